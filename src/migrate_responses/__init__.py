@@ -1,0 +1,1 @@
+"""Move Python code from OpenAI Chat Completions to the Responses API."""

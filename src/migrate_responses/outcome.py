@@ -1,0 +1,45 @@
+"""What a run found and what it would change. Paths are POSIX, relative to the project root."""
+
+from typing import Literal, NamedTuple
+
+Severity = Literal["blocker", "fault", "note"]
+Status = Literal["rewritten", "manual", "skipped"]
+
+
+class Place(NamedTuple):
+    path: str
+    line: int  # from 1; in a notebook, within the cell
+    cell: int | None = None  # from 1
+    source: str = ""  # that line as the user wrote it, keys included
+
+
+class Finding(NamedTuple):
+    code: str
+    severity: Severity
+    place: Place  # the cause, which may be far from any call
+    message: str
+    fix: str = ""  # empty: the catalogue's advice for the code
+    flag: str | None = None  # lifts a blocker; on a note, the assumption that was used
+    trail: tuple[Place, ...] = ()  # the places between the cause and the call
+
+
+class Site(NamedTuple):
+    """One Chat Completions call."""
+
+    place: Place
+    status: Status
+    findings: tuple[Finding, ...] = ()  # every known cause, those of its unit's other calls too
+    host: str | None = None  # set when the call does not surely go to OpenAI's own host
+    uses_tools: bool = False
+
+
+class Change(NamedTuple):
+    path: str
+    before: bytes | None  # None: a new file
+    after: bytes
+
+
+class Outcome(NamedTuple):
+    sites: tuple[Site, ...] = ()
+    findings: tuple[Finding, ...] = ()  # each once, with or without a site
+    changes: tuple[Change, ...] = ()

@@ -1,0 +1,39 @@
+"""What the user asked for, from the command line and `[tool.migrate-responses]`."""
+
+from typing import NamedTuple
+
+ASSUMPTIONS = (
+    "custom-endpoint",
+    "unknown-client",
+    "azure-version",
+    "text-history",
+    "adapters",
+    "closed-world",
+    "raise-token-limit",
+    "stale-tests",
+)
+DROPPABLE = (
+    "seed",
+    "stop",
+    "frequency_penalty",
+    "presence_penalty",
+    "logit_bias",
+    "prediction",
+)
+
+
+class Settings(NamedTuple):
+    allow: frozenset[str] = frozenset()  # names from ASSUMPTIONS; "all" is already expanded
+    allow_host: frozenset[str] = frozenset()  # lower case, without scheme or path
+    drop: frozenset[str] = frozenset()
+    only: str | None = None
+    store: bool = False
+    mark: bool = False
+    whole_units: bool = False  # a chosen call may take edits outside the chosen paths with it
+    exclude: tuple[str, ...] = ()
+
+    def grants(self, flag: str) -> bool:
+        """Whether a finding's flag, such as `--drop seed`, was given."""
+        option, _, value = flag.partition(" ")
+        given = {"--allow": self.allow, "--allow-host": self.allow_host, "--drop": self.drop}
+        return value in given[option]
