@@ -20,6 +20,7 @@ DROPPABLE = (
     "logit_bias",
     "prediction",
 )
+ONLY = ("tools",)
 
 
 class Settings(NamedTuple):

@@ -1,0 +1,147 @@
+"""The command line. A hook starts it at every commit, so it imports only what a run needs."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from migrate_responses.config import SettingsError, check_name, load_settings
+from migrate_responses.migrate import migrate
+from migrate_responses.outcome import Outcome
+from migrate_responses.project import Project
+from migrate_responses.report import FORMATS, Run, show
+from migrate_responses.report.progress import ProgressBar
+from migrate_responses.report.safe import harmless, mask
+from migrate_responses.settings import ASSUMPTIONS, DROPPABLE, ONLY, Settings
+from migrate_responses.streams import emit, is_terminal
+
+_OK, _CHECK_FAILED, _ERROR = 0, 1, 2
+
+
+@click.command(
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Exit status: 0 when the run worked, 1 when --check fails, 2 for an error.",
+)
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(True, readable=False))
+@click.option("--write", is_flag=True, help="Apply the changes.")
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Print no diff; exit 1 if a rewrite is pending, a call needs a person, "
+    "a fault is found or a file cannot be analysed.",
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(FORMATS),
+    default="text",
+    help="Any but text is the only thing on standard output.",
+)
+@click.option(
+    "--allow",
+    metavar="NAME[,NAME]",
+    multiple=True,
+    help=f"Accept a named assumption: {', '.join(ASSUMPTIONS)}, or all.",
+)
+@click.option(
+    "--allow-host", metavar="HOST", multiple=True, help="This third-party host serves /responses."
+)
+@click.option(
+    "--drop",
+    metavar="PARAM[,PARAM]",
+    multiple=True,
+    help=f"Remove parameters that have no equivalent: {', '.join(DROPPABLE)}.",
+)
+@click.option("--only", type=click.Choice(ONLY), help="Migrate just the calls that pass tools.")
+@click.option("--store", is_flag=True, help="Let responses be stored; add no store=False.")
+@click.option(
+    "--mark", is_flag=True, help="With --write: put a keep comment on each call that is left."
+)
+@click.option(
+    "--whole-units",
+    is_flag=True,
+    help="Let a call under the PATHs take along the edits that it needs outside them.",
+)
+@click.option(
+    "--exclude", metavar="GLOB", multiple=True, help="Leave out these files (.gitignore syntax)."
+)
+@click.option("--explain", metavar="CODE", help="Say what a finding means, with an example.")
+@click.version_option(package_name="migrate-responses", message="%(package)s %(version)s")
+def main(
+    paths: tuple[str, ...], write: bool, check: bool, form: str, explain: str | None, **options: Any
+) -> None:
+    """Move Python code from OpenAI Chat Completions to the Responses API.
+
+    Without --write this is a preview: the diff goes to standard output and the report to
+    standard error. PATH defaults to the working directory.
+    """
+    if options["mark"] and not write:
+        raise click.UsageError("--mark needs --write.")
+    try:
+        if explain is not None:
+            _explain(explain)
+            return
+        chosen = [Path(path) for path in paths or (".",)]
+        given = {name.replace("_", "-"): value for name, value in options.items()}
+        status = _run(chosen, load_settings(chosen, given), form, write=write, check=check)
+    except SettingsError as error:
+        raise click.UsageError(str(error)) from error
+    except KeyboardInterrupt:
+        status = _fail("interrupted.")
+    except OSError as error:
+        status = _fail(str(error))
+    except Exception:
+        import traceback
+
+        status = _fail(
+            f"internal error. This is a bug; please report it.\n{traceback.format_exc()}"
+        )
+    sys.exit(status)
+
+
+def _run(paths: list[Path], settings: Settings, form: str, *, write: bool, check: bool) -> int:
+    project = Project(paths, settings.exclude)
+    for path in project.outside:
+        _say(f"warning: {path} is a link that leaves the project, and is left out.")
+    with ProgressBar(sys.stderr) as bar:
+        outcome = migrate(project, settings, bar.update if is_terminal(sys.stderr) else None)
+    if write and outcome.changes:
+        from migrate_responses import writer
+
+        try:
+            writer.write(project.root, outcome.changes)
+        except writer.WriteError as error:
+            return _fail(str(error))
+    show(outcome, Run(project.root, tuple(sys.argv[1:]), write, check), form)
+    return exit_status(outcome, written=write, check=check)
+
+
+def exit_status(outcome: Outcome, *, written: bool, check: bool) -> int:
+    codes = {finding.code for finding in outcome.findings}
+    if "internal-error" in codes:
+        return _ERROR
+    left = (
+        (bool(outcome.changes) and not written)
+        or any(site.status == "manual" for site in outcome.sites)
+        or any(finding.severity == "fault" for finding in outcome.findings)
+        or "not-analysed" in codes
+    )
+    return _CHECK_FAILED if check and left else _OK
+
+
+def _explain(code: str) -> None:
+    from migrate_responses.catalog import entries
+    from migrate_responses.catalog.pages import explanation
+
+    check_name("explain", code, sorted(entries()))
+    emit(sys.stdout, explanation(entries()[code]))
+
+
+def _fail(message: str) -> int:
+    _say(f"error: {message}")
+    return _ERROR
+
+
+def _say(message: str) -> None:
+    emit(sys.stderr, "".join(harmless(line) + "\n" for line in mask(message).splitlines()))

@@ -1,0 +1,50 @@
+"""Shows an outcome. Each renderer is imported when it is needed, to keep start-up short."""
+
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from migrate_responses.outcome import Outcome
+from migrate_responses.streams import emit
+
+FORMATS = ("text", "json", "markdown", "github", "sarif")
+NOTHING_FOUND = "No Chat Completions calls found."
+
+
+class Run(NamedTuple):
+    """What a report needs to know of the command that asked for it."""
+
+    root: Path
+    arguments: tuple[str, ...] = ()
+    written: bool = False
+    check: bool = False
+
+
+def show(outcome: Outcome, run: Run, form: str) -> None:
+    if form != "text":
+        emit(sys.stdout, render(outcome, run, form).encode("utf-8", "backslashreplace"))
+    elif outcome == Outcome():
+        emit(sys.stderr, NOTHING_FOUND + "\n")
+    else:
+        from migrate_responses.report import terminal
+
+        terminal.show(outcome, run)
+
+
+def render(outcome: Outcome, run: Run, form: str) -> str:
+    """The report in one of the formats that go to standard output."""
+    from migrate_responses.report.prepare import prepare
+
+    if form == "json":
+        from migrate_responses.report import json_format
+
+        return json_format.render(prepare(outcome, run.root, Path.cwd()), run)
+    if form == "markdown":
+        from migrate_responses.report import markdown
+
+        return markdown.render(prepare(outcome, run.root, Path.cwd()), run)
+    from migrate_responses.report import annotations
+
+    # A code host looks paths up from the root of the repository.
+    renderer = annotations.github if form == "github" else annotations.sarif
+    return renderer(prepare(outcome, run.root, run.root), run)
