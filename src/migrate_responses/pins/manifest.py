@@ -1,0 +1,57 @@
+"""One file's requirements on `openai`, and that file with them raised."""
+
+import codecs
+import re
+from collections.abc import Iterable
+
+from packaging.version import Version
+
+from migrate_responses.documents.cells import CodeCells
+from migrate_responses.outcome import Place
+from migrate_responses.pins.formats import Finder, Pin, in_cell, in_script
+from migrate_responses.pins.specifier import raise_specifier
+
+# These codecs leave a BOM in the text, so that it is written back.
+_UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+class Manifest:
+    def __init__(self, path: str, data: bytes, find: Finder) -> None:
+        self.path, self.data = path, data
+        self._encoding = _UTF_16.get(data[:2], "utf-8")
+        self.text = data.decode(self._encoding, "surrogateescape")
+        self.pins = sorted(find(self.text), key=lambda pin: pin.start)
+
+    def is_too_old(self, pin: Pin, floor: Version) -> bool:
+        specifier = self.text[pin.start : pin.stop]
+        return raise_specifier(specifier, floor) != specifier
+
+    def raised(self, floor: Version) -> bytes:
+        text = _raise_all(self.text, self.pins, floor)
+        return self.data if text == self.text else text.encode(self._encoding, "surrogateescape")
+
+    def place(self, pin: Pin) -> Place:
+        line = self.text.count("\n", 0, pin.start)
+        source = self.text.split("\n")[line].strip("\ufeff\r")
+        return Place(self.path, line + 1, source=source.encode(errors="replace").decode())
+
+
+def raise_inline(path: str, data: bytes, floor: Version) -> bytes:
+    """A source file with the requirements that it states for itself raised."""
+    if not path.endswith(".ipynb"):
+        return Manifest(path, data, in_script).raised(floor) if b"# /// script" in data else data
+    if not re.search(rb"(?:pip3?|conda) ", data):
+        return data
+    notebook = CodeCells(data)
+    sources = (cell.source for cell in notebook.cells)
+    return notebook.encode([_raise_all(source, in_cell(source), floor) for source in sources])
+
+
+def _raise_all(text: str, pins: Iterable[Pin], floor: Version) -> str:
+    for pin in reversed([pin for pin in pins if pin.kind == "specifier"]):
+        old = text[pin.start : pin.stop]
+        start, new = pin.start, raise_specifier(old, floor)
+        if pin.word is not None and new != old and re.search("[<>]", new):
+            start, new = pin.word, f'"{text[pin.word : pin.start]}{new}"'  # or the shell redirects
+        text = text[:start] + new + text[pin.stop :]
+    return text
