@@ -13,7 +13,7 @@ from migrate_responses.project import Project
 from migrate_responses.report import FORMATS, Run, show
 from migrate_responses.report.progress import ProgressBar
 from migrate_responses.report.safe import harmless, mask
-from migrate_responses.settings import ASSUMPTIONS, DROPPABLE, ONLY, Settings
+from migrate_responses.settings import ASSUMPTIONS, DROPPABLE, ONLY
 from migrate_responses.streams import emit, is_terminal
 
 _OK, _CHECK_FAILED, _ERROR = 0, 1, 2
@@ -84,7 +84,10 @@ def main(
             return
         chosen = [Path(path) for path in paths or (".",)]
         given = {name.replace("_", "-"): value for name, value in options.items()}
-        status = _run(chosen, load_settings(chosen, given), form, write=write, check=check)
+        settings = load_settings(chosen, given)
+        project = Project(chosen, settings.exclude)
+        run = Run(project.root, settings, _arguments(paths, given), write, check)
+        status = _run(project, run, form)
     except SettingsError as error:
         raise click.UsageError(str(error)) from error
     except KeyboardInterrupt:
@@ -100,21 +103,32 @@ def main(
     sys.exit(status)
 
 
-def _run(paths: list[Path], settings: Settings, form: str, *, write: bool, check: bool) -> int:
-    project = Project(paths, settings.exclude)
+def _run(project: Project, run: Run, form: str) -> int:
     for path in project.outside:
         _say(f"warning: {path} is a link that leaves the project, and is left out.")
     with ProgressBar(sys.stderr) as bar:
-        outcome = migrate(project, settings, bar.update if is_terminal(sys.stderr) else None)
-    if write and outcome.changes:
+        outcome = migrate(project, run.settings, bar.update if is_terminal(sys.stderr) else None)
+    if run.written and outcome.changes:
         from migrate_responses import writer
 
         try:
             writer.write(project.root, outcome.changes)
         except writer.WriteError as error:
             return _fail(str(error))
-    show(outcome, Run(project.root, tuple(sys.argv[1:]), write, check), form)
-    return exit_status(outcome, written=write, check=check)
+    show(outcome, run, form)
+    return exit_status(outcome, written=run.written, check=run.check)
+
+
+def _arguments(paths: tuple[str, ...], given: dict[str, Any]) -> tuple[str, ...]:
+    """The arguments that preview the same run, for the commands that a report suggests."""
+    words = [f"./{path}" if path.startswith("-") else path for path in paths]
+    for name, value in given.items():
+        if value is True and name != "mark":
+            words.append(f"--{name}")
+        elif value and value is not True:
+            for item in [value] if isinstance(value, str) else value:
+                words += [f"--{name}", item]
+    return tuple(words)
 
 
 def exit_status(outcome: Outcome, *, written: bool, check: bool) -> int:

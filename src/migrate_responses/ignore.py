@@ -62,6 +62,8 @@ def _translate(glob: str) -> str | None:
         regex, _ = GitIgnoreSpecPattern.pattern_to_regex(
             "/" + "/".join(parts) + ("/" if glob.endswith("/") else "")
         )
-    except ValueError:  # git passes over a malformed line too
+        if regex and re.search(r"\[.*-", glob):
+            re.compile(regex)  # pathspec lets a range that runs backwards through
+    except (ValueError, re.error):  # git passes over a malformed line too
         return None
     return regex and _GROUP.sub("(?:", regex).removeprefix("^")

@@ -35,6 +35,8 @@ class Settings(NamedTuple):
 
     def grants(self, flag: str) -> bool:
         """Whether a finding's flag, such as `--drop seed`, was given."""
+        if flag == "--whole-units":
+            return self.whole_units
         option, _, value = flag.partition(" ")
         given = {"--allow": self.allow, "--allow-host": self.allow_host, "--drop": self.drop}
-        return value in given[option]
+        return value in given.get(option, ())

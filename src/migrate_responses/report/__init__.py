@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate_responses.outcome import Outcome
+from migrate_responses.settings import Settings
 from migrate_responses.streams import emit
 
 FORMATS = ("text", "json", "markdown", "github", "sarif")
@@ -15,7 +16,8 @@ class Run(NamedTuple):
     """What a report needs to know of the command that asked for it."""
 
     root: Path
-    arguments: tuple[str, ...] = ()
+    settings: Settings = Settings()
+    arguments: tuple[str, ...] = ()  # those that preview the same run again
     written: bool = False
     check: bool = False
 

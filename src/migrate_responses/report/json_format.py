@@ -27,7 +27,12 @@ def render(outcome: Outcome, run: Run) -> str:
         "changes": [{"path": item.path, "new": item.before is None} for item in outcome.changes],
         "unlocks": [{"flags": step.flags, "calls": step.calls} for step in unlocks(outcome)],
     }
-    return json.dumps(document, indent=2) + "\n"
+    return dumps(document)
+
+
+def dumps(document: object) -> str:
+    """ASCII, and without the `##[` that starts a command in a CI runner's log."""
+    return json.dumps(document, indent=2).replace("##", "#\\u0023") + "\n"
 
 
 def _finding(finding: Finding) -> dict[str, object]:

@@ -14,7 +14,8 @@ _SECRETS = (
     # A literal given to a telling name: assigned, passed, as a dict's value or getenv's default.
     rf"(?i)(\b{_SECRET_NAME}(?:['\"]\]?)?(?: *: *\w+)?(?:\) or|\s*[=:,])\s*[rbu]?['\"])"
     r"(?!(?-i:[A-Z_]+['\"]|[a-z_]{1,19}['\"]))(?![\w-]{0,12}\*\*\*)[^'\"\s{}]{8,}",
-    r"(\b[A-Z_]{0,40}(?:KEY|SECRET|PASSWORD|TOKEN) *= *)(?=[\w+/=-]{0,200}\d)[\w+/=-]{8,}(?![\w(.])",
+    r"(\b[A-Z_]{0,40}(?:KEY|SECRET|PASSWORD|TOKEN) *= *)"
+    r"(?=[\w+/=-]{0,200}\d)[\w+/=-]{8,}(?![\w(.])",
     r"(?<![\w/-])()[0-9a-f]{32}(?![\w-])",  # Azure's keys have no prefix
 )
 _CONTROL = r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -25,6 +26,13 @@ def mask(text: str) -> str:
     for pattern in _SECRETS:
         text = re.sub(pattern, rf"\g<1>{_MASK}", text)
     return text
+
+
+def inert(line: str) -> str:
+    """Break up what a CI runner would take for a command, were the line to reach its log."""
+    if line.lstrip().startswith("::"):
+        line = line.replace("::", ": :", 1)
+    return line.replace("##[", "## [").replace("##vso[", "## vso[")
 
 
 def harmless(line: str) -> str:

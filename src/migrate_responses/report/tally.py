@@ -1,6 +1,6 @@
 """The numbers of a report: calls by status, calls by cause, and what each flag would gain."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import NamedTuple
 
 from migrate_responses.outcome import Finding, Outcome, Site, Status
@@ -37,11 +37,11 @@ def unlocks(outcome: Outcome) -> list[Unlock]:
         }
         best = min(gains, key=lambda flags: (-gains[flags] / len(flags), sorted(flags)))
         steps.append(Unlock(tuple(sorted(best)), gains[best]))
-        rest: defaultdict[frozenset[str], int] = defaultdict(int)
+        rest: Counter[frozenset[str]] = Counter()
         for needed, calls in waiting.items():
             if needed - best:
                 rest[needed - best] += calls
-        waiting = Counter(rest)
+        waiting = rest
     return steps
 
 
