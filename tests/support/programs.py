@@ -1,0 +1,149 @@
+"""Run a program, or the tool on it, in a fork of this process, so that imports are paid once."""
+
+import importlib
+import json
+import logging
+import os
+import re
+import runpy
+import signal
+import sys
+import tempfile
+import traceback
+import warnings
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from support import endpoint
+from support.ask import Json
+from support.cases import Files, changed, read_files, write_files
+
+SECONDS = 60  # after which a fork counts as hung
+TESTS = str(Path(__file__).parents[1])
+
+
+class Run(NamedTuple):
+    status: int
+    printed: str  # standard output, then the files that were written
+    errors: str
+    requests: list[Json]  # each has "endpoint", and "ask" or "refused"
+
+    def chat_requests(self) -> int:
+        return sum(request["endpoint"] == "chat" for request in self.requests)
+
+
+class Migration(NamedTuple):
+    files: Files  # all of them, changed or not
+    report: Json
+
+    def codes(self) -> set[str]:
+        return {finding["code"] for finding in self.report["findings"]}
+
+
+class ToolFailed(AssertionError):
+    """The tool ended with an error."""
+
+
+def run(files: Files, entry: str = "main.py", env: Sequence[str] = ()) -> Run:
+    """Run a script, a notebook or `pytest`. `env` holds NAME=value pairs."""
+    _warm_up_sdk()
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "requests")
+        log.touch()
+        status, printed, errors, after = _fork(files, lambda: _execute(entry, env, log))
+        requests = [json.loads(line) for line in log.read_text("utf-8").splitlines()]
+    if entry == "pytest":
+        return Run(status, " ".join(re.findall(r"\d+ passed", printed)), printed + errors, requests)
+    return Run(status, "\n".join([printed, *changed(files, after).values()]), errors, requests)
+
+
+def migrate(files: Files, *arguments: str) -> Migration:
+    """Run `migrate-responses --write --format json ARGUMENTS` in a project of these files."""
+    importlib.import_module("libcst")
+    main = importlib.import_module("migrate_responses.cli").main
+    command = ["--write", "--format", "json", *arguments]
+    status, printed, errors, after = _fork(files, lambda: main(command))
+    if status not in (0, 1) or not printed:
+        raise ToolFailed(f"the tool ended with {status}:\n{errors}\n{printed}")
+    return Migration(after, json.loads(printed))
+
+
+def code_of(name: str, text: str) -> str:
+    """The Python in a file. This reading of notebooks is independent of the tool's."""
+    if not name.endswith(".ipynb"):
+        return text if name.endswith(".py") else ""
+    cells = ["".join(c["source"]) for c in json.loads(text)["cells"] if c["cell_type"] == "code"]
+    return re.sub(r"(?m)^([ \t]*)[%!].*$", r"\1pass", "\n".join(cells))
+
+
+def _fork(files: Files, work: Callable[[], int]) -> tuple[int, str, str, Files]:
+    """Do the work in a new project; give its status, its two outputs and the files afterwards."""
+    with tempfile.TemporaryDirectory() as folder:
+        root, out, err = (Path(folder, name) for name in ("app", "out", "err"))
+        (root / ".git").mkdir(parents=True)
+        write_files(root, files)
+        with warnings.catch_warnings(action="ignore"):  # about the idle thread of pytest-xdist
+            child = os.fork()
+        if not child:
+            status = 1
+            try:
+                signal.alarm(SECONDS)
+                sys.stdout, sys.stderr = out.open("w", 1, "utf-8"), err.open("w", 1, "utf-8")
+                os.chdir(root)
+                status = work()
+            except SystemExit as stop:
+                status = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                sys.stdout.flush()
+                os._exit(status)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        return status, out.read_text("utf-8"), err.read_text("utf-8"), read_files(root)
+
+
+def _execute(entry: str, env: Sequence[str], log: Path) -> int:
+    notes = log.open("w", 1, "utf-8")
+    endpoint.install(lambda note: print(json.dumps(note), file=notes))
+    _forget_the_test_run()
+    os.environ.update(pair.split("=", 1) for pair in ["OPENAI_API_KEY=test-key", *env])
+    root = Path.cwd()
+    sys.path[:0], sys.argv = [str((root / entry).parent), str(root / "src")], [entry]
+    if entry == "pytest":
+        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        plugins = ["-p", "no:cacheprovider", "-p", "pytest_mock", "-p", "pytest_asyncio.plugin"]
+        return pytest.main(["-q", "-s", "--tb=short", *plugins])
+    if entry.endswith(".ipynb"):
+        exec(code_of(entry, Path(entry).read_text("utf-8")), {"__name__": "__main__"})
+    else:
+        runpy.run_path(entry, run_name="__main__")
+    return 0
+
+
+def _forget_the_test_run() -> None:
+    os.environ.clear()
+    logging.root.handlers.clear()
+    sys.dont_write_bytecode = True
+    sys.path[:] = [folder for folder in sys.path if not folder.startswith(TESTS)]
+    sys.meta_path[:] = [hook for hook in sys.meta_path if "pytest" not in type(hook).__module__]
+    for name, module in list(sys.modules.items()):
+        if (getattr(module, "__dict__", {}).get("__file__") or "").startswith(TESTS):
+            del sys.modules[name]
+
+
+@cache
+def _warm_up_sdk() -> None:
+    """Make the SDK import its modules and build its models, which each fork would repeat."""
+    client = endpoint.simulated_client(lambda note: None)
+    function = {"name": "look_up"}
+    for cue in ("[[preamble]]", "[[refuse]]", "[[no-tool]] [[truncate]]"):
+        messages = [{"role": "user", "content": cue}]
+        chat = {"messages": messages, "tools": [{"type": "function", "function": function}]}
+        responses = {"input": messages, "tools": [{"type": "function", **function}]}
+        for resource, request in ((client.chat.completions, chat), (client.responses, responses)):
+            resource.create(model="gpt-5", **request)
+            list(resource.create(model="gpt-5", stream=True, **request))
