@@ -1,0 +1,108 @@
+"""Where a source can import an added module from, judged by the imports that work today."""
+
+import os
+import posixpath
+import re
+import sys
+from functools import lru_cache
+from typing import NamedTuple
+
+from migrate_responses.project import Project
+
+_LAUNCHERS = ("pyproject.toml", "setup.cfg", "setup.py", "Dockerfile", "Procfile", "Makefile")
+_MAIN_GUARD = re.compile(rb"""\A#!|^if __name__ == ["']__main__""", re.MULTILINE)
+_WORK_ON_IMPORT = re.compile(rb"^(?:for|while|with|print|st|asyncio|main)\b(?! *[=:])", re.M)
+_RELATIVE = re.compile(rb"^[ \t]*from +(\.+)", re.MULTILINE)
+_ABSOLUTE = re.compile(rb"^[ \t]*(?:from|import) +(\w+)", re.MULTILINE)
+
+
+class Placement(NamedTuple):
+    folder: str
+    prefix: str  # what precedes the module's name in the import
+    also_script: bool = False  # the source is imported from its package, and run by its path too
+
+
+@lru_cache(maxsize=256)
+def place(project: Project, source: str) -> Placement:
+    folder, name = posixpath.split(source)
+    if source.endswith(".ipynb"):
+        return Placement(folder, "")
+    data = project.read(source)
+    top = _top_package(project, folder)
+    reach = max(map(len, _RELATIVE.findall(data)), default=0)
+    if not reach and top and _package_import(project, top).search(data):
+        return Placement(top, f"{posixpath.basename(top)}.")
+    if not reach and not _is_member(project, source):
+        in_package = posixpath.join(folder, "__init__.py") in project.sources
+        if not (folder and in_package) or _is_top_level(project, source):
+            return Placement(folder, "")
+    if not reach and name != "__main__.py" and _MAIN_GUARD.search(data):
+        return Placement(folder, ".", also_script=True)
+    parts = folder.split("/") if folder else []
+    level = len(parts) - top.count("/") if top else min(max(reach, 1), len(parts) + 1)
+    return Placement("/".join(parts[: len(parts) - level + 1]), "." * level)
+
+
+@lru_cache(maxsize=256)
+def _top_package(project: Project, folder: str) -> str:
+    """The nearest enclosing folder that the project imports by its bare name.
+
+    An `__init__.py` proves nothing: stray ones lie above many an import root.
+    """
+    parent, name = posixpath.split(folder)
+    if not folder or _mentioned(project, name, _package_import(project, folder)):
+        return folder
+    return _top_package(project, parent)
+
+
+@lru_cache(maxsize=256)
+def _package_import(project: Project, folder: str) -> re.Pattern[bytes]:
+    """An import of this folder, as opposed to one of a library or a module of the same name."""
+    inside = (path[len(folder) + 1 :] for path in project.sources if path.startswith(f"{folder}/"))
+    children = {path.partition("/")[0].removesuffix(".py") for path in inside}
+    name = posixpath.basename(folder)
+    child = "|".join(map(re.escape, sorted(children)))
+    rest = rf"(?:\.| +import +\(?\s*)(?:{child})"
+    if "__init__" in children and name not in {*children, *sys.stdlib_module_names, "openai"}:
+        rest = ""
+    return _statement(rf"(?:from|import) +{re.escape(name)}{rest}\b")
+
+
+def _is_member(project: Project, source: str) -> bool:
+    """Whether something loads the source as a part of a package."""
+    *folders, stem = source.removesuffix(".py").split("/")
+    if not folders or stem in ("__init__", "__main__"):
+        return bool(folders)
+    package, module = re.escape(folders[-1]), re.escape(stem)
+    names = rf"import +(?:\([^)]*|[^\n(]*)\b{module}\b"
+    dotted = rf"\b{package}\.{module}\b"
+    imports = (
+        rf"(?:from|import) +[\w.]*{dotted}|from +[\w.]*\b{package} +{names}"
+        rf"""|from +\.+(?:{module}\b| +{names})|.*["'][\w.]*{dotted}"""
+    )
+    launchers = (path for path in project.files if path.endswith(_LAUNCHERS))
+    return _mentioned(project, stem, _statement(imports)) or any(
+        re.search(os.fsencode(dotted), project.read(path)) for path in launchers
+    )
+
+
+def _is_top_level(project: Project, source: str) -> bool:
+    """Whether the source is run by its path, or lies in a folder that is on `sys.path`."""
+    folder, name = posixpath.split(source)
+    data = project.read(source)
+    if _MAIN_GUARD.search(data) or _WORK_ON_IMPORT.search(data):
+        return True
+    imported = {module.decode() for module in _ABSOLUTE.findall(data)} - {"openai"}
+    siblings = {f"{folder}/{module}.py" for module in imported - sys.stdlib_module_names}
+    stem = name.removesuffix(".py")
+    by_bare_name = _statement(rf"(?:from|import) +{re.escape(stem)}(?![\w.])")
+    return not siblings.isdisjoint(project.sources) or _mentioned(project, stem, by_bare_name)
+
+
+def _statement(pattern: str) -> re.Pattern[bytes]:
+    """At the start of a line, also one that a notebook holds as a JSON string."""
+    return re.compile(os.fsencode(rf'(?m)^[ \t]*"?(?:{pattern})'))
+
+
+def _mentioned(project: Project, word: str, pattern: re.Pattern[bytes]) -> bool:
+    return any(pattern.search(project.read(p)) for p in project.containing(os.fsencode(word)))

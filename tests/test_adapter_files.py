@@ -1,0 +1,139 @@
+"""The adapter file holds only what is used, and can be imported from where it is used."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from migrate_responses.adapters import adapter_change, adapter_module, script_module
+from migrate_responses.project import Project
+from support.cases import write_files
+
+NAMES = ["to_input", "to_tools", "to_tool_choice", "to_format", "to_message", "to_options"]
+PATH = "responses_adapter.py"
+GUARD = 'if __name__ == "__main__":\n    pass\n'
+
+
+@pytest.fixture
+def project_of(tmp_path):
+    def build(files):
+        (tmp_path / ".git").mkdir(exist_ok=True)
+        write_files(tmp_path, files)
+        return Project([tmp_path])
+
+    return build
+
+
+def generated(project, *names):
+    return adapter_change(project, PATH, set(names)).after.decode()
+
+
+def python(root, *arguments):
+    done = subprocess.run([sys.executable, *arguments], cwd=root, capture_output=True, text=True)
+    return done.returncode, done.stdout + done.stderr
+
+
+def test_each_function_comes_with_what_it_uses_and_no_more(project_of, tmp_path):
+    texts = {f"{name}.py": generated(project_of({}), name) for name in NAMES}
+    write_files(tmp_path, texts)
+    status, output = python(tmp_path, "-m", "ruff", "check", "--isolated", "--select=F,I", ".")
+    assert status == 0, output
+    for text in texts.values():
+        assert ".completions" not in text
+        assert ast.parse(text, feature_version=(3, 9)).body
+    assert "to_input" not in texts["to_tools.py"]
+    assert texts["to_message.py"].count("\ndef ") == 1
+
+
+def test_a_later_run_adds_only_what_is_missing(project_of):
+    both = generated(project_of({}), "to_input", "to_message")
+    project = project_of({PATH: generated(project_of({}), "to_message")})
+    assert adapter_module(project_of({"a.py": ""}), "a.py") == (PATH, "responses_adapter")
+    assert adapter_change(project, PATH, {"to_message"}) is None
+    assert generated(project, "to_input") == both
+
+
+def test_the_users_edits_and_line_ends_stay(project_of):
+    edited = generated(project_of({}), "to_tools").replace('"strict", False', '"strict", True')
+    text = generated(project_of({PATH: edited.replace("\n", "\r\n")}), "to_options", "to_message")
+    assert text.count("\n") == text.count("\r\n")
+    assert text.count("def _fields(") == 1
+    namespace = {}
+    exec(text, namespace)
+    options = namespace["to_options"]({"tools": [{"type": "function", "function": {"name": "a"}}]})
+    assert options["tools"][0]["strict"] is True
+    assert "ChatCompletionMessage" in namespace
+
+
+def test_a_users_file_of_that_name_is_left_alone(project_of):
+    project = project_of({"a.py": "", PATH: "mine = 1\n", ".gitignore": PATH})
+    assert adapter_module(project, "a.py") == ("responses_adapter_2.py", "responses_adapter_2")
+
+
+# The files, with USE where the import goes; the adapter's folder; the commands that must work.
+LAYOUTS = {
+    "loose-script": ({"jobs/a.py": "USE"}, "jobs/", ["jobs/a.py"]),
+    "package": (
+        {"p/__init__.py": "", "p/q/__init__.py": "", "p/q/a.py": "USE", "m.py": "import p.q.a"},
+        "p/",
+        ["m.py"],
+    ),
+    "namespace-package": ({"p/a.py": "USE", "m.py": "from p import a"}, "p/", ["m.py"]),
+    "absolute-imports": (
+        {"p/b.py": "", "p/q/a.py": "from p import b\nUSE\n" + GUARD},
+        "p/",
+        ["-m p.q.a"],
+    ),
+    "relative-imports": ({"p/b.py": "", "p/q/a.py": "from .. import b\nUSE"}, "p/", ["-m p.q.a"]),
+    "stray-init-above-the-root": (
+        {"r/__init__.py": "", "r/p/__init__.py": "", "r/p/a.py": "USE", "r/m.py": "import p.a"},
+        "r/p/",
+        ["r/m.py"],
+    ),
+    "script-in-a-package": (
+        {"p/__init__.py": "", "p/a.py": "USE\n" + GUARD, "m.py": "import p"},
+        "p/",
+        ["p/a.py"],
+    ),
+    "package-that-imports-siblings-bare": (
+        {"p/__init__.py": "", "p/a.py": "USE", "p/m.py": "import a"},
+        "p/",
+        ["p/m.py"],
+    ),
+    "module-named-like-its-folder": (
+        {"app/app.py": "db = 1", "app/a.py": "from app import db\nUSE"},
+        "app/",
+        ["app/a.py"],
+    ),
+    "folder-named-like-a-library": ({"click/a.py": "import click\nUSE"}, "click/", ["click/a.py"]),
+    "entry-point": (
+        {"p/__init__.py": "", "p/a.py": "USE\n" + GUARD, "Procfile": "web: uvicorn p.a:app"},
+        "p/",
+        ["-m p.a", "p/a.py"],
+    ),
+    "imported-and-run": (
+        {"p/a.py": "USE\n" + GUARD, "m.py": "from p.a import *"},
+        "p/",
+        ["m.py", "p/a.py"],
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "folder", "commands"), LAYOUTS.values(), ids=list(LAYOUTS))
+def test_the_import_works_where_it_is_used(project_of, tmp_path, files, folder, commands):
+    (source,) = [name for name, text in files.items() if "USE" in text]
+    project = project_of(files)
+    path, module = adapter_module(project, source)
+    statement = f"from {module} import to_input"
+    if other := script_module(project, source):
+        statement = f"if __package__: {statement}\nelse: from {other} import to_input"
+    text = files[source].replace("USE", f"{statement}\nprint(to_input)")
+    write_files(tmp_path, {path: "to_input = 'found'", source: text})
+    assert path == folder + PATH
+    assert {python(tmp_path, *command.split()) for command in commands} == {(0, "found\n")}
+
+
+def test_a_notebook_takes_a_sibling(project_of):
+    project = project_of({"p/__init__.py": "", "p/a.ipynb": "{}", "m.py": "import p"})
+    assert adapter_module(project, "p/a.ipynb") == (f"p/{PATH}", "responses_adapter")
