@@ -1,0 +1,127 @@
+"""Migrate copies of real repositories; count the calls that went, and look for damage.
+
+    pip install -e ".[dev,bench]"
+    python benchmarks/measure.py CLONES --tool "migrate-responses --allow all"
+
+CLONES is a folder with your clone of each row of repos.tsv, at OWNER+NAME or OWNER+NAME/repo.
+Calls are counted here, not taken from the tool's report; a damaged repository counts as 0%.
+No code of the repositories is run, so the damage found is a lower bound: read the diffs too.
+"""
+
+import argparse
+import csv
+import io
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import mean
+
+from damage import count_calls, file_damage, type_errors
+from harness import lay_out, parser_for
+
+KEPT = re.compile(r"(\.(py|pyi|ipynb|toml|cfg|ya?ml)|\.gitignore|Pipfile|requirements.*|\.env.*)$")
+INSTALLED = re.compile(r"(^|/)(site-packages|node_modules|\.?venv)/")
+NOT_APPLICATIONS = ("library", "big")
+
+
+@dataclass
+class Result:
+    repo: str
+    kind: str
+    before: int = 0
+    after: int = 0
+    damage: list[str] = field(default_factory=list)
+
+
+def export(git_dir: Path, commit: str) -> dict[str, bytes]:
+    def git(*arguments: str, given: bytes = b"") -> bytes:
+        command = ["git", f"--git-dir={git_dir}", *arguments]
+        return subprocess.run(command, input=given, capture_output=True, check=True).stdout
+
+    rows = [row.split("\t", 1) for row in git("ls-tree", "-rz", commit).decode().split("\0") if row]
+    rows = [(meta.split()[2], name) for meta, name in rows if meta.startswith("100")]
+    rows = [(blob, name) for blob, name in rows if KEPT.search(name) and not INSTALLED.search(name)]
+    blobs = io.BytesIO(git("cat-file", "--batch", given="\n".join(b for b, _ in rows).encode()))
+    files = {}
+    for _, name in rows:
+        if (size := blobs.readline().split()[-1]) != b"missing":
+            files[name] = blobs.read(int(size) + 1)[:-1]
+    return files
+
+
+def migrate(root: Path, tool: list[str], result: Result) -> dict[str, bytes]:
+    done = subprocess.run([*tool, "--write", "."], cwd=root, capture_output=True)
+    if done.returncode:
+        result.damage.append(f"the tool ended with {done.returncode}")
+    return {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
+
+
+def measure(row: dict[str, str], options: argparse.Namespace, work: Path) -> Result:
+    result, folder = Result(row["repo"], row["kind"]), row["repo"].replace("/", "+")
+    clone = options.clones / folder
+    git_dir = next((p for p in (clone / "repo", clone / ".git") if p.exists()), clone)
+    old, root = export(git_dir, row["commit"]), work / folder
+    lay_out(root, old)
+    new = migrate(root, options.tool, result)
+    result.before, result.after = count_calls(old), count_calls(new)
+    changed = [name for name in old if old[name] != new.get(name)]
+    if changed and migrate(root, options.tool, result) != new:
+        result.damage.append("a second run edits again")
+    for name in changed:
+        result.damage += file_damage(name, old[name], new[name])
+    if changed and not options.quick:
+        words = re.compile(rb"choices|_tokens|tool_calls|\.responses\b")
+        names = [n for n, data in new.items() if n.endswith(".py") and words.search(data)]
+        now = type_errors(root, names) if names else Counter()
+        if now:
+            lay_out(work / f"{folder}.before", old)
+            now -= type_errors(work / f"{folder}.before", names)
+            shutil.rmtree(work / f"{folder}.before")
+        result.damage += [f"{name}: {message}" for name, message in now]
+    return result
+
+
+def main() -> int:
+    parser = parser_for(__doc__)
+    parser.add_argument("clones", type=Path)
+    parser.add_argument("--repos", type=Path, default=Path(__file__).parent / "repos.tsv")
+    parser.add_argument("--match", default="", help="only repositories whose name holds this")
+    parser.add_argument("--quick", action="store_true", help="skip comparing pyright's errors")
+    parser.add_argument("--keep", type=Path, help="leave the migrated copies in this folder")
+    parser.add_argument("--at-least", type=float, default=0, help="percentage needed for exit 0")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    rows = csv.DictReader(options.repos.read_text("utf-8").splitlines(), delimiter="\t")
+    chosen = [row for row in rows if options.match in row["repo"]]
+    if not chosen:
+        parser.error(f"no repository matches {options.match!r}")
+    folders = (row["repo"].replace("/", "+") for row in chosen)
+    if missing := [folder for folder in folders if not (options.clones / folder).is_dir()]:
+        parser.error(f"{options.clones} lacks {', '.join(missing)}")
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as pool:
+        work = (options.keep or Path(scratch)).resolve()
+        results = list(pool.map(lambda row: measure(row, options, work), chosen))
+    for result in results:
+        print(f"{result.before - result.after:4}/{result.before:<4}{result.kind:10}{result.repo}")
+        for damage in result.damage[:5]:
+            print(f"          DAMAGE {damage}")
+    apps = [r for r in results if r.kind not in NOT_APPLICATIONS and r.before]
+    share = 100 * mean([0 if r.damage else 1 - r.after / r.before for r in apps] or [0])
+    whole = sum(not r.after and not r.damage for r in apps)
+    damaged = sum(bool(r.damage) for r in results)
+    print(
+        f"{share:.0f}% of calls migrated (mean over {len(apps)} applications, {whole} wholly);"
+        f" {damaged} of {len(results)} repositories damaged"
+    )
+    return 0 if share >= options.at_least and not damaged else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""A support assistant for a small web shop."""

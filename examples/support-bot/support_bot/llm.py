@@ -1,0 +1,5 @@
+from openai import OpenAI
+
+MODEL = "gpt-4.1-mini"
+
+client = OpenAI(timeout=30)
