@@ -18,7 +18,7 @@ RSS_PER_MEGABYTE = 1024**2 if sys.platform == "darwin" else 1024
 
 class Cost(NamedTuple):
     seconds: float  # of CPU time, children included
-    megabytes: float
+    megabytes: float  # Linux reports at least this process's own peak
     status: int
 
     def __str__(self) -> str:

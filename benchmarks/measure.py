@@ -45,8 +45,8 @@ def export(git_dir: Path, commit: str) -> dict[str, bytes]:
         command = ["git", f"--git-dir={git_dir}", *arguments]
         return subprocess.run(command, input=given, capture_output=True, check=True).stdout
 
-    rows = [row.split("\t", 1) for row in git("ls-tree", "-rz", commit).decode().split("\0") if row]
-    rows = [(meta.split()[2], name) for meta, name in rows if meta.startswith("100")]
+    listing = git("ls-tree", "-rz", commit).decode()
+    rows = re.findall(r"(?:^|\0)100\d+ blob (\w+)\t([^\0]+)", listing)
     rows = [(blob, name) for blob, name in rows if KEPT.search(name) and not INSTALLED.search(name)]
     blobs = io.BytesIO(git("cat-file", "--batch", given="\n".join(b for b, _ in rows).encode()))
     files = {}
