@@ -1,0 +1,109 @@
+"""Reading and writing attributes."""
+
+from functools import partial
+
+from migrate_responses.flow import classes, containers, hierarchy, methods
+from migrate_responses.flow.model import (
+    Argument,
+    Class,
+    Constant,
+    Container,
+    Entry,
+    Function,
+    Instance,
+    Method,
+    Module,
+    Outside,
+    Super,
+    Use,
+    Value,
+    is_none,
+)
+from migrate_responses.flow.state import Flow
+
+
+def read_attribute(flow: Flow, use: Use, value: Value) -> None:
+    assert use.result is not None
+    if use.key is None:
+        _read_any(flow, use, value)
+    elif isinstance(value, Instance) and use.key == "__class__":
+        flow.add(use.result, value.of)
+    elif isinstance(value, Instance) and use.key == "__dict__":
+        classes.unseen_fields(flow, use, value)
+        flow.derive(use, value)
+    elif isinstance(value, Instance | Class):
+        of = value.of if isinstance(value, Instance) else value
+        classes.read_member(flow, use, value, hierarchy.lineage(flow, of).order)
+    elif isinstance(value, Super):
+        for member in hierarchy.descendants(flow, value.of):
+            order = hierarchy.lineage(flow, member).order
+            classes.read_member(flow, use, member.instance, order[order.index(value.of) + 1 :])
+    elif isinstance(value, Container) and methods.is_method(value, str(use.key)):
+        method = Method(use.node, value, str(use.key))
+        flow.add(use.result, method)
+        flow.track(method)
+    elif isinstance(value, Module | Container):
+        flow.link(flow.slot(value, use.key), use.result)
+    elif not is_none(value):
+        _read_outside(flow, use, value)
+
+
+def write_attribute(flow: Flow, use: Use, value: Value) -> None:
+    assert use.given is not None
+    if isinstance(value, Container):
+        containers.write(flow, value, Entry(use.key, use.given, use.node))
+    elif isinstance(value, Instance | Class | Module):
+        flow.link(use.given, flow.slot(value, use.key))
+        if use.key is None:
+            flow.use("unmodelled", use.node, use.given)
+        elif isinstance(value, Instance):
+            order = hierarchy.lineage(flow, value.of).order
+            if home := hierarchy.definer(order, str(use.key)):
+                member = flow.slot(home, use.key)
+                flow.each(use.node, member, None, partial(_call_setter, flow, use, value))
+    elif not isinstance(value, Constant):
+        flow.once(("stored", use), partial(flow.use, "stored", use.node, use.given))
+
+
+def _call_setter(flow: Flow, use: Use, instance: Instance, value: Value) -> None:
+    if isinstance(value, Function) and value.binding == "setter" and use.given:
+        setter = flow.holding(classes.bound(flow, value, instance))
+        flow.call(use.node, setter, [Argument(use.given)])
+
+
+def _read_outside(flow: Flow, use: Use, value: Value) -> None:
+    assert use.result is not None
+    if isinstance(value, Outside) and value.path:
+        if store := shared_store(flow, f"{value.path}.{use.key}"):
+            flow.add(use.result, store)
+            return
+    elif isinstance(value, Outside) and value.root is None:
+        flow.once(("guess", use), partial(classes.guess_receivers, flow, use))
+    flow.derive(use, value)
+
+
+def shared_store(flow: Flow, path: str) -> Container | None:
+    """The one namespace behind a library's global store, such as `st.session_state`."""
+    if path not in flow.semantics.stores:
+        return None
+    store: Container = flow.once(path, partial(_new_store, flow, path.rpartition(".")[2]))
+    return store
+
+
+def _new_store(flow: Flow, name: str) -> Container:
+    store = containers.new(flow, None, "namespace")
+    flow.when_tracked(store, partial(flow.loader.search, name, name))
+    flow.when_tracked(store, partial(flow.watch, "attribute", name))
+    return store
+
+
+def _read_any(flow: Flow, use: Use, value: Value) -> None:
+    """`getattr` with a name that is not a literal."""
+    assert use.result is not None
+    if isinstance(value, Module | Container | Instance | Class):
+        flow.link(flow.everything(value), use.result)
+    if isinstance(value, Instance):
+        for member in hierarchy.lineage(flow, value.of).order:
+            bind = partial(classes.bind_member, flow, use, value)
+            flow.each(use.node, flow.everything(member), None, bind)
+    flow.derive(use, value)

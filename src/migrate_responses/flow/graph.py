@@ -1,0 +1,248 @@
+"""The questions that rules ask. Each answer is complete, and names where it lost track."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+import libcst as cst
+
+from migrate_responses.flow import (
+    attributes,
+    calls,
+    classes,
+    containers,
+    definitions,
+    library,
+    modules,
+)
+from migrate_responses.flow.model import (
+    ESCAPES,
+    Cell,
+    Class,
+    Computed,
+    Constant,
+    Container,
+    Entry,
+    Instance,
+    Kind,
+    Module,
+    Outside,
+    Use,
+    Value,
+)
+from migrate_responses.flow.state import Flow, Model, Semantics
+from migrate_responses.project import Project
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
+
+GAP = "\0"  # in a string, a stretch that cannot be known
+_MOST_STRINGS = 64
+
+
+class Graph:
+    def __init__(
+        self, project: Project, functions: Mapping[str, Model], packages: frozenset[str]
+    ) -> None:
+        """`functions` adds to the library table; `packages` are known to be installed."""
+        known = {**library.FUNCTIONS, **functions}
+        semantics = Semantics(
+            actions={
+                "attribute": attributes.read_attribute,
+                "set-attribute": attributes.write_attribute,
+                "item": containers.read_item,
+                "set-item": containers.write_item,
+                "slice": containers.read_slice,
+                "iterate": containers.iterate,
+                "enter": containers.enter,
+                "call": calls.call_value,
+                **dict.fromkeys(ESCAPES, calls.escape),
+            },
+            slots={
+                Container: containers.open_slot,
+                Module: modules.open_global,
+                Class: classes.open_member,
+                Instance: classes.open_member,
+            },
+            lower=definitions.lower,
+            functions=known,
+            stores=library.STORES,
+            packages=packages | {name.partition(".")[0] for name in known if "." in name},
+        )
+        self.flow = Flow(project, semantics)
+        self.loader = self.flow.loader
+        self.tree = self.flow.tree
+
+    def cell(self, node: Node) -> Cell:
+        return self.flow.cells[id(node)]
+
+    def origins(self, of: Cell | Node) -> list[Value]:
+        """All the values that can arrive. `Outside` ones are where the graph lost track."""
+        cell = of if isinstance(of, Cell) else self.cell(of)
+        self.flow.want(cell)
+        self.flow.solve()
+        return list(cell.values)
+
+    def cells(self, value: Value) -> list[Cell]:
+        """All the cells that the value reaches."""
+        self.flow.track(value)
+        self.flow.solve()
+        return list(value.cells)
+
+    def uses(self, value: Value) -> list[Use]:
+        """All that is done to the value. Those of a kind in `ESCAPES` are where it is lost."""
+        return [use for cell in self.cells(value) for use in cell.uses if use.kind != "internal"]
+
+    def results(self, use: Use) -> list[Outside]:
+        """The unseen values that this use makes."""
+        values = self.origins(use.result) if use.result else []
+        return [value for value in values if isinstance(value, Outside) and value.use is use]
+
+    def named(self, kind: Kind, name: str) -> list[Use]:
+        """The reads or writes of an attribute in the code loaded so far."""
+        return [use for use, _ in self.flow.named[kind, name]]
+
+    def own_entries(self, container: Container) -> list[Entry]:
+        """What is put into this very container, through any alias."""
+        self.cells(container)
+        return list(container.entries)
+
+    def layers(self, container: Container) -> dict[Container, frozenset[str]]:
+        """The container and those it was copied from, each with the keys that do not get here."""
+        found = {container: frozenset[str]()}
+        pending = [container]
+        for layer in pending:
+            self.cells(layer)
+            for other, dropped in list(layer.includes.items()):
+                lost = dropped | found[layer]
+                if other not in found or not found[other] <= lost:
+                    found[other] = lost & found.get(other, lost)
+                    pending.append(other)
+        return found
+
+    def entries(self, container: Container) -> list[Entry]:
+        """All that the container can hold, its copied contents too."""
+        layers = self.layers(container).items()
+        return [e for layer, lost in layers for e in self.own_entries(layer) if e.key not in lost]
+
+    def member(self, container: Container, key: str) -> list[Value]:
+        """The values that can be under a key."""
+        return self.origins(self.flow.slot(container, key))
+
+    def causes(self, value: Value) -> list[Value]:
+        """The values at the far end of an unseen value: parameters, imports, results of calls."""
+        found, seen = [], {value: None}
+        pending = deque([value])
+        while pending:
+            current = pending.popleft()
+            sources = [
+                origin
+                for cell in self._made_from(current)
+                for origin in self.origins(cell)
+                if isinstance(origin, Outside | Computed)
+            ]
+            if not sources:
+                found.append(current)
+            pending += [source for source in sources if source not in seen]
+            seen.update(dict.fromkeys(sources))
+        return found or [value]
+
+    def _made_from(self, value: Value) -> list[Cell]:
+        if isinstance(value, Computed) and isinstance(value.node, cst.BinaryOperation):
+            return [self.cell(value.node.left), self.cell(value.node.right)]
+        use = value.use if isinstance(value, Outside) and value.root is None else None
+        return [use.cell] if use else []
+
+    def trail(self, value: Value, to: Cell) -> list[Node]:
+        """The bindings and parameters that a value passes on its way to a cell."""
+        following: dict[Cell, Cell | None] = {to: None}
+        pending, cell = deque([to]), to
+        while pending:
+            cell = pending.popleft()
+            before = [c for c in cell.sources if value in c.values and c not in following]
+            following.update(dict.fromkeys(before, cell))
+            if value.cells and cell is value.cells[0]:
+                break
+            pending += before
+        path: list[Node] = []
+        step: Cell | None = cell
+        while step:
+            path += [step.node] if step.role == "bind" and step.node else []
+            step = following[step]
+        return path
+
+    def strings(self, of: Cell | Node, depth: int = 0) -> set[str]:
+        """The texts that can arrive, through f-strings and `+`, with GAP for the unknown."""
+        found: set[str] = set()
+        for value in self.origins(of):
+            if isinstance(value, Constant):
+                found.update([] if value.value is None else [str(value.value)])
+            elif isinstance(value, Computed) and value.node and depth < 4:
+                texts = {""}
+                for options in self._pieces(value.node, depth + 1):
+                    texts = {text + option for text in texts for option in options or [GAP]}
+                    texts = texts if len(texts) <= _MOST_STRINGS else {GAP}
+                found |= texts
+            else:
+                found.add(GAP)
+        return found
+
+    def _pieces(self, node: Node, depth: int) -> Iterator[set[str]]:
+        if isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add):
+            yield from (self.strings(side, depth) for side in (node.left, node.right))
+            return
+        for piece in nodes.joined_strings(node):
+            for part in getattr(piece, "parts", [piece]):
+                if isinstance(part, cst.FormattedStringExpression):
+                    yield self.strings(part.expression, depth)
+                else:
+                    text = part.value if isinstance(part, cst.FormattedStringText) else None
+                    yield {text or nodes.string(part) or GAP}
+
+    def readers(self, name: Node) -> list[cst.Name] | None:
+        """The reads of a binding, if they are all in its scope and no other binding meets them."""
+        bound = self.cell(name)
+        for value in self.origins(bound):
+            self.cells(value)
+        reached = _closure([bound], lambda cell: cell.targets)
+        heap = [cell for cell in reached if cell.role == "heap"]
+        if any(cell.targets or cell.uses for cell in heap):
+            return None
+        reads = [cell for cell in reached if cell.role == "read"]
+        others = _closure(reads, lambda cell: cell.sources)
+        if any(cell.role in ("bind", "heap") and cell is not bound for cell in others):
+            return None
+        return [cell.node for cell in reads if isinstance(cell.node, cst.Name)]
+
+    def reads(self, name: Node) -> list[Node]:
+        """The reads in its own scope that a binding reaches."""
+        reached = _closure([self.cell(name)], lambda cell: cell.targets)
+        return [cell.node for cell in reached if cell.role == "read" and cell.node]
+
+    def callers(self, node: Node) -> list[Node]:
+        """The calls that lead to this code, directly or not."""
+        found: dict[Node, None] = {}
+        pending = [node]
+        for current in pending:
+            outer = self.tree.enclosing(current, cst.FunctionDef)
+            if function := self.flow.functions.get(id(outer)):
+                self.cells(function)
+                new = [call.node for call in function.calls if call.node not in found]
+                found.update(dict.fromkeys(new))
+                pending += new
+        return list(found)
+
+    def bindings(self, read: Node) -> list[Cell]:
+        """The bindings that reach a read of a name; a `heap` cell stands for another scope's."""
+        reached = _closure([self.cell(read)], lambda cell: cell.sources)
+        return [cell for cell in reached if cell.role != "merge"]
+
+
+def _closure(start: list[Cell], step: Callable[[Cell], Iterable[Cell]]) -> list[Cell]:
+    """The cells next to these, looking through the merges of control flow."""
+    found: dict[Cell, None] = {}
+    pending = list(start)
+    for cell in pending:
+        for other in step(cell):
+            if other not in found:
+                found[other] = None
+                pending += [other] if other.role == "merge" else []
+    return list(found)

@@ -1,0 +1,81 @@
+"""A module's globals: who binds them, and which other code reads them."""
+
+import builtins
+import posixpath
+from functools import partial
+
+from migrate_responses.flow.imports import package_folder
+from migrate_responses.flow.loader import word
+from migrate_responses.flow.model import Cell, Key, Module, Outside
+from migrate_responses.flow.state import Flow
+
+
+def open_global(flow: Flow, module: Module, name: Key, cell: Cell) -> None:
+    if isinstance(name, str):
+        cell.load = partial(flow.once, ("load", cell), partial(_load, flow, module, name, cell))
+        cell.on_want.append(partial(_find_writers, flow, module, name, cell))
+        cell.on_hold = partial(_find_readers, flow, module, name, cell)
+
+
+def _load(flow: Flow, module: Module, name: str, cell: Cell) -> None:
+    if module.path.endswith((".py", ".ipynb")) and not flow.loader.load_file(module.path):
+        flow.add(cell, Outside(None))
+    folder = package_folder(module.path)
+    submodule = None if folder is None else flow.resolver.at(folder, name)
+    shadowed = module.imports.get(name, "").split(".")[-2:] == [name, name]
+    if submodule and not shadowed:
+        flow.add(cell, flow.module(submodule))
+    if name in module.bound or submodule:
+        return
+    if hasattr(builtins, name):
+        flow.add(cell, Outside(None, name))
+        return
+    for star in module.stars:
+        if isinstance(star, Module):
+            flow.link(flow.slot(star, name), cell)
+    outside = [star for star in module.stars if isinstance(star, str)]
+    flow.at_last(partial(_if_unbound, flow, cell, [f"{star}.{name}" for star in outside]))
+
+
+def _if_unbound(flow: Flow, cell: Cell, candidates: list[str]) -> None:
+    if not cell.values and len(cell.sources) == 1:
+        known = [path for path in candidates if path.partition(".")[0] in flow.semantics.packages]
+        flow.add(cell, Outside(None, known[0] if len(known) == 1 else None))
+
+
+def _find_writers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
+    unread = []
+    if module.path.endswith((".py", ".ipynb")):
+        unread += flow.loader.load_in([module.path], rf"global [^\n]*\b{name}\b")
+    assigned = any(source.role == "bind" and source.load is None for source in cell.sources)
+    if assigned and name not in module.imports:
+        pattern = rf"\.{name}[ \t]*[+|]?=(?!=)"
+        unread += flow.loader.search(f".{name}", pattern, partial(_may_import, flow, module))
+        flow.watch("set-attribute", name)
+    flow.lose(cell, "set-attribute", unread)
+
+
+def _find_readers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
+    loader, may_import = flow.loader, partial(_may_import, flow, module)
+    unread = loader.search(name, word(name), may_import)
+    if module.path.endswith((".py", ".ipynb")):
+        unread += loader.load_in([module.path], rf"{word(name)}|globals\(\)")
+    loader.search("import *", r"import \*", may_import)
+    loader.search("getattr(", rf"getattr\({_stem(module)},")
+    for importer in module.starred_by:
+        if load := flow.slot(importer, name).load:
+            load()
+    flow.watch("attribute", name)
+    flow.lose(cell, "attribute", unread)
+
+
+def _stem(module: Module) -> str:
+    name = posixpath.basename(package_folder(module.path) or module.path).partition(".")[0]
+    return name if name.isidentifier() else "__main__"
+
+
+def _may_import(flow: Flow, module: Module, path: str) -> bool:
+    folder = package_folder(module.path)
+    if folder is not None and path.startswith(folder):
+        return True
+    return _stem(module).encode() in flow.loader.project.read(path)

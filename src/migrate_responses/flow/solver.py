@@ -1,0 +1,118 @@
+"""Propagate values on demand.
+
+A cell is *wanted* when all its values must be known, and a value is *tracked* when all its cells
+must be. A value crosses an edge if either holds, so work and parsing stay within the slice that
+the questions touch. Facts only ever accumulate.
+"""
+
+from collections import deque
+from collections.abc import Iterable
+from functools import partial
+
+from migrate_responses.flow.model import Cell, Hook, Use, Value
+
+
+class Solver:
+    def __init__(self) -> None:
+        self._arrivals: deque[tuple[Cell, Value]] = deque()
+        self._wants: list[Cell] = []
+        self._hooks: deque[Hook] = deque()
+        self._last: list[Hook] = []
+
+    def add(self, cell: Cell, value: Value) -> Cell:
+        if value not in cell.values and (cell.accepts is None or cell.accepts(value)):
+            cell.values[value] = None
+            value.cells.append(cell)
+            if value.tracked or cell.wanted:
+                self._arrivals.append((cell, value))
+        return cell
+
+    def link(self, source: Cell, target: Cell) -> Cell:
+        source.targets.append(target)
+        target.sources.append(source)
+        if target.wanted:
+            self.want(source)
+        for value in list(source.values):
+            if value.tracked or target.wanted:
+                self.add(target, value)
+        return target
+
+    def attach(self, use: Use, inputs: Iterable[Cell] = ()) -> Use:
+        """Run the use on its cell's values once its result or a tracked input depends on it."""
+        use.cell.uses.append(use)
+        for value in use.cell.values:
+            if value.tracked or use.cell.wanted:
+                self.soon(partial(self._fire, use, value))
+        if use.result is not None:
+            use.result.maker = use.result.maker or use
+            self.when_wanted(use.result, partial(self.want, use.cell))
+        for cell in inputs:
+            cell.feeds.append(use)
+            if any(value.tracked for value in cell.values):
+                self.want(use.cell)
+        return use
+
+    def want(self, cell: Cell) -> None:
+        if not cell.wanted:
+            cell.wanted = True
+            self._wants.append(cell)
+
+    def track(self, value: Value) -> None:
+        if not value.tracked:
+            value.tracked = True
+            self._arrivals.extend((cell, value) for cell in value.cells)
+            self._hooks.extend(value.on_track)
+
+    def when_wanted(self, cell: Cell, hook: Hook) -> None:
+        (self._hooks if cell.wanted else cell.on_want).append(hook)
+
+    def when_tracked(self, value: Value, hook: Hook) -> None:
+        (self._hooks if value.tracked else value.on_track).append(hook)
+
+    def soon(self, hook: Hook) -> None:
+        self._hooks.append(hook)
+
+    def at_last(self, hook: Hook) -> None:
+        """Run the hook when nothing else is left, the latest first: it concludes from absence."""
+        self._last.append(hook)
+
+    def solve(self) -> None:
+        while True:
+            if self._wants:
+                self._pull(self._wants.pop())
+            elif self._arrivals:
+                self._push(*self._arrivals.popleft())
+            elif self._hooks:
+                self._hooks.popleft()()
+            elif self._last:
+                self._last.pop()()
+            else:
+                return
+
+    def _pull(self, cell: Cell) -> None:
+        if cell.load:
+            self._hooks.append(cell.load)
+        self._hooks.extend(cell.on_want)
+        self._arrivals.extend((cell, value) for value in cell.values if not value.tracked)
+        for source in cell.sources:
+            self.want(source)
+            for value in list(source.values):
+                self.add(cell, value)
+
+    def _push(self, cell: Cell, value: Value) -> None:
+        for target in cell.targets:
+            if value.tracked or target.wanted:
+                self.add(target, value)
+        for use in list(cell.uses):
+            self._fire(use, value)
+        if value.tracked:
+            for use in cell.feeds:
+                self.want(use.cell)
+            if cell.on_hold:
+                self._hooks.append(cell.on_hold)
+                cell.on_hold = None
+
+    def _fire(self, use: Use, value: Value) -> None:
+        if use.action and value not in use.seen:
+            use.seen.add(value)
+            use.action(value)

@@ -1,0 +1,1 @@
+"""From rules to units, and from units to files."""

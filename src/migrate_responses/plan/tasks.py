@@ -1,0 +1,150 @@
+"""Run each rule once for its arguments, and keep what it yields as a graph of tasks."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from migrate_responses.rewrite.edits import CannotRewrite, Edit
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.registry import RULES
+from migrate_responses.rules.sites import Site
+from migrate_responses.rules.steps import (
+    Adaptable,
+    Floor,
+    Host,
+    Needs,
+    Problem,
+    Reshapes,
+    Skip,
+    Step,
+    Steps,
+    Then,
+)
+
+
+@dataclass(eq=False)
+class Task:
+    edits: list[Edit] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    children: list["Task"] = field(default_factory=list)
+    choices: list["Choice"] = field(default_factory=list)
+    needs: list[Needs] = field(default_factory=list)
+    floors: list[str] = field(default_factory=list)
+    hosts: list[str] = field(default_factory=list)
+    reshapes: bool = False
+    skip: Problem | None = None
+
+    def below(self) -> list["Task"]:
+        return [*self.children, *(choice.converted or choice.in_place for choice in self.choices)]
+
+
+@dataclass(eq=False)
+class Choice:
+    step: Adaptable
+    in_place: Task
+    converted: Task | None = None
+
+
+class Tasks:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.roots: dict[Site, Task] = {}
+        self._tasks: dict[Then, Task] = {}
+        self._choices: dict[Adaptable, Choice] = {}
+        self._pending: list[tuple[Task, Then]] = []
+
+    def analyse(self, site: Site) -> None:
+        """Run the rules for the site, and for every site that it needs."""
+        self._root(site)
+        self._drain(site)
+
+    def convert(self, choice: Choice, site: Site) -> None:
+        choice.converted = self._task(choice.step.converted)
+        finals = (p for task in reach([choice.in_place]) for p in task.problems if p.final)
+        choice.converted.problems += finals
+        self._drain(site)
+
+    def _root(self, site: Site) -> None:
+        if site not in self.roots:
+            self.roots[site] = self._task(Then(_every_rule, site))
+
+    def _task(self, then: Then) -> Task:
+        if then not in self._tasks:
+            self._tasks[then] = Task()
+            self._pending.append((self._tasks[then], then))
+        return self._tasks[then]
+
+    def _drain(self, site: Site) -> None:
+        while self._pending:
+            task, then = self._pending.pop()
+            try:
+                for step in then.rule(self.context, *then.arguments):
+                    self._take(task, step)
+            except CannotRewrite as error:
+                task.problems.append(Problem("cannot-rewrite", error.node, str(error)))
+            except Exception as error:  # one call's failure must spare the others
+                message = f"{type(error).__name__} in {then.rule.__name__}: {error}"
+                task.problems.append(Problem("internal-error", site.node, message, final=True))
+
+    def _take(self, task: Task, step: Step) -> None:
+        match step:
+            case Then():
+                task.children.append(self._task(step))
+            case Adaptable():
+                if step not in self._choices:
+                    self._choices[step] = Choice(step, self._task(step.in_place))
+                task.choices.append(self._choices[step])
+            case Needs():
+                task.needs.append(step)
+                self._root(step.site)
+            case Problem():
+                task.problems.append(step)
+            case Skip():
+                task.skip = step.problem
+            case Floor():
+                task.floors.append(step.version)
+            case Host():
+                task.hosts.append(step.name)
+            case Reshapes():
+                task.reshapes = True
+            case _:
+                task.edits.append(step)
+
+
+def _every_rule(context: Context, site: Site) -> Steps:
+    for rule in RULES:
+        for step in rule(context, site):
+            yield step
+            if isinstance(step, Skip):
+                return
+
+
+def reach(
+    starts: Iterable[Task], step: Callable[[Task], Iterable[Task]] = Task.below
+) -> list[Task]:
+    """These tasks and all that they lead to."""
+    found = dict.fromkeys(starts)
+    pending = list(found)
+    for task in pending:
+        for other in step(task):
+            if other not in found:
+                found[other] = None
+                pending.append(other)
+    return pending
+
+
+class Above:
+    """Which tasks lead to which, for questions about all the calls at once in linear time."""
+
+    def __init__(self, roots: Iterable[Task]) -> None:
+        self.tasks = reach(roots)
+        self._parents: dict[Task, list[Task]] = defaultdict(list)
+        for task in self.tasks:
+            for child in task.below():
+                self._parents[child].append(task)
+
+    def leading_to(self, test: Callable[[Task], object]) -> set[Task]:
+        return set(self.over(filter(test, self.tasks)))
+
+    def over(self, tasks: Iterable[Task]) -> Iterator[Task]:
+        return iter(reach(tasks, self._parents.__getitem__))

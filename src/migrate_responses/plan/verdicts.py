@@ -1,0 +1,70 @@
+"""Each call's status, with the findings that explain it."""
+
+from functools import cache
+
+from migrate_responses import outcome
+from migrate_responses.outcome import Finding, Status
+from migrate_responses.plan.tasks import Tasks
+from migrate_responses.plan.units import Unit
+from migrate_responses.rules.sites import Site
+from migrate_responses.rules.steps import Problem
+from migrate_responses.syntax.tree import Tree
+
+_MOST_STEPS = 4  # of a trail
+_MOST_SHARED = 8  # causes that a call takes over from the others in its unit
+
+
+def verdicts(tasks: Tasks, units: list[Unit]) -> dict[Site, outcome.Site]:
+    tree = tasks.context.tree
+    finding = cache(lambda problem: to_finding(tree, problem))
+    found = {}
+    for unit in units:
+        shared = _shared_causes(tasks, unit)
+        for site in unit.sites:
+            status: Status = "rewritten"
+            problems = unit.problems[site]
+            if site in unit.skipped:
+                status, problems = "skipped", [unit.skipped[site]]
+            elif shared:
+                own = [problem for problem in problems if problem.severity == "blocker"]
+                hopeless = any(not problem.flag for problem in own)
+                status, problems = "manual", own if hopeless else own + shared
+            root = tasks.roots[site]
+            hosts = [host for task in (root, *root.children) for host in task.hosts]
+            findings = tuple(dict.fromkeys(map(finding, problems)))
+            uses_tools = site not in unit.skipped and offers_tools(site)
+            place = tree.place(getattr(site.node, "attr", site.node))
+            found[site] = outcome.Site(place, status, findings, next(iter(hosts), None), uses_tools)
+    return found
+
+
+def offers_tools(site: Site) -> bool:
+    return site.offers("tools") or site.offers("functions")
+
+
+def to_finding(tree: Tree, problem: Problem) -> Finding:
+    place = tree.place(problem.node)
+    steps = [step for step in dict.fromkeys(map(tree.place, problem.trail)) if step != place]
+    trail = tuple(steps[:1] + steps[1:][1 - _MOST_STEPS :])
+    return Finding(
+        problem.code, problem.severity, place, problem.message, problem.fix, problem.flag, trail
+    )
+
+
+def _shared_causes(tasks: Tasks, unit: Unit) -> list[Problem]:
+    """What holds the unit back: each flag once, and the first causes that have none."""
+    problems = dict.fromkeys(p for each in unit.problems.values() for p in each)
+    blockers = [problem for problem in problems if problem.severity == "blocker"]
+    for site, reason in list(unit.skipped.items())[:_MOST_SHARED]:
+        place = tasks.context.tree.place(site.node)
+        message = (
+            f"this is shared with the call in {place.path}, line {place.line}: {reason.message}"
+        )
+        blockers.append(
+            Problem("shared-unit", unit.tie(site), message, reason.flag, trail=(site.node,))
+        )
+    flagged = {problem.flag: problem for problem in reversed(blockers) if problem.flag}
+    return [
+        *[problem for problem in blockers if not problem.flag][:_MOST_SHARED],
+        *flagged.values(),
+    ]

@@ -1,0 +1,1 @@
+"""Apply edits to the text of LibCST nodes. Every byte outside an edit stays."""

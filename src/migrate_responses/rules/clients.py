@@ -1,0 +1,150 @@
+"""Prove that every client that can reach a call is the OpenAI SDK's."""
+
+import sys
+from dataclasses import replace
+
+from migrate_responses.flow import hierarchy
+from migrate_responses.flow.model import Cell, Computed, Constant, Instance, Outside, Use, Value
+from migrate_responses.rules import doubles, endpoints, options, providers, unseen
+from migrate_responses.rules.context import Context, remembered
+from migrate_responses.rules.options import Option, Options
+from migrate_responses.rules.sites import Site, reads_leading_to
+from migrate_responses.rules.steps import Floor, Problem, Skip, Step, Steps, Then
+from migrate_responses.syntax.tree import Node
+
+_UNKNOWN = "--allow unknown-client"
+_CLASSES = ("OpenAI", "AsyncOpenAI", "Client", "AsyncClient", "AzureOpenAI", "AsyncAzureOpenAI")
+_ELSEWHERE = ("other-sdk", "other-host")
+
+
+def client(context: Context, site: Site) -> Steps:
+    """A call that only ever goes elsewhere is skipped; one that may do so is blocked."""
+    values = clients_of(context, site)
+    real = [(value, cell) for value, cell in values if not doubles.is_double(context, value)]
+    verdicts = [_verdict(context, value, cell) for value, cell in real]
+    elsewhere = [_goes_elsewhere(context, steps) for steps in verdicts]
+    if elsewhere and all(elsewhere):
+        yield Skip(next(problem for problem in elsewhere if problem))
+        return
+    if not real:
+        message = f"no client in the project is seen to reach {context.code(site.node)}"
+        yield Problem("unknown-client", site.node, message, _UNKNOWN)
+    for value, cell in real:
+        yield Then(_qualifies, value, cell)
+        for option in _deployments(context, value):
+            yield from endpoints.deployment(context, site, option)
+
+
+def clients_of(context: Context, site: Site) -> list[tuple[Value, Cell]]:
+    """What `.chat` is read from, and any object of the project's that stands in for a resource."""
+    found = []
+    for resource in site.resources:
+        for chat in reads_leading_to(context, resource):
+            beta = chat.cell.maker if chat.cell.maker and chat.cell.maker.key == "beta" else chat
+            values = context.present(beta.cell) if chat.key == "chat" else []
+            found += [(v, beta.cell) for v in values if not isinstance(v, Constant | Computed)]
+    return list(dict.fromkeys(found))
+
+
+def _qualifies(context: Context, value: Value, cell: Cell) -> Steps:
+    yield from _verdict(context, value, cell)
+
+
+def _goes_elsewhere(context: Context, steps: list[Step]) -> Problem | None:
+    problems = [step for step in steps if isinstance(step, Problem)]
+    if problems and all(problem.code in _ELSEWHERE for problem in problems):
+        if not any(problem.flag and context.settings.grants(problem.flag) for problem in problems):
+            return replace(problems[0], severity="note")
+    return None
+
+
+@remembered
+def _verdict(context: Context, value: Value, cell: Cell) -> list[Step]:
+    return list(_examine(context, value, cell, frozenset()))
+
+
+def _examine(context: Context, value: Value, cell: Cell, seen: frozenset[Value]) -> Steps:
+    node = value.node or cell.node
+    assert node is not None
+    if isinstance(value, Instance) and _extends_the_sdk(context, value):
+        message = "the client is a subclass of the SDK's, which may choose its own endpoint"
+        yield Problem("custom-endpoint", node, message, endpoints.CUSTOM)
+    elif not isinstance(value, Outside):
+        message = f"the client is the project's own {context.code(getattr(node, 'name', node))}"
+        yield Problem("other-sdk", node, message)
+    elif value.path in providers.SDK_MODULES:
+        yield Floor("1.66.3")
+        yield from _module_client(context, node)
+    elif (made := _constructed(context, value)) and _is_sdk_class(made):
+        yield from endpoints.endpoint(context, node, _options(context, value), "Azure" in made)
+    elif copied := _copied(context, value):
+        for option in _options(context, value)["base_url"]:
+            yield from endpoints.base_url(context, option)
+        for original in context.present(copied.cell):
+            if original not in seen and not doubles.is_double(context, original):
+                yield from _examine(context, original, copied.cell, seen | {original})
+    elif _is_look_alike(value, made):
+        yield Problem("other-sdk", node, f"the client comes from {value.root}, not the OpenAI SDK")
+    else:
+        for problem in unseen.source(
+            context, value, cell, "unknown-client", "the client", _UNKNOWN
+        ):
+            yield replace(problem, code="unknown-client", flag=_UNKNOWN)
+
+
+def _is_sdk_class(path: str) -> bool:
+    module, _, name = path.rpartition(".")
+    return module in providers.SDK_MODULES and name in _CLASSES
+
+
+def _is_look_alike(value: Outside, made: str | None) -> bool:
+    """A known vendor's package, or an instance of any other installed class."""
+    package = (value.root or "").partition(".")[0]
+    is_class = bool(made) and (made or "").rpartition(".")[2][:1].isupper()
+    installed = package not in sys.stdlib_module_names and package != "openai"
+    return package in providers.LOOK_ALIKES or (is_class and installed)
+
+
+def _extends_the_sdk(context: Context, instance: Instance) -> bool:
+    return any(map(_is_sdk_class, hierarchy.lineage(context.graph.flow, instance.of).outside))
+
+
+def _constructed(context: Context, value: Outside) -> str | None:
+    """The dotted name whose call made the value."""
+    callees = context.graph.origins(value.use.cell) if value.use and value.use.call else []
+    paths = {callee.path for callee in callees if isinstance(callee, Outside)}
+    return value.root if value.root in paths and value.use and value.use.kind == "call" else None
+
+
+def _copied(context: Context, value: Outside) -> Use | None:
+    method = value.use.cell.maker if value.use and value.use.kind == "call" else None
+    return method if method and method.key in ("with_options", "copy") else None
+
+
+def _options(context: Context, value: Outside) -> Options:
+    arguments = value.use.call.arguments if value.use and value.use.call else ()
+    return options.of_arguments(context, arguments)
+
+
+def _deployments(context: Context, value: Value) -> list[Option]:
+    if not isinstance(value, Outside) or "Azure" not in (value.root or ""):
+        return []
+    copied = _copied(context, value)
+    originals = [v for v in context.present(copied.cell) if v is not value] if copied else [value]
+    made = [original for original in originals if isinstance(original, Outside)]
+    return [option for each in made for option in _options(context, each)["azure_deployment"]]
+
+
+def _module_client(context: Context, node: Node) -> Steps:
+    """`openai.chat...` follows the settings that any module puts on `openai`."""
+    graph, settings = context.graph, Options()
+    for name in ("base_url", "api_type", "azure_endpoint", "api_version"):
+        graph.loader.search("import openai", rf"\.{name}(?<!self\.{name})[ \t]*=(?!=)")
+        for use in graph.named("set-attribute", name):
+            owners = [] if use.cell in graph.flow.receivers else graph.origins(use.cell)
+            if use.given and any(getattr(owner, "path", None) == "openai" for owner in owners):
+                settings.by_name[name].append(Option(name, use.given, use.node, context.tree))
+    kinds = {kind for option in settings["api_type"] for kind in graph.strings(option.cell)}
+    is_azure = bool(settings["azure_endpoint"] or kinds - {"openai", "open_ai"})
+    yield from endpoints.endpoint(context, node, settings, is_azure)
+    yield from endpoints.environment(context, node, "OPENAI_API_TYPE")

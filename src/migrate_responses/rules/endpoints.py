@@ -1,0 +1,135 @@
+"""Whether a client's base URL, or its Azure version and deployment, serve `/responses`."""
+
+import re
+
+import libcst as cst
+
+from migrate_responses.flow.graph import GAP
+from migrate_responses.flow.model import Constant, Outside
+from migrate_responses.outcome import Place
+from migrate_responses.rules import providers
+from migrate_responses.rules.context import Context, remembered
+from migrate_responses.rules.options import Option, Options, restring
+from migrate_responses.rules.sites import Site
+from migrate_responses.rules.steps import Floor, Host, Problem, Steps
+from migrate_responses.syntax.tree import Node
+
+CUSTOM = "--allow custom-endpoint"
+_CONFIGURED = Host("the configured endpoint")
+_URL = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/:?#]*)[^/]*(.*)", re.DOTALL)
+_SETTINGS_FILE = re.compile(r"(^|/)(Dockerfile[^/]*|(docker-)?compose[^/]*\.ya?ml|[^/]*\.sh)$")
+
+
+def endpoint(context: Context, client: Node, options: Options, is_azure: bool) -> Steps:
+    for value, _ in options.unseen[:1]:
+        message = f"the client's options come from {context.code(value.node or client)}"
+        yield Problem("custom-endpoint", client, f"{message}, and may hold a base URL", CUSTOM)
+        yield _CONFIGURED
+    urls = [option for option in options["base_url"] if context.present(option.cell)]
+    for option in urls:
+        yield from base_url(context, option, is_azure)
+    if is_azure:
+        yield Host("your Azure resource")
+        if not any("/openai/v1" in url for o in urls for url in context.graph.strings(o.cell)):
+            yield from _azure_version(context, client, options["api_version"])
+    elif not urls or any(context.may_be_absent(o.cell) or o.home for o in options["base_url"]):
+        yield from environment(context, client, "OPENAI_BASE_URL")
+
+
+def base_url(context: Context, option: Option, is_azure: bool = False) -> Steps:
+    for url in sorted(context.graph.strings(option.cell) - {""}):
+        host, path = _split(url)
+        facts = providers.facts_about(host)
+        azure = providers.matches(host, providers.AZURE_HOSTS) and facts.serves is None
+        if "/deployments/" in path:
+            message = "the base URL names a deployment, and `/responses` is not served below one"
+            yield Problem("azure-deployment", option.node, message)
+        elif providers.matches(host, providers.OPENAI_HOSTS) or (
+            is_azure and (azure or GAP in host)
+        ):
+            continue
+        elif path.rstrip("/").endswith("/openai/v1") and (azure or GAP in host):
+            yield from (Host("your Azure resource"), Floor("1.108.1"))
+        elif GAP in host:
+            message = f"the base URL is set by configuration: {context.code(option.node)}"
+            yield from (Problem("custom-endpoint", option.node, message, CUSTOM), _CONFIGURED)
+        else:
+            yield from (_other_host(option.node, host), Host(host))
+
+
+def deployment(context: Context, site: Site, option: Option) -> Steps:
+    """Chat goes to `azure_deployment` and Responses to `model`, so they must be the same."""
+    fixed = _identities(context, option)
+    models = (model for request in site.requests for model in request.options["model"])
+    if fixed and not all(len(fixed) == 1 and _identities(context, m) == fixed for m in models):
+        message = f"{context.code(option.node)} may differ from the model that the call names"
+        yield Problem("azure-deployment", option.node, message)
+
+
+def environment(context: Context, client: Node, variable: str) -> Steps:
+    if place := _setting(context, variable):
+        message = f"{variable} is set in {place.path}, line {place.line}, and this client reads it"
+        yield from (Problem("custom-endpoint", client, message, CUSTOM), _CONFIGURED)
+
+
+def _split(url: str) -> tuple[str, str]:
+    found = _URL.fullmatch(url.strip())
+    assert found is not None
+    return found[1].lower(), found[2]
+
+
+def _other_host(node: Node, host: str) -> Problem:
+    facts = providers.facts_about(host)
+    verdict = {True: "serves", False: "does not serve", None: "is not known to serve"}[facts.serves]
+    message = f"the client talks to {host}, which {verdict} `/responses`"
+    flag = None if facts.serves is False else f"--allow-host {host}"
+    return Problem("other-host", node, f"{message}; {facts.caveat}".rstrip("; "), flag)
+
+
+def _azure_version(context: Context, client: Node, versions: list[Option]) -> Steps:
+    values = [value for option in versions for value in context.present(option.cell)]
+    if not values or not all(isinstance(value, Constant) for value in values):
+        node = versions[0].node if versions else client
+        message = "the Azure API version is set by configuration, and Responses needs 2025-03-01"
+        yield Problem("custom-endpoint", node, message, CUSTOM)
+    for value in values:
+        version = str(value.value) if isinstance(value, Constant) else ""
+        if value.node and version[:1].isdigit() and version < providers.FIRST_AZURE_VERSION[:10]:
+            message = f"Azure API version {version} is older than Responses"
+            yield Problem("azure-version", value.node, message, "--allow azure-version")
+            yield restring(value.node, providers.FIRST_AZURE_VERSION)
+
+
+def _identities(context: Context, option: Option) -> set[object]:
+    """What a value is, in a form that is equal for two reads of one setting."""
+    identities: set[object] = set()
+    for value in context.present(option.cell):
+        is_setting = isinstance(value, Outside) and value.root and value.node
+        if isinstance(value, Constant):
+            identities.add(value.value)
+        elif is_setting and value.node and not isinstance(value.node, cst.Param):
+            identities.add((context.tree.text(value.node).replace("'", '"'),))
+        else:
+            identities.add(value)
+    return identities
+
+
+@remembered
+def _setting(context: Context, variable: str) -> Place | None:
+    """Where the project's code or env files give the variable a value other than OpenAI's URL."""
+    project, name = context.project, variable.encode()
+    quoted = rf"""\\?["']{variable}\\?["']"""
+    in_code = rf"{quoted}\]\s*=(?!=)|(setdefault|putenv)\(\s*{quoted}|{quoted}\s*:|%env {variable}"
+    in_code += rf"|environ\.update\([^)]*\b{variable}\s*="
+    in_files = rf"^[ \t-]*(export |ENV )?{variable}[ \t]*[=: ][ \t]*(?!\"\"|'')[^\s#]"
+    settings = [*project.env_files, *filter(_SETTINGS_FILE.search, project.files)]
+    for paths, pattern in ((project.containing(name), in_code), (settings, in_files)):
+        for path in paths:
+            text = project.read(path).decode("utf-8-sig", "replace")
+            for found in re.finditer(pattern, text, re.MULTILINE):
+                start = text.rfind("\n", 0, found.start()) + 1
+                line = text[start:].partition("\n")[0]
+                is_default = re.search(r"[=,:]\s*\\?[\"']?https://api\.openai\.com/", line)
+                if not line.lstrip().startswith("#") and (not is_default or "getenv" in line):
+                    return Place(path, text.count("\n", 0, start) + 1)
+    return None

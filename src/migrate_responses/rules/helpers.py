@@ -1,0 +1,61 @@
+"""The private functions that a module gains where an expression would be unreadable."""
+
+from migrate_responses.rewrite.edits import Helper
+
+_RESPONSE = "${openai.types.responses.Response}"
+_CALL = "${openai.types.responses.ResponseFunctionToolCall}"
+
+
+def _finish_reason(features: frozenset[str]) -> str:
+    lines = [
+        f"def _finish_reason(response: {_RESPONSE}) -> str:",
+        '    """Why the model stopped, under the name that Chat Completions gave it."""',
+        "    if details := response.incomplete_details:",
+        '        return "content_filter" if details.reason == "content_filter" else "length"',
+    ]
+    if "tools" in features:
+        lines += [
+            '    if any(item.type in ("function_call", "custom_tool_call") for item in response.output):'
+            if "custom" in features
+            else '    if any(item.type == "function_call" for item in response.output):',
+            '        return "tool_calls"',
+        ]
+    return "\n".join([*lines, '    return "stop"', ""])
+
+
+def finish_reason(tools: bool, custom: bool = False) -> Helper:
+    features = {"tools": tools or custom, "custom": custom}
+    return Helper(
+        "_finish_reason", _finish_reason, frozenset(k for k, on in features.items() if on)
+    )
+
+
+REFUSAL = Helper(
+    "_refusal",
+    lambda _: (
+        f"""\
+def _refusal(response: {_RESPONSE}) -> ${{str?}}:
+    parts = (part for item in response.output if item.type == "message" for part in item.content)
+    return next((part.refusal for part in parts if part.type == "refusal"), None)
+"""
+    ),
+)
+LOGPROBS = Helper(
+    "_logprobs",
+    lambda _: (
+        f"""\
+def _logprobs(response: {_RESPONSE}) -> list[${{openai.types.responses.response_output_text.Logprob}}]:
+    parts = (part for item in response.output if item.type == "message" for part in item.content)
+    return [token for part in parts if part.type == "output_text" for token in part.logprobs or []]
+"""
+    ),
+)
+TOOL_CALLS = Helper(
+    "_tool_calls",
+    lambda _: (
+        f"""\
+def _tool_calls(response: {_RESPONSE}) -> list[{_CALL}]:
+    return [item for item in response.output if item.type == "function_call"]
+"""
+    ),
+)

@@ -1,0 +1,1 @@
+"""Rules for messages and the lists that hold them."""

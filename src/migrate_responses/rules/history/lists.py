@@ -1,0 +1,68 @@
+"""`messages` becomes `input`, and each message that can reach it must be valid there."""
+
+from migrate_responses.flow.model import Cell, Constant, Container, Entry, Value
+from migrate_responses.rewrite.edits import Wrap
+from migrate_responses.rules import adapting, annotations, shapes, unseen
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.history import inline, turns
+from migrate_responses.rules.history import messages as dicts
+from migrate_responses.rules.history.messages import TEXT_HISTORY
+from migrate_responses.rules.options import Option
+from migrate_responses.rules.request import keys
+from migrate_responses.rules.results import kinds
+from migrate_responses.rules.sites import Request
+from migrate_responses.rules.steps import Adaptable, Steps, Then
+
+
+def messages(context: Context, request: Request, option: Option) -> Steps:
+    converted = Then(_converted, option)
+    yield Adaptable("history", Then(_in_place, request, option), converted)
+
+
+def _converted(context: Context, option: Option) -> Steps:
+    yield from keys.rename(context, option, "input", same_value=False)
+    yield from adapting.convert(context, "to_input", option.value)
+
+
+def _in_place(context: Context, request: Request, option: Option) -> Steps:
+    if edits := inline.shorten(context, request, option):
+        yield from edits
+        yield from keys.changes(context, option)
+    else:
+        yield from keys.rename(context, option, "input")
+    values = context.present(option.cell)
+    if any(isinstance(value, Container) and value.shape == "iterator" for value in values):
+        yield Wrap(option.value, ("list(",), (")",))
+    for value in values:
+        if isinstance(value, Container) and not value.keyed:
+            yield Then(_history, value)
+        elif not isinstance(value, Constant):
+            yield from _unseen(context, value, option.cell, "the messages")
+
+
+def _history(context: Context, history: Container) -> Steps:
+    yield from shapes.modified_unseen(
+        context, history, "unseen-messages", "the history", TEXT_HISTORY
+    )
+    yield Then(annotations.retype, history, "request")
+    yield from (Then(_history, other) for other in list(history.includes))
+    for entry in context.graph.own_entries(history):
+        yield from _entry(context, history, entry)
+
+
+def _entry(context: Context, history: Container, entry: Entry) -> Steps:
+    values = context.present(entry.value)
+    replies = [v for v in values if any(kinds.is_kind(context, v, k) for k in ("message", "dump"))]
+    built = [v for v in values if isinstance(v, Container) and turns.is_turn(context, v)]
+    if replies or built:
+        yield Then(shapes.regrown, history)
+        yield from turns.spread(context, entry, replies, built)
+    for value in values:
+        if isinstance(value, Container) and value.keyed:
+            yield Then(dicts.message, value)
+        elif value not in replies and not isinstance(value, Constant):
+            yield from _unseen(context, value, entry.value, "a message")
+
+
+def _unseen(context: Context, value: Value, cell: Cell, what: str) -> Steps:
+    return unseen.source(context, value, cell, "unseen-messages", what, TEXT_HISTORY)

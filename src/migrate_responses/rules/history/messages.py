@@ -1,0 +1,113 @@
+"""One message, written as a dict: text stays as it is, and a tool's result becomes an item."""
+
+import libcst as cst
+
+from migrate_responses.flow.graph import GAP
+from migrate_responses.flow.model import Container, Outside, is_none
+from migrate_responses.rewrite.edits import CannotRewrite, Edit, Items, Operand, text
+from migrate_responses.rules import annotations, options, shapes
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.history import parts, turns
+from migrate_responses.rules.options import Option, Options
+from migrate_responses.rules.request import flatten
+from migrate_responses.rules.results import kinds
+from migrate_responses.rules.results.text import may_be_none
+from migrate_responses.rules.steps import Problem, Steps, Then
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
+
+TEXT_HISTORY = "--allow text-history"
+_RESULT_KEYS = ("role", "content", "tool_call_id", "name", "type", "call_id", "output")
+
+
+def message(context: Context, container: Container) -> Steps:
+    fields = options.of_dict(context, container)
+    roles = roles_of(context, fields)
+    yield from flatten.unseen_keys(context, fields, "unseen-messages", "a message", TEXT_HISTORY)
+    yield from shapes.modified_unseen(
+        context, container, "unseen-messages", "a message", TEXT_HISTORY
+    )
+    yield Then(annotations.retype, container, "request")
+    if turns.is_turn(context, container):
+        yield Then(turns.turn, container)
+        known: tuple[str, ...] = ("role", "content", "tool_calls", "function_call", "refusal")
+    elif fields["tool_call_id"] or roles == {"function"}:
+        yield from _result(context, container, fields, roles)
+        known = _RESULT_KEYS
+    else:
+        yield from _text_message(context, fields, roles)
+        known = ("role", "content")
+    for option in fields:
+        if option.name not in known:
+            yield from _foreign_key(context, option)
+    for option in fields["content"]:
+        yield from parts.content(context, option, roles)
+
+
+def roles_of(context: Context, fields: Options) -> set[str]:
+    return {role for option in fields["role"] for role in context.graph.strings(option.cell)}
+
+
+def _text_message(context: Context, fields: Options, roles: set[str]) -> Steps:
+    for option in fields["role"] if roles & {"tool", "function"} and fields["name"] else ():
+        yield Problem("cannot-rewrite", option.node, "this dict is a result on some paths only")
+    for option in fields["content"] if roles & {"assistant", GAP} else ():
+        values = context.graph.origins(option.cell)
+        is_written = any(is_none(v) and v.node is option.cell.node for v in values)
+        if is_written or any(may_be_none(context, value) for value in values):
+            assert option.home is not None
+            yield flatten.changes(option.home, ["content"], "a message without text")
+            yield from options.or_else(context, option, '""')
+
+
+def _foreign_key(context: Context, option: Option) -> Steps:
+    assert option.home is not None
+    if context.present(option.cell):
+        message = f"Responses has no `{option.name}` on a message"
+        yield Problem("unsupported-message", option.node, message, final=True)
+    else:
+        yield flatten.changes(option.home, [option.name], "a message")
+        yield option.remove()
+
+
+def _result(context: Context, container: Container, fields: Options, roles: set[str]) -> Steps:
+    role = fields.only("role")
+    if role is None or len(roles) != 1 or GAP in roles:
+        node = (fields["tool_call_id"] or fields["role"])[0].node
+        raise CannotRewrite(node, "this dict is a tool's result on some paths only")
+    yield flatten.changes(container, _RESULT_KEYS, "a tool's result")
+    yield role.rename("type")
+    yield _item_type(context, role, fields)
+    yield from (option.rename("call_id") for option in fields["tool_call_id"])
+    yield from (option.rename("output") for option in fields["content"])
+    for name in fields["name"]:
+        if fields["tool_call_id"]:
+            yield name.remove()
+        else:
+            yield Items(
+                name.node, (name.like("call_id", Operand(_call(context, name)), ".call_id"),)
+            )
+
+
+def _item_type(context: Context, role: Option, fields: Options) -> Edit:
+    """A custom tool's result has a type of its own, which only its call can tell."""
+    for option in fields["tool_call_id"]:
+        for value in context.present(option.cell):
+            read = value.use if isinstance(value, Outside) and value.use else None
+            if read and kinds.sources(context, read.cell, "call").offer_custom():
+                if read.node is not option.value or not nodes.dotted(read.cell.node):
+                    raise CannotRewrite(option.node, "this may answer a function or a custom tool")
+                return text(role.value, f'{nodes.dotted(read.cell.node)}.type + "_output"')
+    return text(role.value, '"function_call_output"')
+
+
+def _call(context: Context, name: Option) -> Node:
+    """The legacy call that a result answers, found through the name that it repeats."""
+    tree = context.tree
+    reads = [v.use if isinstance(v, Outside) else None for v in context.present(name.cell)]
+    read = reads[0] if len(reads) == 1 else None
+    if read and read.key == "name" and kinds.sources(context, read.cell, "function").sites:
+        scopes = {tree.enclosing(node, cst.FunctionDef) for node in (read.node, name.node)}
+        if len(scopes) == 1 and name.is_item and not any(tree.within(read.node, cst.Call)):
+            return read.cell.node or read.node
+    raise CannotRewrite(name.node, "a result needs the id of its call, which is not at hand here")

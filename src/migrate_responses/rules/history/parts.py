@@ -1,0 +1,89 @@
+"""Content parts: text by role, images and files one level up."""
+
+import libcst as cst
+
+from migrate_responses.flow.graph import GAP
+from migrate_responses.flow.model import Constant, Container
+from migrate_responses.rewrite.edits import CannotRewrite, Items, Replace, text
+from migrate_responses.rules import annotations, options, shapes, unseen
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.options import Option, Options
+from migrate_responses.rules.request import flatten
+from migrate_responses.rules.steps import Problem, Steps, Then
+from migrate_responses.syntax import nodes
+
+_WHAT = "a content part"
+
+
+def content(context: Context, option: Option, roles: set[str]) -> Steps:
+    """Content from an unseen source is taken as text; only a visible list holds parts."""
+    for value in context.present(option.cell):
+        if not isinstance(value, Container) or value.keyed or value.shape == "future":
+            continue
+        found = context.elements(context.graph.flow.holding(value))
+        parts = [part for part, _ in found if isinstance(part, Container) and part.keyed]
+        if not parts and not any(isinstance(part, Container) for part, _ in found):
+            if value.node is not option.cell.node or not found:
+                continue  # a list of other things, on a path that the API would refuse
+        yield from shapes.modified_unseen(context, value, "unseen-messages", "a list of parts")
+        yield Then(annotations.retype, value, "request")
+        kinds = {flatten.kind_of(context, options.of_dict(context, part)) for part in parts}
+        is_assistant = roles == {"assistant"}
+        if not is_assistant and roles & {"assistant", GAP} and kinds <= {"text"}:
+            raise CannotRewrite(option.node, "a text part's type depends on the role, which varies")
+        for part, cell in found:
+            if isinstance(part, Container) and part.keyed:
+                yield Then(_part, part, is_assistant)
+            elif not isinstance(part, Constant):
+                yield from unseen.source(context, part, cell, "unseen-messages", _WHAT)
+        if is_assistant and len(parts) == 1:
+            yield from _as_string(context, option, value, parts[0])
+
+
+def _as_string(context: Context, option: Option, listed: Container, part: Container) -> Steps:
+    """An assistant's lone text part is best written as its text."""
+    written = options.of_dict(context, part).only("text")
+    display = listed.node
+    if isinstance(display, cst.List) and display is option.cell.node and option.home and written:
+        if [element.value for element in display.elements] == [part.node] and len(
+            listed.entries
+        ) == 1:
+            yield flatten.changes(option.home, ["content"], "a message")
+            yield Replace(display, (written.value,))
+
+
+def _part(context: Context, part: Container, is_assistant: bool) -> Steps:
+    fields = options.of_dict(context, part)
+    kind, typed = flatten.kind_of(context, fields), fields.only("type")
+    yield from flatten.unseen_keys(context, fields, "unseen-messages", _WHAT)
+    yield Then(annotations.retype, part, "request")
+    assert part.node is not None
+    if kind == "input_audio" or fields["input_audio"]:
+        yield Problem("unsupported-message", part.node, "Responses takes no audio", final=True)
+    elif typed is None or kind not in ("text", "image_url", "file", "refusal"):
+        raise CannotRewrite(part.node, "the type of this content part is not plain to see")
+    elif kind != "refusal":
+        yield flatten.changes(part, ["type", "image_url", "detail"], _WHAT)
+        new = {"text": "output_text" if is_assistant else "input_text", "file": "input_file"}
+        yield text(typed.value, f'"{new.get(kind, "input_image")}"')
+    for nested in fields["file"]:
+        yield from flatten.flatten(context, nested, {}, _WHAT)
+    for nested in fields["image_url"]:
+        yield from _image(context, nested, fields)
+
+
+def _image(context: Context, nested: Option, fields: Options) -> Steps:
+    values = context.present(nested.cell)
+    dicts = [value for value in values if isinstance(value, Container)]
+    if fields["detail"]:
+        raise CannotRewrite(fields["detail"][0].node, "`detail` stands where chat ignored it")
+    if flatten.is_inline(context, nested):
+        yield from flatten.flatten(context, nested, {"detail": '"auto"'}, _WHAT)
+        yield from (url.rename("image_url") for url in options.of_dict(context, dicts[0])["url"])
+    elif not dicts and not any(hasattr(value, "use") for value in values):
+        yield nested.add("detail", '"auto"')
+    elif (name := nodes.dotted(nested.value)) and nested.is_item:
+        url, detail = f'{name}["url"]', f'{name}.get("detail", "auto")'
+        yield Items(nested.node, (nested.like("image_url", url), nested.like("detail", detail)))
+    else:
+        raise CannotRewrite(nested.node, "the image's URL and detail are made elsewhere")

@@ -1,0 +1,1 @@
+"""Rules for what a call sends, apart from its messages."""

@@ -1,0 +1,146 @@
+"""`response_format` and `verbosity` move into `text`; a model class becomes `text_format`."""
+
+import libcst as cst
+
+from migrate_responses.flow import hierarchy
+from migrate_responses.flow.model import Class, Container, Value
+from migrate_responses.rewrite.edits import Comments, Items, Template, Wrap
+from migrate_responses.rules import adapting, annotations, options, unseen
+from migrate_responses.rules.context import Context, remembered
+from migrate_responses.rules.options import Option
+from migrate_responses.rules.request import flatten, keys
+from migrate_responses.rules.sites import Request
+from migrate_responses.rules.steps import Adaptable, Floor, Problem, Steps, Then
+from migrate_responses.syntax.tree import Node
+
+_CODE = "unseen-definition"
+_FINISH_ERRORS = ("LengthFinishReasonError", "ContentFilterFinishReasonError")
+
+
+def response_format(context: Context, request: Request, option: Option) -> Steps:
+    values = context.present(option.cell)
+    if not values:
+        yield from keys.remove(context, option)
+    elif _takes_a_class(context, request, option):
+        yield from keys.rename(context, option, "text_format")
+        yield from _model_classes(context, option, values)
+    else:
+        converted = Then(adapting.convert, "to_format", option.value)
+        yield Adaptable("definitions", Then(_format, option), converted)
+        if not _partner(context, request, option):
+            yield from keys.rename(context, option, "text", same_value=False)
+            yield Wrap(option.value, ('{"format": ',), ("}",))
+
+
+def verbosity(context: Context, request: Request, option: Option) -> Steps:
+    if not context.present(option.cell):
+        yield from keys.remove(context, option)
+        return
+    yield Floor("1.109.1" if context.may_be_absent(option.cell) else "1.99.9")
+    partner = _partner(context, request, option)
+    if partner is None:
+        yield from keys.rename(context, option, "text", same_value=False)
+        yield Wrap(option.value, ('{"verbosity": ',), ("}",))
+    elif partner.holder is option.holder and partner.is_item:
+        first, second = sorted((option, partner), key=lambda o: context.tree.spot(o.node).start)
+        yield Items(first.node, (first.like("text", *_merged(context, first, second)),))
+        yield Items(second.node)
+        for each in (first, second):
+            yield from keys.changes(context, each)
+    else:
+        message = "`verbosity` and `response_format` must share one `text`, but are set apart"
+        yield Problem("cannot-rewrite", option.node, message, fix="Set them side by side.")
+
+
+def may_be_json_mode(context: Context, request: Request) -> bool:
+    for option in request.options["response_format"]:
+        for value in (
+            [] if _takes_a_class(context, request, option) else context.present(option.cell)
+        ):
+            fields = options.of_dict(context, value) if isinstance(value, Container) else None
+            if fields is None or flatten.kind_of(context, fields) not in ("json_schema", "text"):
+                return True
+    return False
+
+
+def finish_errors(context: Context, request: Request) -> Steps:
+    """`parse` no longer raises these, so a handler for one would go dead."""
+    handlers = _handlers(context) if request.site.method != "create" else []
+    leading = [request.call.node, *context.graph.callers(request.call.node)] if handlers else []
+    for guarded, mention in handlers:
+        if guarded is None or any(context.tree.holds(guarded, node) for node in leading):
+            message = f"Responses never raises {context.code(mention)}"
+            yield Problem("finish-error-handler", mention, message, final=True)
+
+
+@remembered
+def _handlers(context: Context) -> list[tuple[Node | None, Node]]:
+    """Each mention of those errors, with the code that it guards if that is plain to see."""
+    graph, tree, found = context.graph, context.tree, []
+    graph.loader.search("FinishReasonError", "FinishReasonError")
+    for part, root in list(graph.loader.roots.items()):
+        if root is None or part.source.text.find("FinishReasonError", part.start, part.end) < 0:
+            continue
+        for name in tree.within(root, cst.Name):
+            if name.value in _FINISH_ERRORS and not tree.enclosing(name, cst.ImportFrom, cst.Raise):
+                outer = tree.enclosing(name, cst.ExceptHandler, cst.FunctionDef)
+                guarded = tree.parent(outer) if isinstance(outer, cst.ExceptHandler) else None
+                body = guarded.body if isinstance(guarded, cst.Try) else None
+                found.append((body, name))
+    return list(found)
+
+
+def _takes_a_class(context: Context, request: Request, option: Option) -> bool:
+    is_dict = any(isinstance(value, Container) for value in context.present(option.cell))
+    return request.site.method != "create" and not is_dict
+
+
+def _model_classes(context: Context, option: Option, values: list[Value]) -> Steps:
+    for value in values:
+        order = (
+            hierarchy.lineage(context.graph.flow, value).order if isinstance(value, Class) else []
+        )
+        if hierarchy.definer(order, "__len__") or hierarchy.definer(order, "__bool__"):
+            message = "`output_parsed` is None whenever an instance of this class is falsy"
+            yield Problem("unsupported-read", value.node or option.node, message, final=True)
+
+
+def _partner(context: Context, request: Request, option: Option) -> Option | None:
+    """The other of the two options that make up `text`."""
+    other = "verbosity" if option.name == "response_format" else "response_format"
+    given = (o for o in request.options[other] if context.present(o.cell))
+    return next(
+        (o for o in given if other == "verbosity" or not _takes_a_class(context, request, o)), None
+    )
+
+
+def _merged(context: Context, first: Option, second: Option) -> Template:
+    keys = ["verbosity", "format"] if first.name == "verbosity" else ["format", "verbosity"]
+    one, other = (f'"{key}": ' for key in keys)
+    if not context.tree.source(first.node).starts_line(context.tree.spot(first.node).start):
+        return "{", one, first.value, ", ", other, second.value, "}"
+    return (
+        *("{\n\t", Comments(first.node), one, first.value),
+        *(",\n\t", Comments(second.node), other, second.value, ",\n}"),
+    )
+
+
+def _format(context: Context, option: Option) -> Steps:
+    if context.may_be_absent(option.cell):
+        yield from options.or_else(context, option, '{"type": "text"}')
+    for value in context.present(option.cell):
+        if isinstance(value, Container):
+            yield Then(_format_dict, value)
+        elif isinstance(value, Class):
+            message = "the format is a class on one path and a dict on another"
+            yield Problem("cannot-rewrite", option.node, message, final=True)
+        else:
+            yield from unseen.source(context, value, option.cell, _CODE, "`response_format`")
+
+
+def _format_dict(context: Context, container: Container) -> Steps:
+    fields = options.of_dict(context, container)
+    yield from flatten.unseen_keys(context, fields, _CODE, "`response_format`")
+    yield Then(annotations.retype, container, "request")
+    for nested in fields["json_schema"]:
+        yield from flatten.flatten(context, nested, {"strict": "False"}, "a response format")

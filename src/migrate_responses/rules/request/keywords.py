@@ -1,0 +1,84 @@
+"""Each of chat's keywords, and the rule for it."""
+
+from collections.abc import Callable
+
+import libcst as cst
+
+from migrate_responses.rewrite.edits import CannotRewrite
+from migrate_responses.rules import adapting, shapes, unseen
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.history import lists
+from migrate_responses.rules.options import Option
+from migrate_responses.rules.request import formats, parameters, storing, tools
+from migrate_responses.rules.sites import Request, Site
+from migrate_responses.rules.steps import Adaptable, Problem, Steps, Then
+
+KEYWORDS: dict[str, Callable[[Context, Request, Option], Steps]] = {
+    **dict.fromkeys(parameters.SHARED, parameters.shared),
+    **dict.fromkeys(parameters.CHAT_ONLY, parameters.chat_only),
+    "model": parameters.model,
+    "messages": lists.messages,
+    "max_tokens": parameters.token_limit,
+    "max_completion_tokens": parameters.token_limit,
+    "reasoning_effort": parameters.reasoning_effort,
+    "logprobs": parameters.logprobs,
+    "top_logprobs": parameters.not_nullable,
+    "user": parameters.not_nullable,
+    "stream_options": parameters.stream_options,
+    "extra_body": parameters.extra_body,
+    "store": storing.explicit,
+    "response_format": formats.response_format,
+    "verbosity": formats.verbosity,
+    "tools": tools.tools,
+    "tool_choice": tools.tool_choice,
+    "functions": tools.functions,
+    "function_call": tools.function_call,
+}
+
+
+def keywords(context: Context, site: Site) -> Steps:
+    for request in site.requests:
+        yield from formats.finish_errors(context, request)
+        for option in request.options:
+            if option.home is None:
+                yield Then(_keyword, request, option)
+        if any(argument.star == "**" for argument in request.call.arguments):
+            yield Adaptable("options", Then(_spread, request), Then(_converted, request))
+        else:
+            yield from storing.default(context, request)
+
+
+def _keyword(context: Context, request: Request, option: Option) -> Steps:
+    return KEYWORDS.get(option.name, parameters.unknown)(context, request, option)
+
+
+def _spread(context: Context, request: Request) -> Steps:
+    """The options that arrive through `**`, each rewritten where it is written."""
+    for value, cell in request.options.unseen:
+        yield from unseen.source(context, value, cell, "unseen-options", "an option")
+    for container in request.options.dicts:
+        yield from shapes.modified_unseen(context, container, "unseen-options", "a dict of options")
+    yield from (Then(_keyword, request, option) for option in request.options if option.home)
+    yield from storing.default(context, request)
+
+
+def _converted(context: Context, request: Request) -> Steps:
+    settings = context.settings
+    spread = [a.node for a in request.call.arguments if a.star == "**"]
+    if request.site.method != "create" and not request.options["response_format"][:1]:
+        message = "unseen options of `parse` may hold a model class, which no adapter converts"
+        yield Problem("unseen-options", request.call.node, message)
+    for option in request.options:
+        is_class = option.name == "response_format" and request.site.method != "create"
+        if option.home and (is_class or option.name in ("logprobs", "functions", "function_call")):
+            yield Problem(
+                "unseen-options", option.node, f"no adapter converts `{option.name}` here"
+            )
+    stored = settings.store or any(option.home is None for option in request.options["store"])
+    dropped = ", ".join(f'"{name}"' for name in sorted(settings.drop))
+    for index, argument in enumerate(spread):
+        if not isinstance(argument, cst.Arg) or not argument.star:
+            raise CannotRewrite(request.call.node, "the options are not spread in place")
+        extra = f", drop=[{dropped}]" if dropped else ""
+        extra += ", store=None" if stored or index else ""
+        yield from adapting.convert(context, "to_options", argument.value, extra)

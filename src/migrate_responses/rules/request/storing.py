@@ -1,0 +1,55 @@
+"""Responses are stored unless the call says otherwise; chat completions were not."""
+
+import libcst as cst
+
+from migrate_responses.flow.model import Constant, Container
+from migrate_responses.rewrite.edits import Append, CannotRewrite, Wrap, text
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.options import Option
+from migrate_responses.rules.request import keys
+from migrate_responses.rules.sites import Request
+from migrate_responses.rules.steps import Steps
+from migrate_responses.syntax import nodes
+
+
+def explicit(context: Context, request: Request, option: Option) -> Steps:
+    """An explicit value stays, but None and NOT_GIVEN would now mean "stored"."""
+    values = context.graph.origins(option.cell)
+    if context.settings.store or all(isinstance(getattr(v, "value", None), bool) for v in values):
+        return
+    yield from keys.changes(context, option)
+    if not context.present(option.cell):
+        yield text(option.value, "False")
+    elif context.may_be_absent(option.cell) or not all(isinstance(v, Constant) for v in values):
+        yield Wrap(option.value, ("bool(",), (")",))
+
+
+def default(context: Context, request: Request) -> Steps:
+    given = request.options["store"]
+    if context.settings.store or any(_is_certain(context, request, option) for option in given):
+        return
+    arguments = [argument for argument in request.call.arguments if argument.node]
+    spread = next((argument for argument in arguments if argument.star == "**"), None)
+    if spread and isinstance(spread.node, cst.Arg) and (given or request.options.unseen):
+        yield Wrap(spread.node.value, ('{"store": False, **',), ("}",))
+        return
+    named = [option for option in request.options if option.home is None]
+    last = named[-1].node if named else spread and spread.node
+    call = context.tree.parent(last) if isinstance(last, cst.Arg) else None
+    if not isinstance(call, cst.Call) or (not named and _is_thread(context, call)):
+        raise CannotRewrite(request.call.node, "there is no place for `store=False`")
+    before = call.args[-1] if call.args[-1].star and named else None
+    yield Append(call, named[-1].like("store", "False") if named else ("store=False",), before)
+
+
+def _is_thread(context: Context, call: cst.Call) -> bool:
+    return any(nodes.dotted(argument.keyword) == "kwargs" for argument in call.args)
+
+
+def _is_certain(context: Context, request: Request, option: Option) -> bool:
+    """Whether the option is an argument, or written in the only dict that can be spread."""
+    if option.home is None:
+        return True
+    spread = (argument for argument in request.call.arguments if argument.star == "**")
+    in_display = isinstance(option.home, Container) and option.holder is option.home.node
+    return in_display and any(context.present(each.cell) == [option.home] for each in spread)

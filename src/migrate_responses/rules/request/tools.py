@@ -1,0 +1,173 @@
+"""Tool definitions and `tool_choice` lose a level, and tools stay non-strict."""
+
+import libcst as cst
+
+from migrate_responses.flow.model import Constant, Container, Outside, Value, is_none
+from migrate_responses.rewrite.edits import Append, Imported, Replace, Wrap, text
+from migrate_responses.rules import adapting, annotations, options, shapes, unseen
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.options import Option
+from migrate_responses.rules.request import flatten, keys
+from migrate_responses.rules.sites import Request
+from migrate_responses.rules.steps import Adaptable, Floor, Problem, Reshapes, Steps, Then
+
+_CODE = "unseen-definition"
+_DEFAULTS = {"parameters": "None", "strict": "False"}
+_FLAT_BUILDER = "pydantic_responses_function_tool"
+
+
+def tools(context: Context, request: Request, option: Option) -> Steps:
+    if not context.present(option.cell):
+        yield from keys.remove(context, option)
+        return
+    in_place = Then(_tools, option, request.site.method == "create")
+    yield Adaptable("definitions", in_place, Then(adapting.convert, "to_tools", option.value))
+
+
+def tool_choice(context: Context, request: Request, option: Option) -> Steps:
+    if not context.present(option.cell):
+        yield from keys.remove(context, option)
+        return
+    converted = Then(adapting.convert, "to_tool_choice", option.value)
+    yield Adaptable("definitions", Then(_choice, option), converted)
+
+
+def functions(context: Context, request: Request, option: Option) -> Steps:
+    """The legacy form: bare definitions, and at most one call a turn."""
+    if not context.present(option.cell):
+        yield from keys.remove(context, option)
+        return
+    if request.options["tools"] or request.options["parallel_tool_calls"]:
+        yield Problem(
+            "cannot-rewrite", option.node, "`functions` is mixed with `tools`", final=True
+        )
+    yield from keys.rename(context, option, "tools", same_value=False)
+    yield option.add("parallel_tool_calls", "False")
+    found = context.elements(option.cell)
+    if all(isinstance(value, Container) and isinstance(value.node, cst.Dict) for value, _ in found):
+        if not any(_is_looked_at(context, value) for value, _ in found):
+            yield from _not_null(context, option, "[]")
+            yield from (Then(_function, value) for value, _ in found)
+            return
+    each = '[{"type": "function", "parameters": None, "strict": False, **function} for function in '
+    yield Wrap(option.value, (each,), (" or []]" if context.may_be_absent(option.cell) else "]",))
+
+
+def function_call(context: Context, request: Request, option: Option) -> Steps:
+    if not context.present(option.cell):
+        yield from keys.remove(context, option)
+        return
+    yield from keys.rename(context, option, "tool_choice", same_value=False)
+    yield from _not_null(context, option, '"auto"')
+    for value in context.present(option.cell):
+        if isinstance(value, Container):
+            yield flatten.changes(value, ["type"], "a choice of function")
+            yield from _typed(context, value)
+        elif not isinstance(value, Constant):
+            yield from unseen.source(context, value, option.cell, _CODE, "`function_call`")
+
+
+def _tools(context: Context, option: Option, is_create: bool) -> Steps:
+    yield from _not_null(context, option, "[]")
+    for value in context.present(option.cell):
+        if isinstance(value, Container) and not value.keyed:
+            yield Then(_tool_list, value, is_create)
+        else:
+            yield from unseen.source(context, value, option.cell, _CODE, "the list of tools")
+
+
+def _tool_list(context: Context, tools: Container, is_create: bool) -> Steps:
+    yield from shapes.modified_unseen(context, tools, _CODE, "the list of tools")
+    yield Then(annotations.retype, tools, "request")
+    yield from (Then(_tool_list, other, is_create) for other in list(tools.includes))
+    cells = [entry.value for entry in context.graph.own_entries(tools)]
+    for value, held in ((value, cell) for cell in cells for value in context.present(cell)):
+        if isinstance(value, Container) and value.keyed:
+            yield Then(_tool, value, True)
+        elif isinstance(value, Outside) and (value.root or "").endswith(".pydantic_function_tool"):
+            yield Then(_built_tool, value, is_create)
+        else:
+            yield from unseen.source(context, value, held, _CODE, "a tool")
+
+
+def _tool(context: Context, tool: Container, is_definition: bool) -> Steps:
+    """A definition, or else a reference to one in `tool_choice`."""
+    fields = options.of_dict(context, tool)
+    yield from flatten.unseen_keys(context, fields, _CODE, "a tool")
+    yield Then(annotations.retype, tool, "request")
+    for nested in fields["function"]:
+        yield from flatten.flatten(context, nested, _DEFAULTS if is_definition else {}, "a tool")
+        if is_definition and fields["strict"]:
+            message = "`strict` stands outside `function`, where chat ignored it"
+            yield Problem("cannot-rewrite", fields["strict"][0].node, message, final=True)
+    for nested in fields["custom"]:
+        yield Floor("1.99.2")
+        yield from flatten.flatten(context, nested, {}, "a tool")
+        for grammar in _below(context, _below(context, [nested], "format"), "grammar"):
+            yield from flatten.flatten(context, grammar, {}, "a tool's format")
+    for nested in fields["allowed_tools"]:
+        yield Floor("1.99.2")
+        yield from flatten.flatten(context, nested, {}, "a choice of tools")
+        for listed in _below(context, [nested], "tools"):
+            for value, cell in context.elements(listed.cell):
+                if isinstance(value, Container):
+                    yield Then(_tool, value, _is_definition(context, value))
+                else:
+                    yield from unseen.source(context, value, cell, _CODE, "an allowed tool")
+
+
+def _is_definition(context: Context, tool: Container) -> bool:
+    nested = options.of_dict(context, tool)["function"]
+    return bool(_below(context, nested, "parameters") or _below(context, nested, "description"))
+
+
+def _below(context: Context, outer: list[Option], key: str) -> list[Option]:
+    values = (value for option in outer for value in context.present(option.cell))
+    return [o for v in values if isinstance(v, Container) for o in options.of_dict(context, v)[key]]
+
+
+def _built_tool(context: Context, tool: Outside, is_create: bool) -> Steps:
+    """`parse` and `stream` convert `pydantic_function_tool`; `create` needs the flat builder."""
+    if not is_create or not isinstance(tool.node, cst.Call):
+        return
+    builder = tool.node.func
+    if isinstance(builder, cst.Attribute):
+        yield text(builder.attr, _FLAT_BUILDER)
+    else:
+        yield Replace(builder, (Imported("openai", _FLAT_BUILDER),))
+    yield from (Floor("3.77.0"), Reshapes())
+    for use in context.graph.uses(tool):
+        yield from shapes.handed_on(context, use, "a tool")
+
+
+def _choice(context: Context, option: Option) -> Steps:
+    yield from _not_null(context, option, '"auto"')
+    for value in context.present(option.cell):
+        if isinstance(value, Container):
+            yield Then(_tool, value, False)
+        elif not isinstance(value, Constant):
+            yield from unseen.source(context, value, option.cell, _CODE, "`tool_choice`")
+
+
+def _function(context: Context, function: Container) -> Steps:
+    yield flatten.changes(function, ["type", *_DEFAULTS], "a function definition")
+    yield from _typed(context, function)
+    yield from flatten.add_defaults(context, options.of_dict(context, function), _DEFAULTS)
+
+
+def _typed(context: Context, container: Container) -> Steps:
+    first = next(iter(options.of_dict(context, container)))
+    yield Append(first.holder, first.like("type", '"function"'), first.node)
+
+
+def _is_looked_at(context: Context, function: Value) -> bool:
+    assert isinstance(function, Container)
+    steps = shapes.rekeyed(context, function, frozenset({"type", *_DEFAULTS}), "")
+    return bool(options.of_dict(context, function).unseen) or any(
+        isinstance(s, Problem) for s in steps
+    )
+
+
+def _not_null(context: Context, option: Option, default: str) -> Steps:
+    if any(map(is_none, context.graph.origins(option.cell))):
+        yield from options.or_else(context, option, default)

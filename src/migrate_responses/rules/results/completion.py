@@ -1,0 +1,221 @@
+"""The result, its choice and its message, which are all one `Response` now."""
+
+import libcst as cst
+
+from migrate_responses.flow.model import Use
+from migrate_responses.rewrite.edits import Known, Operand, Replace, Template, Wrap
+from migrate_responses.rules import adapting, helpers
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.results import aliases, choices, kinds, reading, tool_calls
+from migrate_responses.rules.results import text as texts
+from migrate_responses.rules.results.reading import Shape, renames, same, then
+from migrate_responses.rules.results.usage import USAGE
+from migrate_responses.rules.sites import Site
+from migrate_responses.rules.steps import Adaptable, Floor, Reshapes, Steps, Then
+from migrate_responses.rules.streams import consumers, events
+from migrate_responses.syntax import nodes
+
+_CUT_SHORT = {"length": "max_output_tokens", "content_filter": "content_filter"}
+
+
+def result(context: Context, site: Site) -> Steps:
+    for request in site.requests:
+        if site.wrapper:
+            shape = RAW
+        elif site.method == "stream":
+            shape = MANAGER
+        else:
+            shape = RESULT
+        yield from reading.follow(context, request.use, shape)
+
+
+def _choices(context: Context, use: Use) -> Steps:
+    return choices.choices(context, use, "result", CHOICES, (aliases.operand(use), ".output"))
+
+
+def _created(context: Context, use: Use) -> Steps:
+    yield from reading.rename(context, use, "result", "created_at")
+    yield Wrap(use.node, ("int(",), (")",))
+
+
+def _message(context: Context, use: Use) -> Steps:
+    in_place = Then(_collapsed_message, use)
+    if all(site.method == "create" for site in kinds.sources(context, use.cell, "choice").sites):
+        yield Adaptable("history", in_place, Then(_converted_message, use))
+    else:
+        yield in_place
+
+
+def _collapsed_message(context: Context, use: Use) -> Steps:
+    tree, base = context.tree, reading.base(use)
+    yield Then(kinds.exclusive, use.cell, "choice")
+    alias, test = nodes.assigned_name(tree, use.node), nodes.presence_test(tree, use.node)
+    edits = aliases.collapse(context, use.node, base)
+    if alias and (name := tool_calls.variable(context, alias)):
+        edits[-1] = tool_calls.declare(context, alias, name)
+    elif test and reading.is_only_tested(context, test[0]) and not any(tree.within(base, cst.Call)):
+        present = (Operand(base), ".output")
+        edits = [Known(*test, present if test[1] else ("not ", *present))]
+    yield from edits
+    yield from reading.follow(context, use, MESSAGE)
+
+
+def _converted_message(context: Context, use: Use) -> Steps:
+    convert = adapting.function(context, "to_message", use.node)
+    yield from reading.replace(context, use, "choice", convert, "(", reading.base(use), ")")
+    yield adapting.noted(context, "to_message", use.node)
+
+
+def _finish_reason(context: Context, use: Use) -> Steps:
+    tree, base = context.tree, reading.base(use)
+    found = kinds.sources(context, use.cell, "choice")
+    compared = nodes.comparison(tree, use.node)
+    name = nodes.string(compared[2]) if compared else None
+    root = aliases.root_of(context, base)
+    if compared and isinstance(compared[1], cst.Equal) and name in _CUT_SHORT:
+        if isinstance(root, cst.Name) and _is_whole_test(context, compared[0]):
+            yield Then(kinds.exclusive, use.cell, "choice")
+            reason = f'.incomplete_details.reason == "{_CUT_SHORT[name]}"'
+            yield Replace(compared[0], (base, ".incomplete_details and ", root, reason))
+            return
+    helper = helpers.finish_reason(found.may_call(), found.offer_custom())
+    rename = '.replace("tool_calls", "function_call")' if found.offer("functions") else ""
+    yield from reading.replace(context, use, "choice", helper, "(", reading.base(use), f"){rename}")
+
+
+def _is_whole_test(context: Context, test: cst.Comparison) -> bool:
+    parent = context.tree.parent(test)
+    return nodes.is_tested(context.tree, test) and not isinstance(parent, cst.UnaryOperation)
+
+
+def _logprobs(context: Context, use: Use) -> Steps:
+    if not kinds.sources(context, use.cell, "choice").offer("logprobs"):
+        yield reading.unsupported(context, use, "a choice of a call that asks for none")
+    yield Then(kinds.exclusive, use.cell, "choice")
+    yield from aliases.collapse(context, use.node, reading.base(use))
+    yield from reading.follow(context, use, LOGPROBS)
+
+
+def _tokens(context: Context, use: Use) -> Steps:
+    yield Floor("1.92.0")
+    yield from reading.replace(
+        context, use, "logprobs", helpers.LOGPROBS, "(", reading.base(use), ")"
+    )
+
+
+def _refusal(context: Context, use: Use) -> Steps:
+    """Under `if message.refusal:` it gets a name, so that it is read once and stays narrowed."""
+    template: Template = (helpers.REFUSAL, "(", reading.base(use), ")")
+    if guard := _guard_of_repeats(context, use):
+        name = aliases.free_name(context, guard, "refusal", "refused")
+        template = (f"{name} := ", *template) if guard.test is use.node else (name,)
+    yield from reading.replace(context, use, "message", *template)
+
+
+def _guard_of_repeats(context: Context, use: Use) -> cst.If | None:
+    """The `if` that tests this read, with a body that repeats it and assigns nothing."""
+    tree, written = context.tree, context.tree.text(use.node)
+    for guard in tree.ancestors(use.node):
+        if isinstance(guard, cst.If) and tree.text(guard.test) == written:
+            repeats = [n for n in tree.within(guard.body, cst.Attribute) if tree.text(n) == written]
+            targets = tree.within(guard.body, cst.AssignTarget, cst.For, cst.If)
+            is_steady = not any(
+                written.startswith(tree.text(getattr(t, "target", t))) for t in targets
+            )
+            if repeats and is_steady and use.node in (guard.test, *repeats):
+                return guard
+    return None
+
+
+def _dump(context: Context, use: Use) -> Steps:
+    """A dump that only goes back to the model is replayed with the rest of the history."""
+    calls = context.graph.cell(use.node).uses
+    values = [value for call in calls for value in context.graph.results(call)]
+    uses = [each for value in values for each in context.graph.uses(value)]
+    if uses and all(each.nested and each.kind == "argument" for each in uses):
+        yield Reshapes()
+        yield from (Then(reading.value_uses, value, DUMP) for value in values)
+    else:
+        yield reading.unsupported(context, use, "the message")
+
+
+def _called(shape: Shape) -> kinds.Reader:
+    """A method that gives an object of that shape."""
+
+    def reader(context: Context, use: Use) -> Steps:
+        for method in context.graph.results(use):
+            for call in context.graph.uses(method):
+                if call.kind == "call" and call.call and not call.call.arguments:
+                    yield from reading.follow(context, call, shape)
+                else:
+                    yield reading.unsupported(context, call, f"`{use.key}`")
+
+    return reader
+
+
+def _final(context: Context, use: Use) -> Steps:
+    yield from events.final_response(context, use)
+    yield from _called(RESULT)(context, use)
+
+
+def _constant(kind: kinds.Kind, code: str) -> kinds.Reader:
+    return lambda context, use: reading.replace(context, use, kind, code)
+
+
+DUMP = Shape("dump", "a dump of the message", {}, replayable=True)
+LOGPROBS = Shape("logprobs", "the log probabilities", {"content": _tokens})
+MESSAGE = Shape(
+    "message",
+    "the message",
+    {
+        "content": texts.content,
+        "parsed": renames("message", "output_parsed"),
+        "refusal": _refusal,
+        "role": _constant("message", '"assistant"'),
+        "tool_calls": tool_calls.tool_calls,
+        "function_call": tool_calls.function_call,
+        **dict.fromkeys(kinds.DUMPS, _dump),
+    },
+    renamed={"content": "output_text", "parsed": "output_parsed"},
+    replayable=True,
+)
+CHOICE = Shape(
+    "choice",
+    "the choice",
+    {
+        "message": _message,
+        "finish_reason": _finish_reason,
+        "logprobs": _logprobs,
+        "index": _constant("choice", "0"),
+    },
+)
+CHOICES = choices.list_of("choices", CHOICE)
+RESULT = Shape(
+    "result",
+    "the result",
+    {
+        "choices": _choices,
+        "usage": then(USAGE),
+        "created": _created,
+        **dict.fromkeys(("id", "model", "service_tier", "metadata", "_request_id"), same),
+        **dict.fromkeys(("close", "response"), same),
+    },
+    {"iterate": consumers.consumer, "argument": consumers.handed_on, "enter": same, "copy": same},
+    renamed={"choices": "output", "created": "created_at"},
+)
+MANAGER = Shape(
+    "result",
+    "the stream",
+    {"close": same, "get_final_completion": _final},
+    {"iterate": events.consumer, "enter": same},
+)
+RAW = Shape(
+    "raw",
+    "the raw response",
+    {
+        "parse": _called(RESULT),
+        **dict.fromkeys(("headers", "status_code", "request_id", "elapsed", "retries_taken"), same),
+        **dict.fromkeys(("http_version", "is_closed", "close"), same),
+    },
+    {"enter": same},
+)

@@ -1,0 +1,137 @@
+"""The objects within a chat result, and the calls that a value of each kind comes from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+import libcst as cst
+
+from migrate_responses.flow.model import Cell, Computed, Constant, Container, Outside, Use, Value
+from migrate_responses.rules import doubles, unseen
+from migrate_responses.rules.context import Context, remembered
+from migrate_responses.rules.sites import Site, sites_called
+from migrate_responses.rules.steps import Needs, Problem, Reshapes, Steps
+
+Kind = Literal[
+    "raw", "result", "choices", "choice", "message", "calls", "call", "function", "dump",
+    "logprobs", "usage", "input details", "output details",
+    "chunk", "chunk choices", "chunk choice", "delta", "fragments", "fragment", "fragment function",
+    "event",
+]  # fmt: skip
+Reader = Callable[[Context, Use], Steps]
+
+DUMPS = ("model_dump", "to_dict", "dict")
+_ELEMENT = ("[]",)
+# How a value of each kind is read from one of another.
+_READ_FROM: dict[Kind, tuple[tuple[Kind, tuple[str, ...]], ...]] = {
+    "result": (("raw", ("parse()",)), ("result", ("get_final_completion()", "until_done()"))),
+    "choices": (("result", ("choices",)),),
+    "choice": (("choices", _ELEMENT),),
+    "message": (("choice", ("message",)),),
+    "dump": (("message", tuple(f"{name}()" for name in DUMPS)),),
+    "calls": (("message", ("tool_calls",)), ("calls", ("[:]",))),
+    "call": (("calls", _ELEMENT),),
+    "function": (("call", ("function", "custom")), ("message", ("function_call",))),
+    "logprobs": (("choice", ("logprobs",)),),
+    "usage": (("result", ("usage",)), ("chunk", ("usage",))),
+    "input details": (("usage", ("prompt_tokens_details",)),),
+    "output details": (("usage", ("completion_tokens_details",)),),
+    "chunk": (("result", _ELEMENT),),
+    "event": (("result", _ELEMENT),),
+    "chunk choices": (("chunk", ("choices",)),),
+    "chunk choice": (("chunk choices", _ELEMENT),),
+    "delta": (("chunk choice", ("delta",)),),
+    "fragments": (("delta", ("tool_calls",)),),
+    "fragment": (("fragments", _ELEMENT),),
+    "fragment function": (("fragment", ("function",)), ("delta", ("function_call",))),
+}
+
+
+@dataclass
+class Sources:
+    sites: dict[Site, None] = field(default_factory=dict)
+    foreign: list[tuple[Value, Cell]] = field(default_factory=list)
+    messages: set[Use] = field(default_factory=set)  # the reads of `.message` on the way
+
+    def offer(self, option: str) -> bool:
+        return any(site.offers(option) for site in self.sites)
+
+    def offer_custom(self) -> bool:
+        return any(site.offers_custom_tools for site in self.sites)
+
+    def may_call(self) -> bool:
+        """Whether the model may be offered tools."""
+        is_open = any(request.options.unseen for site in self.sites for request in site.requests)
+        return is_open or self.offer("tools") or self.offer("functions")
+
+
+@remembered
+def sources(context: Context, cell: Cell, kind: Kind) -> Sources:
+    """The calls whose results arrive here as this kind, and what else arrives."""
+    found = Sources()
+    pending = [(cell, kind)]
+    for current, expected in pending:
+        for value in context.present(current):
+            step = made_by(context, value, expected)
+            if isinstance(step, list):
+                found.sites.update(dict.fromkeys(step))
+            elif step is None and not _is_harmless(context, value):
+                found.foreign.append((value, current))
+            elif step is not None and step not in pending:
+                pending.append(step)
+            if step and expected == "message" and isinstance(value, Outside) and value.use:
+                found.messages.add(value.use)
+    return found
+
+
+def made_by(context: Context, value: Value, kind: Kind) -> list[Site] | tuple[Cell, Kind] | None:
+    """The sites that return the value, or the cell and kind that it is read from."""
+    use = value.use if isinstance(value, Outside) else None
+    if use is None:
+        return None
+    if use.kind == "call" and kind in ("result", "raw"):
+        sites = sites_called(context, use.cell)[0]
+        if sites := [site for site in sites if bool(site.wrapper) == (kind == "raw")]:
+            return sites
+    read = {"item": "[]", "iterate": "[]", "slice": "[:]"}.get(use.kind, use.key)
+    if use.kind == "call" and use.cell.maker:
+        use = use.cell.maker
+        read = f"{use.key}()"
+    return next(
+        ((use.cell, outer) for outer, reads in _READ_FROM.get(kind, ()) if read in reads), None
+    )
+
+
+def is_kind(context: Context, value: Value, kind: Kind) -> bool:
+    step = made_by(context, value, kind)
+    return bool(sources(context, *step).sites) if isinstance(step, tuple) else bool(step)
+
+
+def exclusive(context: Context, cell: Cell, kind: Kind) -> Steps:
+    """Code that reads this cell is edited, so only migrated results may arrive."""
+    found = sources(context, cell, kind)
+    assert cell.node is not None
+    yield from (Needs(site, cell.node) for site in found.sites)
+    if len(found.messages) > 1:
+        yield Reshapes()
+    for value, at in found.foreign[:3]:
+        cause = context.graph.causes(value)[0]
+        origin = cause.node or at.node or cell.node
+        message = (
+            f"{context.code(cell.node)} may also be {context.code(origin)}, which keeps its shape"
+        )
+        flag = unseen.CLOSED_WORLD if unseen.is_only_from_other_projects(context, value) else None
+        trail = (origin, *context.graph.trail(value, at))
+        yield Problem(
+            "public-api" if flag else "mixed-reader", cell.node, message, flag, trail=trail
+        )
+
+
+def _is_harmless(context: Context, value: Value) -> bool:
+    """Text, numbers, lists and dicts have none of a result's attributes, before or after."""
+    if isinstance(value, Container) and value.shape != "namespace":
+        return value.keyed or not context.graph.entries(value) or doubles.is_double(context, value)
+    is_exception = isinstance(value.node, cst.ExceptHandler)
+    return (
+        isinstance(value, Constant | Computed) or is_exception or doubles.is_double(context, value)
+    )

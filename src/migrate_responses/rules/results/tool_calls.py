@@ -1,0 +1,178 @@
+"""`message.tool_calls` become the output items of a type, and each loses its `function` level."""
+
+import libcst as cst
+
+from migrate_responses.flow.model import Use
+from migrate_responses.rewrite.edits import Edit, Known, Operand, Piece, Replace, text
+from migrate_responses.rules import helpers
+from migrate_responses.rules.context import Context, remembered
+from migrate_responses.rules.history import turns
+from migrate_responses.rules.options import restring
+from migrate_responses.rules.results import aliases, kinds, reading
+from migrate_responses.rules.results.kinds import Sources
+from migrate_responses.rules.results.reading import Shape, renames, same
+from migrate_responses.rules.steps import Steps, Then
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
+
+_TYPES = {"function": "function_call", "custom": "custom_tool_call"}
+
+
+def tool_calls(context: Context, use: Use) -> Steps:
+    tree, node, base = context.tree, use.node, reading.base(use)
+    found = kinds.sources(context, use.cell, "message")
+    parent, test = tree.parent(node), nodes.presence_test(tree, node)
+    if isinstance(parent, cst.BooleanOperation) and isinstance(parent.operator, cst.Or):
+        if tree.text(parent.right) in ("[]", "()") and parent.left is node:
+            yield Replace(parent, (node,))
+            parent = tree.parent(parent)
+    alias = aliases.only_binding(context, base)
+    template: tuple[Piece, ...]
+    if alias and (name := variable(context, alias)):
+        template = (name,)
+    elif isinstance(parent, cst.CompFor) and isinstance(parent.target, cst.Name):
+        template = (Operand(base), f".output if {_is_call(found, parent.target.value)}")
+    elif not found.offer_custom() and (isinstance(parent, cst.For) or _is_common(context, node)):
+        template = (helpers.TOOL_CALLS, "(", base, ")")
+    elif test:
+        item = _item(context, base)
+        template = (f"any({_is_call(found, item)} for {item} in ", Operand(base), ".output)")
+    else:
+        template = selection(context, found, base)
+    yield from reading.replace(context, use, "message", *template)
+    yield from reading.follow(context, use, CALLS)
+
+
+def function_call(context: Context, use: Use) -> Steps:
+    """The legacy single call, which is None unless `functions` is passed."""
+    found, base = kinds.sources(context, use.cell, "message"), reading.base(use)
+    if not found.offer("functions"):
+        yield Then(kinds.exclusive, use.cell, "message")
+        test = nodes.presence_test(context.tree, use.node)
+        yield Known(test[0], not test[1]) if test else text(use.node, "None")
+        return
+    alias = aliases.only_binding(context, base)
+    name = alias and variable(context, alias)
+    template = (name,) if name else _first(context, found, base)
+    yield from reading.replace(context, use, "message", *template)
+    yield from reading.follow(context, use, FUNCTION)
+
+
+@remembered
+def variable(context: Context, alias: cst.Name) -> str | None:
+    """The name for the calls that takes the place of a message's name, if they are read often."""
+    tree = context.tree
+    if not aliases.collapses_to_message(context, alias) or not aliases.spelled_out(context, alias):
+        return None
+    field = _field(context, alias)
+    parents = (tree.parent(read) for read in context.graph.readers(alias) or ())
+    reads = [p for p in parents if isinstance(p, cst.Attribute) and p.attr.value == field]
+    if len([read for read in reads if not turns.is_replaced(context, read)]) < 2:
+        return None
+    scope = tree.enclosing(alias, cst.FunctionDef, cst.Module)
+    taken = context.answers.setdefault(("calls variable", scope), alias.value)
+    other = field.replace("tool_", "function_") if field == "tool_calls" else "call"
+    wishes = (field, other) if taken == alias.value else ()
+    return aliases.free_name(context, alias, *wishes, f"{alias.value}_{field}")
+
+
+def declare(context: Context, alias: cst.Name, name: str) -> Edit:
+    root = aliases.spelled_out(context, alias)
+    assert root is not None
+    found = kinds.sources(context, context.graph.cell(alias), "message")
+    is_legacy = _field(context, alias) == "function_call"
+    value = _first(context, found, root) if is_legacy else selection(context, found, root)
+    return Replace(nodes.statement_of(context.tree, alias), (f"{name} = ", *value))
+
+
+def selection(context: Context, found: Sources, base: Node) -> tuple[Piece, ...]:
+    item = _item(context, base)
+    return f"[{item} for {item} in ", Operand(base), f".output if {_is_call(found, item)}]"
+
+
+def _field(context: Context, alias: cst.Name) -> str:
+    is_legacy = kinds.sources(context, context.graph.cell(alias), "message").offer("functions")
+    return "function_call" if is_legacy else "tool_calls"
+
+
+def _first(context: Context, found: Sources, base: Node) -> tuple[Piece, ...]:
+    item = _item(context, base)
+    test = _is_call(found, item)
+    return f"next(({item} for {item} in ", Operand(base), f".output if {test}), None)"
+
+
+def _item(context: Context, base: Node) -> str:
+    return "output" if nodes.is_variable_in(context.tree.text(base), "item") else "item"
+
+
+def _is_call(found: Sources, item: str) -> str:
+    if found.offer_custom():
+        return f'{item}.type in ("function_call", "custom_tool_call")'
+    return f'{item}.type == "function_call"'
+
+
+def _is_common(context: Context, node: Node) -> bool:
+    return context.tree.source(node).blanked.count(".tool_calls") > 2
+
+
+def _compared(context: Context, use: Use) -> Steps:
+    """No calls was None, and is now an empty list."""
+    test = nodes.presence_test(context.tree, use.node)
+    if test is None:
+        yield reading.unsupported(context, use, CALLS.what)
+    else:
+        yield Then(kinds.exclusive, use.cell, "calls")
+        yield reading.by_truth(context, *test, Operand(use.node))
+
+
+def _type(context: Context, use: Use) -> Steps:
+    compared = nodes.comparison(context.tree, use.node)
+    if compared and (name := _TYPES.get(nodes.string(compared[2]) or "")):
+        yield Then(kinds.exclusive, use.cell, "call")
+        yield restring(compared[2], name)
+    elif kinds.sources(context, use.cell, "call").offer_custom():
+        test = ('"function" if ', aliases.operand(use), '.type == "function_call" else "custom"')
+        yield from reading.replace(context, use, "call", "(", *test, ")")
+    else:
+        yield from reading.replace(context, use, "call", '"function"')
+
+
+def _function(context: Context, use: Use) -> Steps:
+    yield Then(kinds.exclusive, use.cell, "call")
+    yield from aliases.collapse(context, use.node, reading.base(use))
+    yield from reading.follow(context, use, FUNCTION)
+
+
+def _dumped(context: Context, use: Use) -> Steps:
+    if turns.is_replaced(context, use.node):
+        yield from turns.around(context, use.node)
+    else:
+        yield reading.unsupported(context, use, "a tool call")
+
+
+def _element(context: Context, use: Use) -> Steps:
+    return reading.follow(context, use, CALLS if use.kind == "slice" else CALL)
+
+
+_DUMPED = dict.fromkeys(kinds.DUMPS, _dumped)
+FUNCTION = Shape(
+    "function",
+    "a tool call's function",
+    {**dict.fromkeys(("name", "arguments", "parsed_arguments", "input"), same), **_DUMPED},
+    replayable=True,
+)
+CALL = Shape(
+    "call",
+    "a tool call",
+    {"id": renames("call", "call_id"), "type": _type, "function": _function, "custom": _function}
+    | _DUMPED,
+    replayable=True,
+)
+CALLS = Shape(
+    "calls",
+    "the list of tool calls",
+    {},
+    {**dict.fromkeys(("item", "iterate", "slice"), _element), "compare": _compared}
+    | dict.fromkeys(("length", "copy"), same),
+    replayable=True,
+)

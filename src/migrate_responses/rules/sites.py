@@ -1,0 +1,181 @@
+"""Find the Chat Completions calls: each `create`, `parse` or `stream`, and where it is invoked."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import libcst as cst
+
+from migrate_responses.flow.model import ESCAPES, Call, Cell, Container, Outside, Use, Value
+from migrate_responses.rules import options
+from migrate_responses.rules.context import Context, remembered
+from migrate_responses.rules.options import Options
+from migrate_responses.syntax.source import Source
+from migrate_responses.syntax.tree import Node
+
+METHODS = ("create", "parse", "stream")
+WRAPPERS = ("with_raw_response", "with_streaming_response")
+_MENTION = re.compile(r"\.completions\b(?![\w.]* import\b)")
+
+
+@dataclass(eq=False)
+class Site:
+    """One mention of the method. It is invoked there, or wherever it is passed to."""
+
+    context: Context
+    use: Use
+    resources: list[Use]  # the reads of `.completions` that lead here
+    wrapper: str | None = None
+
+    @property
+    def node(self) -> Node:
+        return self.use.node
+
+    @property
+    def method(self) -> str:
+        return str(self.use.key)
+
+    @cached_property
+    def method_uses(self) -> list[Use]:
+        graph = self.context.graph
+        uses = (use for method in graph.results(self.use) for use in graph.uses(method))
+        return list(dict.fromkeys(uses))
+
+    @cached_property
+    def requests(self) -> list["Request"]:
+        return [Request(self, use) for use in self.method_uses if use.kind == "call"]
+
+    def offers(self, name: str) -> bool:
+        """Whether any request may pass this option."""
+        return any(request.offers(name) for request in self.requests)
+
+    @cached_property
+    def offers_custom_tools(self) -> bool:
+        given = (option for request in self.requests for option in request.options["tools"])
+        tools = (tool for option in given for tool, _ in self.context.elements(option.cell))
+        dicts = (tool for tool in tools if isinstance(tool, Container))
+        return any(options.of_dict(self.context, tool)["custom"] for tool in dicts)
+
+
+@dataclass(eq=False)
+class Request:
+    """One invocation."""
+
+    site: Site
+    use: Use
+
+    @property
+    def call(self) -> Call:
+        assert self.use.call is not None
+        return self.use.call
+
+    @cached_property
+    def options(self) -> Options:
+        return options.of_arguments(self.site.context, self.call.arguments)
+
+    def offers(self, name: str) -> bool:
+        context = self.site.context
+        return any(context.present(option.cell) for option in self.options[name])
+
+    def strings(self, name: str) -> set[str]:
+        graph = self.site.context.graph
+        return {text for option in self.options[name] for text in graph.strings(option.cell)}
+
+
+def discover(context: Context, paths: Iterable[str]) -> list[Site]:
+    """The sites that start in these files, in source order."""
+    graph, chosen = context.graph, set(paths)
+    for path in sorted(chosen):
+        if source := graph.loader.source(path):
+            for part in dict.fromkeys(map(source.top.at, _mentions(source))):
+                graph.loader.load(part)
+    found: dict[Site, None] = {}
+    for resource in graph.named("attribute", "completions"):
+        if context.tree.source(resource.node).path in chosen and _is_chat(context, resource):
+            methods = (site_at(context, use) for use in _methods(context, resource))
+            found.update((site, None) for site in methods if site and _is_used(site))
+    return sorted(found, key=lambda site: _position(context, site.node))
+
+
+@remembered
+def site_at(context: Context, method: Use) -> Site | None:
+    if method.kind != "attribute" or method.key not in METHODS:
+        return None
+    before = reads_leading_to(context, method)
+    wrappers = [use for use in before if use.key in WRAPPERS]
+    before += [use for wrapper in wrappers for use in reads_leading_to(context, wrapper)]
+    resources = [use for use in before if use.key == "completions" and _is_chat(context, use)]
+    wrapper = str(wrappers[0].key) if wrappers else None
+    return Site(context, method, resources, wrapper) if resources else None
+
+
+def sites_called(context: Context, callee: Cell) -> tuple[list[Site], list[Value]]:
+    """The sites whose method may be this callee, and whatever else it may be."""
+    sites, others = [], []
+    for value in context.present(callee):
+        use = value.use if isinstance(value, Outside) else None
+        if use and (site := site_at(context, use)):
+            sites.append(site)
+        else:
+            others.append(value)
+    return list(dict.fromkeys(sites)), others
+
+
+def sites_given(context: Context, use: Use) -> list[Site]:
+    """The sites that an argument goes to."""
+    return sites_called(context, use.given)[0] if use.kind == "argument" and use.given else []
+
+
+def reads_leading_to(context: Context, use: Use) -> list[Use]:
+    """The attribute reads whose result this use acts on."""
+    if use.cell.maker and use.cell.maker.key in ("chat", "completions", "beta", *WRAPPERS):
+        return [use.cell.maker]
+    values = context.graph.origins(use.cell)
+    makers = (value.use for value in values if isinstance(value, Outside) and value.use)
+    return list(dict.fromkeys(maker for maker in makers if maker.kind == "attribute"))
+
+
+def _mentions(source: Source) -> list[int]:
+    """Where `.completions` stands in code or in the field of an f-string."""
+    offsets = []
+    for found in _MENTION.finditer(source.text):
+        at = found.start()
+        if source.blanked[at] == '"':
+            start = len(source.blanked[:at].rstrip('"'))
+            is_formatted = re.search(
+                r"\b(?i:r?[ft]|[ft]r)$", source.text[max(start - 3, 0) : start]
+            )
+            if is_formatted and source.text.count("{", start, at) > source.text.count(
+                "}", start, at
+            ):
+                offsets.append(at)
+        elif source.blanked[at] == ".":
+            offsets.append(at)
+    return offsets
+
+
+def _is_chat(context: Context, resource: Use) -> bool:
+    return any(use.key == "chat" for use in reads_leading_to(context, resource))
+
+
+def _methods(context: Context, resource: Use) -> list[Use]:
+    graph = context.graph
+    uses = list(resource.result.uses) if resource.result else []
+    if not uses:
+        uses = [use for value in graph.results(resource) for use in graph.uses(value)]
+    wrappers = [use for use in uses if use.kind == "attribute" and use.key in WRAPPERS]
+    return uses + [use for wrapper in wrappers for use in _methods(context, wrapper)]
+
+
+def _is_used(site: Site) -> bool:
+    """Whether the method is called or handed on, rather than set up or inspected as a mock."""
+    parent = site.context.tree.parent(site.node)
+    if isinstance(parent, cst.Call | cst.Attribute):
+        return isinstance(parent, cst.Call)
+    return any(use.kind == "call" or use.kind in ESCAPES for use in site.method_uses)
+
+
+def _position(context: Context, node: Node) -> tuple[str, int]:
+    spot = context.tree.spot(node)
+    return spot.source.path, spot.end

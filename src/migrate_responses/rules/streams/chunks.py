@@ -1,0 +1,106 @@
+"""Reads of a chunk, which becomes a piece of text or, if more is read, a flat record."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import libcst as cst
+
+from migrate_responses.flow.model import Container, Use
+from migrate_responses.rewrite.edits import Known, Replace
+from migrate_responses.rules import options
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.results import aliases, choices, kinds, reading
+from migrate_responses.rules.results.kinds import Kind, Reader, Sources
+from migrate_responses.rules.results.reading import Shape, same, then
+from migrate_responses.rules.results.usage import USAGE
+from migrate_responses.rules.steps import Steps, Then
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
+
+
+def asks_for_usage(context: Context, found: Sources) -> bool:
+    """Whether the chat stream ended in a chunk with the usage and no choices."""
+    given = (o for site in found.sites for r in site.requests for o in r.options["stream_options"])
+    values = (value for option in given for value in context.present(option.cell))
+    return any(
+        getattr(flag, "value", True)
+        for value in values
+        if isinstance(value, Container)
+        for option in options.of_dict(context, value)["include_usage"]
+        for flag in context.present(option.cell)
+    )
+
+
+@cache
+def chunk(as_text: bool) -> Shape:
+    function = _shape("fragment function", dict.fromkeys(("name", "arguments"), same))
+    fields = dict.fromkeys(("index", "id", "type"), same)
+    fragment = _shape("fragment", {**fields, "function": _collapses("fragment", function)})
+    each = then(fragment)
+    fragments = Shape(
+        "fragments", "a chunk", {}, {"item": each, "iterate": each, "length": same}, types="delta"
+    )
+    read: dict[str, Reader] = {"content": _text if as_text else same, "tool_calls": then(fragments)}
+    delta = _shape("delta", {**read, "refusal": same, "role": same})
+    choice = _shape(
+        "chunk choice", {"delta": _collapses("chunk choice", delta), "finish_reason": same}
+    )
+    listed = choices.list_of("chunk choices", choice)
+
+    def _choices(context: Context, use: Use) -> Steps:
+        found = kinds.sources(context, use.cell, "chunk")
+        if as_text or not asks_for_usage(context, found):
+            yield from choices.choices(context, use, "chunk", listed, None)
+        else:
+            yield from _choices_or_usage(context, use, listed)
+
+    return _shape("chunk", {"choices": _choices, "usage": then(USAGE)})
+
+
+def _shape(kind: Kind, attributes: dict[str, Reader]) -> Shape:
+    return Shape(kind, "a chunk of the stream", attributes, types="delta")
+
+
+def _collapses(kind: Kind, shape: Shape) -> Reader:
+    def reader(context: Context, use: Use) -> Steps:
+        yield Then(kinds.exclusive, use.cell, kind)
+        yield from reading.follow(context, use, shape)
+        alias = nodes.assigned_name(context.tree, use.node)
+        reads = (
+            context.graph.readers(alias) if alias and aliases.spelled_out(context, alias) else None
+        )
+        subjects: Sequence[Node] = reads or [use.node]
+        tests = {node: nodes.presence_test(context.tree, node) for node in subjects}
+        known = {n: t for n, t in tests.items() if t and reading.is_only_tested(context, t[0])}
+        yield from (Known(*test) for test in known.values())
+        edits = aliases.collapse(context, use.node, reading.base(use))
+        yield from (edit for edit in edits if edit.node not in known)
+
+    return reader
+
+
+def _text(context: Context, use: Use) -> Steps:
+    """The loop's variable is the text itself, which is never None."""
+    yield from reading.replace(context, use, "delta", reading.base(use))
+    parent = context.tree.parent(use.node)
+    if isinstance(parent, cst.BooleanOperation) and isinstance(parent.operator, cst.Or):
+        if nodes.string(parent.right) == "":
+            yield Replace(parent, (use.node,))
+
+
+def _choices_or_usage(context: Context, use: Use, listed: Shape) -> Steps:
+    """The step with the usage is the one that had no choices."""
+    parent, base = context.tree.parent(use.node), aliases.operand(use)
+    if isinstance(parent, cst.Subscript):
+        yield from choices.choices(context, use, "chunk", listed, None)
+        return
+    yield from reading.follow(context, use, listed)
+    if guard := choices.emptiness_test(context, use.node):
+        yield Then(kinds.exclusive, use.cell, "chunk")
+        if isinstance(context.tree.parent(guard[0]), cst.UnaryOperation):
+            guard = context.tree.parent(guard[0]) or guard[0], not guard[1]
+        yield Replace(guard[0], (base, ".usage is None" if guard[1] else ".usage is not None"))
+    else:
+        yield from reading.replace(
+            context, use, "chunk", "([] if ", base, ".usage else [", base, "])"
+        )

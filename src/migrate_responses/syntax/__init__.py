@@ -1,0 +1,1 @@
+"""Python text as LibCST trees with offsets, parsed one definition at a time."""

@@ -1,0 +1,133 @@
+"""Small questions about LibCST nodes."""
+
+import ast
+import re
+import warnings
+
+import libcst as cst
+
+from migrate_responses.syntax.tree import Node, Tree
+
+_NAMED = {"None": None, "True": True, "False": False}
+
+
+def is_literal(node: Node) -> bool:
+    """Whether the node is a number, a plain string, None, True or False."""
+    while isinstance(node, cst.ConcatenatedString):
+        if not isinstance(node.left, cst.SimpleString):
+            return False
+        node = node.right
+    if isinstance(node, cst.UnaryOperation) and isinstance(node.operator, cst.Minus):
+        return isinstance(node.expression, cst.Integer | cst.Float)
+    if isinstance(node, cst.Name):
+        return node.value in _NAMED
+    return isinstance(node, cst.SimpleString | cst.Integer | cst.Float)
+
+
+def literal(node: Node) -> object:
+    """The value of a node for which `is_literal` holds."""
+    if isinstance(node, cst.Name):
+        return _NAMED[node.value]
+    if isinstance(node, cst.ConcatenatedString):
+        return "".join(str(literal(piece)) for piece in joined_strings(node))
+    if isinstance(node, cst.UnaryOperation):
+        return -float(str(literal(node.expression)))
+    assert isinstance(node, cst.SimpleString | cst.Integer | cst.Float)
+    if isinstance(node, cst.SimpleString) and "\\" not in node.value and not node.prefix:
+        return node.raw_value
+    with warnings.catch_warnings(action="ignore"):
+        return ast.literal_eval(node.value)
+
+
+def string(node: Node | None) -> str | None:
+    """The node's value if it is a plain string."""
+    value = literal(node) if node is not None and is_literal(node) else None
+    return value if isinstance(value, str) else None
+
+
+def is_none(node: Node) -> bool:
+    return isinstance(node, cst.Name) and node.value == "None"
+
+
+def joined_strings(node: Node) -> list[Node]:
+    pieces: list[Node] = []
+    while isinstance(node, cst.ConcatenatedString):
+        pieces.append(node.left)
+        node = node.right
+    return [*pieces, node]
+
+
+def dotted(node: Node | None) -> str | None:
+    """`a.b.c` for a chain of attributes on a name."""
+    if isinstance(node, cst.Attribute):
+        base = dotted(node.value)
+        return base and f"{base}.{node.attr.value}"
+    return node.value if isinstance(node, cst.Name) else None
+
+
+def is_variable_in(code: str, name: str) -> bool:
+    """Whether the name may stand as a variable in this code; as an attribute or key it does not."""
+    return re.search(rf"""{name}(?<![\w."']{name})(?!\w)""", code) is not None
+
+
+def index_of(node: cst.Subscript) -> cst.BaseExpression | None:
+    """The one index of a subscript that is no slice."""
+    only = node.slice[0].slice
+    return only.value if len(node.slice) == 1 and isinstance(only, cst.Index) else None
+
+
+def is_tested(tree: Tree, node: Node) -> bool:
+    """Whether only the truth of this expression matters."""
+    parent = tree.parent(node)
+    if isinstance(parent, cst.BooleanOperation):
+        return is_tested(tree, parent)
+    if isinstance(parent, cst.UnaryOperation):
+        return isinstance(parent.operator, cst.Not)
+    testers = cst.If | cst.While | cst.IfExp | cst.Assert | cst.CompIf
+    return isinstance(parent, testers) and parent.test is node
+
+
+def comparison(tree: Tree, node: Node) -> tuple[cst.Comparison, cst.BaseCompOp, Node] | None:
+    """The two-sided comparison that the node is a side of, its operator and the other side."""
+    parent = tree.parent(node)
+    whole = tree.parent(parent) if isinstance(parent, cst.ComparisonTarget) else parent
+    if not isinstance(whole, cst.Comparison) or len(whole.comparisons) != 1:
+        return None
+    right = whole.comparisons[0]
+    return whole, right.operator, right.comparator if whole.left is node else whole.left
+
+
+def presence_test(tree: Tree, node: Node) -> tuple[Node, bool] | None:
+    """The test of this value for truth or against None, and its result for a value."""
+    if is_tested(tree, node):
+        return node, True
+    compared = comparison(tree, node)
+    if compared and is_none(compared[2]):
+        return compared[0], isinstance(compared[1], cst.IsNot | cst.NotEqual)
+    return None
+
+
+def assigned_name(tree: Tree, value: Node) -> cst.Name | None:
+    """The name in `name = value` or `name: T = value`."""
+    parent = tree.parent(value)
+    target = None
+    if isinstance(parent, cst.Assign) and len(parent.targets) == 1:
+        target = parent.targets[0].target
+    elif isinstance(parent, cst.AnnAssign) and parent.value is value:
+        target = parent.target
+    return target if isinstance(target, cst.Name) else None
+
+
+def method_call(tree: Tree, argument: Node) -> tuple[cst.Call, cst.Attribute] | None:
+    """The call and its `receiver.method`, for an argument of a method."""
+    call = tree.parent(argument)
+    if isinstance(call, cst.Call) and isinstance(call.func, cst.Attribute):
+        return call, call.func
+    return None
+
+
+def statement_of(tree: Tree, node: Node) -> Node:
+    """The line of simple statements, or the compound statement, that holds the node."""
+    if isinstance(node, cst.BaseStatement):
+        return node
+    return next((n for n in tree.ancestors(node) if isinstance(n, cst.BaseStatement)), node)
