@@ -5,7 +5,7 @@ from functools import partial
 
 import libcst as cst
 
-from migrate_responses.flow import classes, containers, functions
+from migrate_responses.flow import classes, containers, fixtures, functions
 from migrate_responses.flow.attributes import shared_store
 from migrate_responses.flow.model import (
     Argument,
@@ -100,6 +100,7 @@ class Definitions(Statements):
             flow.link(inner.value(node.body), function.returns)
         else:
             function.returns.annotation = node.returns
+            fixtures.supply(flow, function)
             inner.block(node.body.body)
         inner.scope.finish()
         return function

@@ -25,7 +25,8 @@ from migrate_responses.flow.state import Flow, Model
 from migrate_responses.syntax import nodes
 
 STORES = frozenset({"streamlit.session_state"})
-_IDENTITY = "<identity>"
+IDENTITY = "<identity>"
+_TESTING = ("unittest.mock.", "mock.", "pytest")  # their models take any arguments
 
 
 def model_of(flow: Flow, call: Call, callee: Outside) -> Model | None:
@@ -35,6 +36,8 @@ def model_of(flow: Flow, call: Call, callee: Outside) -> Model | None:
         model = partial(_call_through, at=1)
     elif model is None and (callee.root or "").startswith("concurrent.futures."):
         model = {"submit": _submit, "map": _map}.get(str(method))
+    if (callee.path or "").startswith(_TESTING):
+        return model
     needs_argument = model not in _TAKE_ANYTHING and getattr(model, "func", None) is not _collect
     if needs_argument and (not call.positional or call.positional[0].star):
         return None
@@ -155,7 +158,7 @@ def _decorates(flow: Flow, call: Call) -> None:
 
 
 def _makes_decorator(flow: Flow, call: Call) -> None:
-    flow.add(call.result, Outside(call.node, _IDENTITY))
+    flow.add(call.result, Outside(call.node, IDENTITY))
     for argument in call.arguments:
         if argument.name:  # callbacks, such as tenacity's `retry_if_result`, get to see values
             flow.use("unmodelled", call.node, argument.cell)
@@ -271,7 +274,7 @@ def _table(*rows: tuple[Model, str]) -> dict[str, Model]:
 
 
 FUNCTIONS = _table(
-    (passes, f"{_IDENTITY} iter aiter copy.copy copy.deepcopy contextlib.closing"),
+    (passes, f"{IDENTITY} iter aiter copy.copy copy.deepcopy contextlib.closing"),
     (passes, "contextlib.aclosing asyncio.run asyncio.create_task asyncio.ensure_future"),
     (passes, "asyncio.wait_for asyncio.shield tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm"),
     (passes, "types.MappingProxyType rich.progress.track staticmethod"),

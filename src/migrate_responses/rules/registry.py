@@ -2,7 +2,8 @@
 
 from migrate_responses.flow import library
 from migrate_responses.flow.state import Model
-from migrate_responses.rules import annotations, clients, doubles, keeping, providers, resource
+from migrate_responses.rules import annotations, clients, keeping, providers, resource
+from migrate_responses.rules.doubles.rule import doubles
 from migrate_responses.rules.request import keywords
 from migrate_responses.rules.results import completion
 
@@ -12,13 +13,12 @@ RULES = (
     resource.resource,
     keywords.keywords,
     completion.result,
-    doubles.doubles,
+    doubles,
 )
 
 # What the flow graph should know of the SDK and of the libraries around it.
 PACKAGES = frozenset({"openai", "streamlit", "langfuse", *providers.LOOK_ALIKES})
 FUNCTIONS: dict[str, Model] = {
-    **doubles.FUNCTIONS,
     **dict.fromkeys(providers.TRACING_WRAPPERS, library.passes),
     **{f"openai.types.chat.{name}": library.makes_dict for name in annotations.MESSAGE_DICTS},
 }

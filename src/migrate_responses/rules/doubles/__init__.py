@@ -1,37 +1,44 @@
-"""Mocks, patches and fakes of a call, which migrate with it."""
+"""Mocks, patches and fakes of a call, which migrate with it.
 
-from migrate_responses.flow.model import Use, Value
-from migrate_responses.flow.state import Model
+`survey` finds the doubles and the calls that each covers, and `rule` mends them. This module has
+the questions that other rules ask about a single value.
+"""
+
+import sys
+
+from migrate_responses.flow import mocks
+from migrate_responses.flow.model import Computed, Constant, Outside, Use, Value
 from migrate_responses.rules.context import Context
-from migrate_responses.rules.sites import Site
-from migrate_responses.rules.steps import Steps
+from migrate_responses.rules.doubles import testcode
+from migrate_responses.rules.steps import Problem
+from migrate_responses.syntax.tree import Node
 
-FUNCTIONS: dict[str, Model] = {}
-
-
-def prepare(context: Context) -> None:
-    """Put the project's doubles into the graph, before any rule asks it a question."""
+SDK_TYPES = "openai.types."
+_EXPECTED_CALLS = tuple(f"{module}.call" for module in mocks.MODULES)
 
 
 def is_double(context: Context, value: Value) -> bool:
     """Whether a value that reaches a call or a reader is a test's stand-in, mended here."""
-    return False
-
-
-def is_test_of_a_double(context: Context, site: Site) -> bool:
-    """Whether this is no request at all: only doubles reach it, in a test's own code."""
-    return False
-
-
-def sees_arguments(context: Context, site: Site) -> bool:
-    """Whether a test looks at what the call is given, so that its messages should stay a list."""
-    return False
+    if isinstance(value, mocks.Mock):
+        return True
+    if isinstance(value, Outside):
+        root = value.root or ""
+        if not root.startswith(SDK_TYPES) and root.partition(".")[0] not in sys.stdlib_module_names:
+            return False
+    return not isinstance(value, Constant | Computed) and testcode.holds(context, value.node)
 
 
 def receives(context: Context, use: Use) -> bool:
-    """Whether a value goes out of sight only into a double that is mended here."""
-    return False
+    """Whether a value goes out of sight only into a test's description of an expected call."""
+    if use.kind != "argument" or use.given is None or not testcode.holds(context, use.node):
+        return False
+    callees = context.present(use.given)
+    return any(
+        isinstance(callee, mocks.Mock) or getattr(callee, "path", None) in _EXPECTED_CALLS
+        for callee in callees
+    )
 
 
-def doubles(context: Context, site: Site) -> Steps:
-    yield from ()
+def stale(node: Node, message: str) -> Problem:
+    """The problem of a double that cannot be mended."""
+    return Problem("test-double", node, message, "--allow stale-tests", final=True)

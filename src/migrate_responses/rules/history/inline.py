@@ -4,8 +4,9 @@ import libcst as cst
 
 from migrate_responses.flow.model import Container, Value
 from migrate_responses.rewrite.edits import Comments, Edit, Items, Template
-from migrate_responses.rules import doubles, options
+from migrate_responses.rules import options
 from migrate_responses.rules.context import Context
+from migrate_responses.rules.doubles import survey
 from migrate_responses.rules.history.messages import roles_of
 from migrate_responses.rules.options import Option
 from migrate_responses.rules.request.formats import may_be_json_mode
@@ -24,7 +25,7 @@ def shorten(context: Context, request: Request, option: Option) -> list[Edit]:
         return []
     if option.home and (option.holder is not option.home.node or _is_read(context, option.home)):
         return []
-    if doubles.sees_arguments(context, request.site):
+    if survey.sees_arguments(context, request.site):
         return []
     elements, is_here = list(history.node.elements), history.node is option.value
     items: list[Template] = []

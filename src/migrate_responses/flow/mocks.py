@@ -1,0 +1,173 @@
+"""The objects of `unittest.mock`, which make up any attribute that they are asked for."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from migrate_responses.flow.model import (
+    Bound,
+    Call,
+    Cell,
+    Container,
+    Entry,
+    Function,
+    Holder,
+    Key,
+    Kind,
+    Outside,
+    Use,
+    Value,
+)
+from migrate_responses.flow.state import Flow, Model
+from migrate_responses.syntax.tree import Node
+
+Action = Callable[[Flow, Use, Value], object]
+
+MODULES = ("unittest.mock", "mock", "pytest_mock.mocker")
+SPECS = ("spec", "spec_set", "autospec")
+SETTINGS = frozenset({*SPECS, "name", "wraps", "unsafe", "instance"})
+ITEM = "[]"  # the slot for every subscript
+_CLASSES = "Mock MagicMock AsyncMock NonCallableMock NonCallableMagicMock PropertyMock"
+_DEEPEST = 16
+
+
+class Mock(Outside, Holder):
+    """To code that knows nothing of mocks it is one more unseen value."""
+
+    def __init__(self, node: Node | None, parent: "Mock | None" = None, name: str = "") -> None:
+        super().__init__(node, root=MODULES[0])
+        self.parent = parent  # which made this one up, as its attribute `name`
+        self.name = name
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.entries: list[Entry] = []
+        self.settings: dict[str, Cell] = {}
+
+
+def make(flow: Flow, call: Call, result: Cell, own: frozenset[str] = frozenset()) -> Mock:
+    """A mock set up by the call's keywords, apart from those that are the call's `own`."""
+    mock = Mock(call.node)
+    flow.add(result, mock)
+    _configure(flow, mock, call, own)
+    return mock
+
+
+def open_slot(flow: Flow, mock: Mock, key: Key, cell: Cell) -> None:
+    cell.on_hold = partial(flow.track, mock)
+    cell.on_want.append(cell.on_hold)
+    if isinstance(key, str) and key != "side_effect":
+        flow.add(cell, Mock(mock.node, mock, key) if mock.depth < _DEEPEST else mock)
+
+
+def write(flow: Flow, mock: Mock, entry: Entry) -> None:
+    """Set an attribute, or with a dotted key one further down."""
+    head, dot, rest = str(entry.key).partition(".")
+    if dot:
+        child = next(v for v in flow.slot(mock, head).values if isinstance(v, Mock))
+        write(flow, child, Entry(rest, entry.value, entry.node))
+    else:
+        mock.entries.append(entry)
+        flow.link(entry.value, flow.slot(mock, entry.key))
+
+
+def aware(actions: Mapping[Kind, Action]) -> dict[Kind, Action]:
+    """The same actions, with what mocks do in their place."""
+
+    def act(usual: Action, own: Action, flow: Flow, use: Use, value: Value) -> None:
+        (own if isinstance(value, Mock) else usual)(flow, use, value)
+
+    return {**actions, **{kind: partial(act, actions[kind], own) for kind, own in _ACTIONS.items()}}
+
+
+def _configure(flow: Flow, mock: Mock, call: Call, own: frozenset[str] = frozenset()) -> None:
+    def spread(value: Value) -> None:
+        for entry in list(value.entries) if isinstance(value, Container) else ():
+            write(flow, mock, entry)
+
+    for argument in call.arguments:
+        if argument.name in SETTINGS:
+            mock.settings[argument.name] = argument.cell
+        elif argument.name and argument.name not in own:
+            write(flow, mock, Entry(argument.name, argument.cell, argument.node or call.node))
+        elif argument.star == "**":
+            flow.each(call.node, argument.cell, None, spread)
+            flow.want(argument.cell)
+
+
+def _construct(flow: Flow, call: Call) -> None:
+    mock = make(flow, call, call.result)
+    for spec in call.positional[:1]:
+        mock.settings["spec"] = spec.cell
+
+
+def _read(flow: Flow, use: Use, mock: Value) -> None:
+    assert use.result is not None
+    assert isinstance(mock, Mock)
+    key = ITEM if use.kind == "item" else use.key
+    if key is None:
+        flow.derive(use, mock)
+        return
+    flow.link(flow.slot(mock, key), use.result)
+    if key == "configure_mock":
+        flow.want(use.result)
+
+
+def _write(flow: Flow, use: Use, mock: Value) -> None:
+    assert use.given is not None
+    assert isinstance(mock, Mock)
+    write(flow, mock, Entry(ITEM if use.kind == "set-item" else use.key, use.given, use.node))
+
+
+def _call(flow: Flow, use: Use, mock: Value) -> None:
+    call = use.call
+    assert call is not None
+    assert isinstance(mock, Mock)
+
+    def take_effect(effect: Value) -> None:
+        if isinstance(effect, Container):
+            flow.link(flow.everything(effect), call.result)
+        elif isinstance(effect, Function | Bound):
+            flow.call(call.node, flow.holding(effect), call.arguments, call.result)
+
+    if mock.parent and mock.name == "configure_mock":
+        _configure(flow, mock.parent, call)
+    flow.link(flow.slot(mock, "return_value"), call.result)
+    flow.each(call.node, flow.slot(mock, "side_effect"), call.result, take_effect)
+
+
+def _special(flow: Flow, use: Use, mock: Value, *names: str) -> Cell:
+    """What any of these special methods returns."""
+    assert isinstance(mock, Mock)
+    result = Cell(use.node)
+    for name in names:
+        flow.call(use.node, flow.slot(mock, name), (), result)
+    return result
+
+
+def _iterate(flow: Flow, use: Use, mock: Value) -> None:
+    def elements(value: Value) -> None:
+        if isinstance(value, Container) and use.result:
+            flow.link(flow.everything(value), use.result)
+
+    flow.each(use.node, _special(flow, use, mock, "__iter__", "__aiter__"), use.result, elements)
+    flow.derive(use, mock)
+
+
+def _enter(flow: Flow, use: Use, mock: Value) -> None:
+    assert use.result is not None
+    flow.add(use.result, mock)
+    flow.link(_special(flow, use, mock, "__enter__", "__aenter__"), use.result)
+
+
+_ACTIONS: dict[Kind, Action] = {
+    "attribute": _read,
+    "item": _read,
+    "set-attribute": _write,
+    "set-item": _write,
+    "call": _call,
+    "iterate": _iterate,
+    "enter": _enter,
+}
+FUNCTIONS: dict[str, Model] = {
+    f"{module}.{name}": _construct
+    for module in MODULES
+    for name in (*_CLASSES.split(), "create_autospec")
+}

@@ -1,0 +1,142 @@
+"""Which of the calls that a double could intercept are made while it is in force."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import libcst as cst
+
+from migrate_responses.flow import fixtures, hierarchy
+from migrate_responses.rules.context import Context, remembered
+from migrate_responses.rules.doubles import testcode
+from migrate_responses.rules.sites import Site
+from migrate_responses.syntax.tree import Node
+
+_WHOLE = 2**62
+
+
+class Region(NamedTuple):
+    """A stretch of a file, or every file below a folder."""
+
+    path: str
+    start: int = 0
+    end: int = _WHOLE
+    is_test: bool = False  # rather than a helper or a fixture of one
+
+
+class Way(NamedTuple):
+    """How a call comes to be made."""
+
+    steps: dict[str, list[int]]  # the offsets of the calls that lead to it, by file
+    is_open: bool  # a framework or an import may lead to it as well
+
+
+def covered(
+    context: Context,
+    made: Iterable[Node],
+    reach: list[Site],
+    is_sure: bool,
+    is_narrow: bool = False,
+) -> list[Site]:
+    """The sites among `reach` that the tests around these nodes may call.
+
+    `is_sure` says that the double is there for one of them, and `is_narrow` that it was seen to
+    flow to each.
+    """
+    if not reach or (is_sure and len(reach) == 1):
+        return reach
+    regions = {region for node in made for region in scope(context, node)}
+    seen = {region: [s for s in reach if _leads(context, region, s)] for region in regions}
+    made_there = {site for sites in seen.values() for site in sites}
+    is_blind = not made_there or any(region.is_test and not seen[region] for region in regions)
+    opens = is_narrow or is_blind or any(region.end == _WHOLE for region in regions)
+    found = [
+        site for site in reach if site in made_there or (opens and _way(context, site).is_open)
+    ]
+    return found or (reach if is_sure else [])
+
+
+def called(context: Context, node: Node, reach: list[Site]) -> list[Site]:
+    """The sites that the tests around the node are seen to call."""
+    regions = scope(context, node)
+    return [site for site in reach if any(_leads(context, region, site) for region in regions)]
+
+
+@remembered
+def scope(context: Context, node: Node) -> list[Region]:
+    """The test code that runs while what is set up at this node holds."""
+    tree = context.tree
+    function = _outermost(context, node)
+    if function is None:
+        return _around(context, node)
+    callers = [
+        call for call in context.graph.callers(function.name) if testcode.holds(context, call)
+    ]
+    regions = []
+    for step in (function.name, *callers):
+        outer = _outermost(context, step)
+        if outer is None or _applies_unasked(context, outer):
+            regions += _around(context, outer or step)
+        else:
+            spot, name = tree.spot(outer), fixtures.fixture_name(context.graph.flow, outer)
+            is_test = not name and outer.name.value.startswith("test")
+            regions.append(Region(spot.source.path, spot.start, spot.end, is_test))
+            regions += _marked(context, name) if name else []
+    return regions
+
+
+def _applies_unasked(context: Context, function: cst.FunctionDef) -> bool:
+    """Whether it is `setUp`, an automatic fixture, or some other hook of the test runner."""
+    graph = context.graph
+    if fixtures.fixture_name(graph.flow, function):
+        return any(
+            re.search(r"autouse\s*=\s*True", context.tree.text(d)) for d in function.decorators
+        )
+    return function.name.value.lower().startswith(("setup", "asyncsetup", "pytest_"))
+
+
+def _around(context: Context, node: Node) -> list[Region]:
+    """The class around the node with its subclasses, else its file or a conftest's folder."""
+    tree, flow = context.tree, context.graph.flow
+    outer = tree.enclosing(node, cst.ClassDef)
+    if of := next((each for each in flow.classes if each.node is outer), None):
+        spots = (tree.spot(each.node) for each in hierarchy.descendants(flow, of))
+        return [Region(spot.source.path, spot.start, spot.end) for spot in spots]
+    return [Region(tree.source(node).path.removesuffix("conftest.py"))]
+
+
+def _marked(context: Context, fixture: str) -> list[Region]:
+    """The files that ask for a fixture by its name in a string."""
+    asks = re.compile(rf"""(usefixtures|getfixturevalue)\([^)]*["']{fixture}["']""".encode())
+    paths = context.project.containing(b"fixture")
+    return [Region(path) for path in paths if asks.search(context.project.read(path))]
+
+
+def _outermost(context: Context, node: Node) -> cst.FunctionDef | None:
+    around = [n for n in context.tree.ancestors(node) if isinstance(n, cst.FunctionDef)]
+    return around[-1] if around else None
+
+
+def _leads(context: Context, region: Region, site: Site) -> bool:
+    steps = _way(context, site).steps
+    if region.path.endswith((".py", ".ipynb")):
+        return any(region.start <= offset < region.end for offset in steps.get(region.path, ()))
+    return any(path.startswith(region.path) for path in steps)
+
+
+@remembered
+def _way(context: Context, site: Site) -> Way:
+    tree, graph = context.tree, context.graph
+    starts = dict.fromkeys([site.node, *(request.call.node for request in site.requests)])
+    steps: dict[str, list[int]] = {}
+    is_open = False
+    for node in {*starts, *(call for start in starts for call in graph.callers(start))}:
+        spot = tree.spot(node)
+        if testcode.holds(context, node):
+            steps.setdefault(spot.source.path, []).append(spot.start)
+        elif function := graph.flow.functions.get(id(tree.enclosing(node, cst.FunctionDef))):
+            is_open |= "unseen" in function.opened
+        else:
+            guards = (n for n in tree.ancestors(node) if isinstance(n, cst.If))
+            is_open |= not any("__main__" in tree.text(guard.test) for guard in guards)
+    return Way(steps, is_open)
