@@ -81,6 +81,14 @@ class Project:
             self._hits[needle] = [path for path, data in self._contents if needle in data]
         return list(self._hits[needle])
 
+    def has_searched(self, needle: bytes) -> bool:
+        return needle in self._hits
+
+    @cached_property
+    def size(self) -> int:
+        """The bytes in all the sources."""
+        return sum(len(data) for _, data in self._contents)
+
     @cached_property
     def _contents(self) -> list[tuple[str, bytes]]:
         contents = []

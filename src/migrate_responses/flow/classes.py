@@ -195,7 +195,7 @@ def _find_readers(flow: Flow, of: Class, name: str, cell: Cell) -> None:
 def _find_exports(flow: Flow, of: Class) -> None:
     """If the package exports the class, its public members are exported too."""
     name = of.node.name.value
-    paths = flow.loader.project.containing(name.encode())
+    paths = flow.loader.containing(name)
     likely = (p for p in paths if p.endswith("__init__.py") or p == of.part.source.path)
     for path in likely:
         if flow.loader.load_file(path) and name in (module := flow.module(path)).exports:

@@ -85,7 +85,7 @@ def _find_callers(flow: Flow, function: Function, handle: Value) -> None:
 
 
 def _if_uncalled(flow: Flow, function: Function) -> None:
-    if not function.calls and not function.opened:
+    if not function.calls and not function.opened and not flow.loader.is_partial:
         managed = function.owner and hierarchy.is_managed(flow, function.owner)
         open_to(flow, function, "unseen" if managed else "uncalled")
 

@@ -11,9 +11,13 @@ from migrate_responses.flow import (
     classes,
     containers,
     definitions,
+    fixtures,
     library,
+    mocks,
     modules,
+    patches,
 )
+from migrate_responses.flow.loader import Parsed
 from migrate_responses.flow.model import (
     ESCAPES,
     Cell,
@@ -30,7 +34,6 @@ from migrate_responses.flow.model import (
     Value,
 )
 from migrate_responses.flow.state import Flow, Model, Semantics
-from migrate_responses.project import Project
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -40,10 +43,11 @@ _MOST_STRINGS = 64
 
 class Graph:
     def __init__(
-        self, project: Project, functions: Mapping[str, Model], packages: frozenset[str]
+        self, parsed: Parsed, functions: Mapping[str, Model], packages: frozenset[str]
     ) -> None:
         """`functions` adds to the library table; `packages` are known to be installed."""
-        known = {**library.FUNCTIONS, **functions}
+        testing = {**mocks.FUNCTIONS, **patches.FUNCTIONS, **fixtures.FUNCTIONS}
+        known = {**library.FUNCTIONS, **testing, **functions}
         semantics = Semantics(
             actions={
                 "attribute": attributes.read_attribute,
@@ -61,13 +65,14 @@ class Graph:
                 Module: modules.open_global,
                 Class: classes.open_member,
                 Instance: classes.open_member,
+                mocks.Mock: mocks.open_slot,
             },
             lower=definitions.lower,
             functions=known,
             stores=library.STORES,
             packages=packages | {name.partition(".")[0] for name in known if "." in name},
         )
-        self.flow = Flow(project, semantics)
+        self.flow = Flow(parsed, semantics._replace(actions=mocks.aware(semantics.actions)))
         self.loader = self.flow.loader
         self.tree = self.flow.tree
 

@@ -96,7 +96,7 @@ def _children(flow: Flow, of: Class) -> list[Class]:
         of.children = []
         name, project = of.node.name.value, flow.loader.project
         aliases = {name}
-        for path in project.containing(name.encode()):
+        for path in flow.loader.containing(name):
             found = re.findall(rf"{name} as (\w+)".encode(), project.read(path))
             aliases.update(alias.decode() for alias in found)
         for alias in sorted(aliases):

@@ -1,5 +1,6 @@
 """Read, search and lower the project's code, each part at most once and only when needed."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 
@@ -8,16 +9,22 @@ from migrate_responses.project import Project
 from migrate_responses.syntax.source import Part, Source
 from migrate_responses.syntax.tree import Node, Tree
 
+_SCANNED_FOR_ONE = 4_000  # bytes that can be searched in the time that one is lowered
 
-class Loader:
-    def __init__(self, project: Project, lower: Callable[[Part, Node], None]) -> None:
+
+class TooFar(Exception):
+    """The answer depends on more code than the limit allows."""
+
+
+class Parsed:
+    """The files read and the parts parsed so far, which any number of graphs can share."""
+
+    def __init__(self, project: Project) -> None:
         self.project = project
         self.tree = Tree()
         self.failed: dict[str, str] = {}  # path to the reason
-        self.roots: dict[Part, Node | None] = {}
-        self._lower = lower
         self._sources: dict[str, Source | None] = {}
-        self._unsearched: dict[tuple[str, str], list[str]] = {}
+        self._roots: dict[Part, Node | None] = {}
 
     def source(self, path: str) -> Source | None:
         if path not in self._sources:
@@ -27,16 +34,39 @@ class Loader:
                 self._sources[path], self.failed[path] = None, str(error)
         return self._sources[path]
 
+    def root(self, part: Part) -> Node | None:
+        if part not in self._roots:
+            try:
+                self._roots[part] = self.tree.parse(
+                    part, self.root(part.outer) if part.outer else None
+                )
+            except Unreadable as error:
+                self._roots[part], self.failed[part.source.path] = None, str(error)
+        return self._roots[part]
+
+
+class Loader:
+    def __init__(self, parsed: Parsed, lower: Callable[[Part, Node], None]) -> None:
+        self.project, self.tree, self.failed = parsed.project, parsed.tree, parsed.failed
+        self.source = parsed.source
+        self.roots: dict[Part, Node | None] = {}
+        self.lowered = 0  # bytes
+        self.limit = math.inf  # of those, past which `load` raises TooFar
+        self.allowance = math.inf  # bytes that searches may still lower
+        self.is_partial = False  # a search was left out, so answers may lack values
+        self._parsed = parsed
+        self._lower = lower
+        self._unsearched: dict[tuple[str, str], list[str]] = {}
+
     def load(self, part: Part) -> bool:
         """Lower the part and those around it; False if one cannot be parsed."""
         if part not in self.roots:
             self.roots[part] = None
             if part.outer is None or self.load(part.outer):
-                try:
-                    root = self.tree.parse(part, self.roots[part.outer] if part.outer else None)
-                except Unreadable as error:
-                    self.failed[part.source.path] = str(error)
-                else:
+                self.lowered += _size(part)
+                if self.lowered > self.limit:
+                    raise TooFar
+                if root := self._parsed.root(part):
                     self.roots[part] = root
                     self._lower(part, root)
         return self.roots[part] is not None
@@ -54,29 +84,45 @@ class Loader:
 
     def load_matching(self, part: Part, pattern: str) -> bool:
         """Lower those of the part and its inner parts whose text matches."""
-        matches = re.compile(pattern).finditer(part.source.text, part.start, part.end)
-        parts = dict.fromkeys(part.at(found.start()) for found in matches)
-        loaded = [self.load(inner) for inner in parts]
-        return all(loaded)
+        if self._is_spent():
+            return True
+        matches, is_whole = (
+            re.compile(pattern).finditer(part.source.text, part.start, part.end),
+            True,
+        )
+        for inner in dict.fromkeys(part.at(found.start()) for found in matches):
+            if inner in self.roots or not self._is_spent():
+                before = self.lowered
+                is_whole &= self.load(inner)
+                self.allowance -= self.lowered - before
+        return is_whole
 
     def load_in(self, paths: Iterable[str], pattern: str) -> list[str]:
         """Lower what matches in these files, and return those that cannot be read."""
+        sources = ((path, self.source(path)) for path in paths if not self._is_spent())
         return [
-            path
-            for path in paths
-            if (source := self.source(path)) is None or not self.load_matching(source.top, pattern)
+            p for p, source in sources if not (source and self.load_matching(source.top, pattern))
         ]
+
+    def containing(self, word: str) -> list[str]:
+        """The files that hold the word."""
+        if self._is_spent():
+            return []
+        if not self.project.has_searched(word.encode()):
+            self.allowance -= self.project.size // _SCANNED_FOR_ONE
+        return self.project.containing(word.encode())
 
     def search(
         self, word: str, pattern: str, where: Callable[[str], bool] | None = None
     ) -> list[str]:
         """Like `load_in`, over the files that hold the word and satisfy `where`."""
         if (word, pattern) not in self._unsearched:
-            quick = re.compile(pattern.encode())
+            paths = self.containing(word)
+            quick = re.compile(pattern.encode()) if paths else None
             self._unsearched[word, pattern] = [
                 path
-                for path in self.project.containing(word.encode())
-                if path.endswith(".ipynb") or quick.search(self.project.read(path))
+                for path in paths
+                if path.endswith(".ipynb") or (quick and quick.search(self.project.read(path)))
             ]
         left = self._unsearched[word, pattern]
         paths = [path for path in left if where is None or where(path)]
@@ -85,7 +131,15 @@ class Loader:
         self._unsearched[word, pattern] = [path for path in left if path not in done]
         return unread
 
+    def _is_spent(self) -> bool:
+        self.is_partial |= self.allowance <= 0
+        return self.allowance <= 0
+
 
 def word(name: str) -> str:
     """A pattern for the whole name. It starts with a literal, which the engine finds fast."""
     return rf"{name}(?<!\w{name})(?!\w)"
+
+
+def _size(part: Part) -> int:
+    return part.end - part.start - sum(inner.end - inner.start for inner in part.inner)

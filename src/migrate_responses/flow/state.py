@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from migrate_responses.flow.imports import Resolver
-from migrate_responses.flow.loader import Loader
+from migrate_responses.flow.loader import Loader, Parsed
 from migrate_responses.flow.model import (
     Argument,
     Call,
@@ -22,7 +22,6 @@ from migrate_responses.flow.model import (
     Value,
 )
 from migrate_responses.flow.solver import Solver
-from migrate_responses.project import Project
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.source import Part
 from migrate_responses.syntax.tree import Node
@@ -43,12 +42,12 @@ class Semantics(NamedTuple):
 
 
 class Flow(Solver):
-    def __init__(self, project: Project, semantics: Semantics) -> None:
+    def __init__(self, parsed: Parsed, semantics: Semantics) -> None:
         super().__init__()
         self.semantics = semantics
-        self.loader = Loader(project, partial(semantics.lower, self))
+        self.loader = Loader(parsed, partial(semantics.lower, self))
         self.tree = self.loader.tree
-        self.resolver = Resolver(project, semantics.packages)
+        self.resolver = Resolver(parsed.project, semantics.packages)
         self.cells: dict[int, Cell] = {}  # by the id of an expression, a target or a parameter
         self.classes: list[Class] = []
         self.functions: dict[int, Function] = {}  # by the id of the node

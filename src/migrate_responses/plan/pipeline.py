@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterator
 
-from migrate_responses import checks
-from migrate_responses.flow.graph import Graph
+from migrate_responses import checks, outcome
+from migrate_responses.flow.loader import Parsed
 from migrate_responses.outcome import Finding, Outcome, Place
-from migrate_responses.plan import marks, output, units, verdicts
-from migrate_responses.plan.tasks import Tasks
+from migrate_responses.plan import marks, output, passes, units, verdicts
+from migrate_responses.plan.passes import Pass
 from migrate_responses.project import Project
 from migrate_responses.rewrite.files import syntax_error
-from migrate_responses.rules import doubles, registry, sites
 from migrate_responses.rules.context import Context
+from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Problem
 from migrate_responses.settings import Settings
 
@@ -19,31 +19,31 @@ def run(
     project: Project, settings: Settings, paths: list[str], progress: Callable[[int, int], None]
 ) -> Outcome:
     """`paths` are the chosen files that may hold something of interest."""
-    context = Context(Graph(project, registry.FUNCTIONS, registry.PACKAGES), settings)
-    doubles.prepare(context)
-    found = [
-        s for s in sites.discover(context, paths) if not doubles.is_test_of_a_double(context, s)
-    ]
-    tasks = Tasks(context)
-    for done, site in enumerate(found):
-        progress(done, len(found))
-        tasks.analyse(site)
-    chosen = set(found)
-    formed = [unit for unit in units.form(tasks, settings) if not chosen.isdisjoint(unit.sites)]
+    made = passes.analyse(Parsed(project), settings, paths, progress)
+    context, formed = made[-1].context, made[-1].units
     if settings.only:
-        _skip_without_tools(formed)
+        _skip_without_tools([unit for each in made for unit in each.units])
     result = output.render(context, formed)
     if settings.mark:
-        result = output.render(context, formed, marks.mark(context.tree, formed, chosen))
-    judged = verdicts.verdicts(tasks, formed)
-    reported = [v for site, v in judged.items() if site in chosen or v.status == "rewritten"]
+        comments = [e for s in made for e in marks.mark(s.context.tree, s.units, set(s.sites))]
+        result = output.render(context, formed, comments)
+    judged = {site: verdict for each in made for site, verdict in _verdicts(each, made[-1])}
+    reported = list(judged.values())
+    staying = [site for site, verdict in judged.items() if verdict.status != "rewritten"]
+    migrating = [site for site, verdict in judged.items() if verdict.status == "rewritten"]
     findings = [finding for site in reported for finding in site.findings]
-    staying = [site for site in found if judged[site].status != "rewritten"]
-    migrating = [site for site in found if judged[site].status == "rewritten"]
-    findings += [*result.findings, *checks.check(context, paths, staying, migrating)]
+    findings += [*result.findings, *checks.check(made[0].context, paths, staying, migrating)]
     findings += _unread(context, paths)
     reported.sort(key=lambda site: (site.place.path, site.place.cell or 0, site.place.line))
     return Outcome(tuple(reported), tuple(dict.fromkeys(findings)), tuple(result.changes))
+
+
+def _verdicts(judged: Pass, exact: Pass) -> Iterator[tuple[Site, outcome.Site]]:
+    """Those of its own calls, and of any others that migrate with them."""
+    chosen = set(judged.sites)
+    for site, verdict in verdicts.verdicts(judged.tasks, judged.units).items():
+        if site in chosen or (judged is exact and verdict.status == "rewritten"):
+            yield site, verdict
 
 
 def _skip_without_tools(formed: list[units.Unit]) -> None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from migrate_responses.flow.loader import TooFar
 from migrate_responses.rewrite.edits import CannotRewrite, Edit
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.registry import RULES
@@ -80,6 +81,8 @@ class Tasks:
             try:
                 for step in then.rule(self.context, *then.arguments):
                     self._take(task, step)
+            except TooFar:
+                raise
             except CannotRewrite as error:
                 task.problems.append(Problem("cannot-rewrite", error.node, str(error)))
             except Exception as error:  # one call's failure must spare the others

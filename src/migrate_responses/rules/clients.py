@@ -26,7 +26,7 @@ def client(context: Context, site: Site) -> Steps:
     if elsewhere and all(elsewhere):
         yield Skip(next(problem for problem in elsewhere if problem))
         return
-    if not real:
+    if not real and not context.graph.loader.is_partial:
         message = f"no client in the project is seen to reach {context.code(site.node)}"
         yield Problem("unknown-client", site.node, message, _UNKNOWN)
     for value, cell in real:

@@ -88,7 +88,8 @@ def _other_host(node: Node, host: str) -> Problem:
 
 def _azure_version(context: Context, client: Node, versions: list[Option]) -> Steps:
     values = [value for option in versions for value in context.present(option.cell)]
-    if not values or not all(isinstance(value, Constant) for value in values):
+    is_missing = not values and not (versions and context.graph.loader.is_partial)
+    if is_missing or not all(isinstance(value, Constant) for value in values):
         node = versions[0].node if versions else client
         message = "the Azure API version is set by configuration, and Responses needs 2025-03-01"
         yield Problem("custom-endpoint", node, message, CUSTOM)

@@ -98,6 +98,21 @@ def discover(context: Context, paths: Iterable[str]) -> list[Site]:
     return sorted(found, key=lambda site: _position(context, site.node))
 
 
+def with_aliased_resources(context: Context, paths: Iterable[str]) -> list[str]:
+    """The files that give `chat.completions` a name, under which any other file may call it."""
+    reads = context.graph.named("attribute", "completions")
+    named = (use for use in reads if use.result and use.result.targets and _is_chat(context, use))
+    return sorted({context.tree.source(use.node).path for use in named}.intersection(paths))
+
+
+def site_of(context: Context, node: Node) -> Site | None:
+    """The site at a node that was found in another graph."""
+    spot = context.tree.spot(node)
+    context.graph.loader.load(spot.source.top.at(spot.start))
+    use = context.graph.cell(node).maker
+    return site_at(context, use) if use else None
+
+
 @remembered
 def site_at(context: Context, method: Use) -> Site | None:
     if method.kind != "attribute" or method.key not in METHODS:
@@ -173,7 +188,9 @@ def _is_used(site: Site) -> bool:
     parent = site.context.tree.parent(site.node)
     if isinstance(parent, cst.Call | cst.Attribute):
         return isinstance(parent, cst.Call)
-    return any(use.kind == "call" or use.kind in ESCAPES for use in site.method_uses)
+    is_used = any(use.kind == "call" or use.kind in ESCAPES for use in site.method_uses)
+    is_target = isinstance(parent, cst.AssignTarget)
+    return is_used or (site.context.graph.loader.is_partial and not is_target)
 
 
 def _position(context: Context, node: Node) -> tuple[str, int]:
