@@ -8,7 +8,7 @@ import click
 
 from migrate_responses.config import SettingsError, check_name, load_settings
 from migrate_responses.migrate import migrate
-from migrate_responses.outcome import Outcome
+from migrate_responses.outcome import FIXED_BY_WRITING, Outcome
 from migrate_responses.project import Project
 from migrate_responses.report import FORMATS, Run, show
 from migrate_responses.report.progress import ProgressBar
@@ -115,6 +115,8 @@ def _run(project: Project, run: Run, form: str) -> int:
             writer.write(project.root, outcome.changes)
         except writer.WriteError as error:
             return _fail(str(error))
+        left = (finding for finding in outcome.findings if finding.flag != FIXED_BY_WRITING)
+        outcome = outcome._replace(findings=tuple(left))
     show(outcome, run, form)
     return exit_status(outcome, written=run.written, check=run.check)
 

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 Severity = Literal["blocker", "fault", "note"]
 Status = Literal["rewritten", "manual", "skipped"]
+FIXED_BY_WRITING = "--write"  # the flag of a fault that the pending rewrite mends
 
 
 class Place(NamedTuple):

@@ -1,14 +1,72 @@
-"""Findings that belong to no rewrite: faults in half-migrated code, and what else is chat-shaped."""
+"""Findings that belong to no rewrite: faults in half-migrated code, and an inventory of the rest.
 
+A fault fails `--check`, so each is reported only where the code leaves no other reading.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from migrate_responses.outcome import Finding
+from migrate_responses.checks import calls, inventory
+from migrate_responses.checks.faults import Faults
+from migrate_responses.flow.loader import Parsed
+from migrate_responses.needles import may_call_responses
+from migrate_responses.outcome import FIXED_BY_WRITING, Finding, Place
+from migrate_responses.rules import keeping
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.sites import Site
+from migrate_responses.syntax.source import Source
 
 
 def check(
-    context: Context, paths: Sequence[str], staying: Sequence[Site], migrating: Sequence[Site]
+    parsed: Parsed,
+    context: Context,
+    paths: Sequence[str],
+    staying: Sequence[Site],
+    migrating: Sequence[Site],
 ) -> Iterator[Finding]:
     """`paths` are the chosen files that hold a needle."""
-    yield from ()
+    sources = [source for source in map(parsed.source, paths) if source]
+    yield from _inventory(context, sources, [*staying, *migrating])
+    faults = Faults(parsed, context.settings)
+    found = [finding for site in staying for finding in faults.at_site(site)]
+    found += [_pending(finding) for site in migrating for finding in faults.at_site(site)]
+    for source in sources:
+        if may_call_responses(parsed.project.read(source.path)):
+            found += faults.in_file(source)
+    once: dict[tuple[Place, str], Finding] = {}  # many calls may lead to one faulty line
+    for finding in found:
+        once.setdefault((finding.place, finding.message), finding)
+    yield from once.values()
+
+
+def _pending(finding: Finding) -> Finding:
+    if finding.severity != "fault":
+        return finding
+    fix = "Apply the rewrite of this call: Responses takes tools and reasoning together."
+    return finding._replace(fix=fix, flag=FIXED_BY_WRITING)
+
+
+def _inventory(context: Context, sources: list[Source], sites: list[Site]) -> Iterator[Finding]:
+    """What belongs to a call that has a verdict of its own is left out."""
+    judged: defaultdict[Source, list[range]] = defaultdict(list)
+    for node in (use.node for site in sites for use in site.resources):
+        spot = context.tree.spot(node)
+        judged[spot.source].append(range(spot.start, spot.end))
+    for source in sources:
+        has_comment = keeping.KEEP.search(source.text)
+        found = [
+            item
+            for item in inventory.items(source)
+            if not any(item.offset in r for r in judged[source])
+            if not (has_comment and _is_kept(context, source, item.offset))
+        ]
+        if source.document.is_notebook:
+            hidden = inventory.hidden_calls(source)
+            found += [item for item, lines in hidden if not keeping.KEEP.search(lines)]
+        for code, offset, message in found:
+            yield Finding(code, "note", source.place(offset), message)
+
+
+def _is_kept(context: Context, source: Source, offset: int) -> bool:
+    node = calls.node_at(context, source, offset)
+    return node is not None and keeping.is_kept(context.tree, node)

@@ -19,7 +19,8 @@ def run(
     project: Project, settings: Settings, paths: list[str], progress: Callable[[int, int], None]
 ) -> Outcome:
     """`paths` are the chosen files that may hold something of interest."""
-    made = passes.analyse(Parsed(project), settings, paths, progress)
+    parsed = Parsed(project)
+    made = passes.analyse(parsed, settings, paths, progress)
     context, formed = made[-1].context, made[-1].units
     if settings.only:
         _skip_without_tools([unit for each in made for unit in each.units])
@@ -32,7 +33,8 @@ def run(
     staying = [site for site, verdict in judged.items() if verdict.status != "rewritten"]
     migrating = [site for site, verdict in judged.items() if verdict.status == "rewritten"]
     findings = [finding for site in reported for finding in site.findings]
-    findings += [*result.findings, *checks.check(made[0].context, paths, staying, migrating)]
+    findings += result.findings
+    findings += checks.check(parsed, made[0].context, paths, staying, migrating)
     findings += _unread(context, paths)
     reported.sort(key=lambda site: (site.place.path, site.place.cell or 0, site.place.line))
     return Outcome(tuple(reported), tuple(dict.fromkeys(findings)), tuple(result.changes))

@@ -10,7 +10,7 @@ from migrate_responses.rules.steps import Problem, Skip, Steps
 from migrate_responses.syntax.tree import Node, Tree
 
 COMMENT = "# migrate-responses: keep"
-_KEEP = re.compile(r"#\s*migrate-responses:\s*keep\b")
+KEEP = re.compile(r"#\s*migrate-responses:\s*keep\b")
 
 
 def kept(context: Context, site: Site) -> Steps:
@@ -23,7 +23,7 @@ def is_kept(tree: Tree, node: Node) -> bool:
     source, (start, end) = tree.source(node), statement_lines(tree, node)
     above = source.line_start(max(start - 1, 0))
     start = start if source.blanked[above:start].strip() else above
-    return any(_KEEP.search(source.comments[at]) for at in source.comments_in(start, end))
+    return any(KEEP.search(source.comments[at]) for at in source.comments_in(start, end))
 
 
 def statement_lines(tree: Tree, node: Node) -> tuple[int, int]:

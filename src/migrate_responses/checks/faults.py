@@ -1,0 +1,105 @@
+"""Put each call to the checks, at a bounded cost and never on the strength of a partial answer.
+
+A graph whose searches were cut short may lack the very value that makes the code right. What it
+finds is therefore asked again of a full graph, and dropped if that would take too much code.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from migrate_responses.checks import calls, guards, models, requests, results
+from migrate_responses.flow.graph import Graph
+from migrate_responses.flow.loader import Parsed, TooFar
+from migrate_responses.outcome import Finding, Place
+from migrate_responses.rules import clients, keeping, registry, sites
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.sites import Site
+from migrate_responses.rules.steps import Problem, Skip, Then
+from migrate_responses.settings import Settings
+from migrate_responses.syntax.source import Source
+from migrate_responses.syntax.tree import Node
+
+_GLANCE = 10_000  # bytes of other files that a first look at one file's calls may search out
+_MOST_REACHED = 300_000  # bytes of code that one call may add to the full graph
+
+Question = Callable[[Context], Iterator[Finding]]
+
+
+class Faults:
+    def __init__(self, parsed: Parsed, settings: Settings) -> None:
+        self._parsed, self._settings = parsed, settings
+        self._glance: Context | None = None
+        self._full: Context | None = None
+
+    def in_file(self, source: Source) -> Iterator[Finding]:
+        """Those of the file's Responses calls."""
+        offsets = calls.mentions(source)
+        if not offsets:
+            return
+        self._glance = self._glance or self._new_context()
+        self._glance.graph.loader.allowance = _GLANCE
+        for offset in offsets:
+            question = partial(_of_responses, source, offset)
+            yield from self._ask(question, self._glance, source.place(offset))
+
+    def at_site(self, site: Site) -> list[Finding]:
+        """Those of a Chat Completions call."""
+        place = site.context.tree.place(site.node)
+        return self._ask(partial(_of_chat, site), site.context, place)
+
+    def _ask(self, question: Question, first: Context, place: Place) -> list[Finding]:
+        found: list[Finding] = []
+        try:
+            found = list(question(first))
+            if first.graph.loader.is_partial and (
+                found or self._parsed.project.size < _MOST_REACHED
+            ):
+                found = []
+                self._full = self._full or self._new_context()
+                loader = self._full.graph.loader
+                loader.limit = loader.lowered + _MOST_REACHED
+                for finding in question(self._full):
+                    found.append(finding)
+        except TooFar:
+            self._full = None
+        except Exception as error:  # one call's failure must spare the others
+            message = f"{type(error).__name__} while checking this call: {error}"
+            return [Finding("internal-error", "blocker", place, message)]
+        return found
+
+    def _new_context(self) -> Context:
+        return Context(Graph(self._parsed, registry.FUNCTIONS, registry.PACKAGES), self._settings)
+
+
+def _of_responses(source: Source, offset: int, context: Context) -> Iterator[Finding]:
+    for call in calls.at(context, source, offset):
+        rules = [results.check, models.check_responses]
+        if not guards.expects_error(context.tree, call.use.node):
+            rules.insert(0, requests.check)
+        for problem in (problem for rule in rules for problem in rule(call)):
+            if not keeping.is_kept(context.tree, problem.node):
+                yield _finding(context, problem, call.use.node)
+
+
+def _of_chat(found: Site, context: Context) -> Iterator[Finding]:
+    site = found if found.context is context else sites.site_of(context, found.node)
+    if site is None or not _goes_to_openai(context, site):
+        return
+    for request in site.requests:
+        if not guards.expects_error(context.tree, request.call.node):
+            for problem in models.check_chat(context, request):
+                yield _finding(context, problem, request.call.node)
+
+
+def _goes_to_openai(context: Context, site: Site) -> bool:
+    """A gateway may turn the request into one that is accepted."""
+    steps = list(clients.client(context, site))
+    further = [s for t in steps if isinstance(t, Then) for s in t.rule(context, *t.arguments)]
+    return not any(isinstance(step, Problem | Skip) for step in (*steps, *further))
+
+
+def _finding(context: Context, problem: Problem, call: Node) -> Finding:
+    tree = context.tree
+    trail = () if tree.holds(call, problem.node) else (tree.place(call),)
+    place = tree.place(problem.node)
+    return Finding(problem.code, problem.severity, place, problem.message, problem.fix, None, trail)

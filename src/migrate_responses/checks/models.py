@@ -1,0 +1,100 @@
+"""Options that a model refuses while it reasons."""
+
+from collections.abc import Iterator
+
+from migrate_responses.checks.calls import ResponsesCall
+from migrate_responses.checks.requests import dicts_in
+from migrate_responses.flow.graph import GAP
+from migrate_responses.rules import providers
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.options import Option, Options
+from migrate_responses.rules.sites import Request
+from migrate_responses.rules.steps import Problem
+
+_NEVER_REASON = ("gpt-*-chat*",)
+_REASON_WHEN_ASKED = ("gpt-5.[1-4]", "gpt-5.[1-4]-*")  # their default effort is "none"
+_REFUSE_TOOLS_WITH_EFFORT = ("gpt-5.[4-9]*", "gpt-[6-9]*")
+_REFUSE_TOOLS_BY_DEFAULT = ("gpt-5.[6-9]*", "gpt-[6-9]*")
+
+
+def check_chat(context: Context, request: Request) -> Iterator[Problem]:
+    given = request.options
+    if given["temperature"] or given["tools"]:
+        efforts = given["reasoning_effort"]
+        yield from _temperature(context, given, efforts)
+        yield from _tools_with_reasoning(context, given, efforts)
+
+
+def check_responses(call: ResponsesCall) -> Iterator[Problem]:
+    if call.options["temperature"]:
+        yield from _temperature(call.context, call.options, _efforts(call))
+
+
+def answers_with_message_first(call: ResponsesCall) -> bool:
+    """Whether no model that is seen to reach the call puts reasoning or a tool call first."""
+    context, given = call.context, call.options
+    names = _strings(context, given["model"]) - {GAP}
+    efforts = _strings(context, _efforts(call))
+    is_plain = bool(names) and not any(_reasons(name, efforts) for name in names)
+    return is_plain and not any(context.present(option.cell) for option in given["tools"])
+
+
+def _tools_with_reasoning(
+    context: Context, given: Options, efforts: list[Option]
+) -> Iterator[Problem]:
+    """The graph pairs any value with any other, so each model and effort must be a refused one."""
+    names = _strings(context, given["model"]) - {GAP} if given["tools"] else set()
+    if not _all_match(names, _REFUSE_TOOLS_WITH_EFFORT) or given["extra_body"]:
+        return
+    levels = _strings(context, efforts)
+    if given.unseen or any(level == "none" or GAP in level for level in levels):
+        return
+    tools = [
+        option
+        for option in given["tools"]
+        if any(fields["function"] for fields in dicts_in(context, [option]))
+    ]
+    coincide = any(_is_always_given(context, option) for option in (*tools, *efforts))
+    if tools and (_all_match(names, _REFUSE_TOOLS_BY_DEFAULT) or (levels and coincide)):
+        how = "with a `reasoning_effort`" if levels else 'without `reasoning_effort="none"`'
+        message = f"`{min(names)}` refuses function tools on Chat Completions {how}"
+        yield Problem("tools-with-reasoning", tools[0].node, message, severity="fault")
+
+
+def _temperature(context: Context, given: Options, efforts: list[Option]) -> Iterator[Problem]:
+    """Only a written temperature counts: one that is set on a branch may depend on the model."""
+    written = [option for option in given["temperature"] if _is_always_given(context, option)]
+    custom = [o for o in written if any(c.value != 1 for c in context.constants(o.cell))]
+    names = _strings(context, given["model"]) - {GAP} if custom else set()
+    if names and all(_reasons(name, _strings(context, efforts)) for name in names):
+        message = f"`{min(names)}` may refuse a `temperature` while it reasons"
+        yield Problem("temperature-with-reasoning", custom[0].node, message, severity="note")
+
+
+def _reasons(model: str, efforts: set[str]) -> bool:
+    if providers.matches(model, _NEVER_REASON) or "none" in efforts:
+        return False
+    is_asked = bool(efforts) or not providers.matches(model, _REASON_WHEN_ASKED)
+    return is_asked and providers.matches(model, providers.REASONING_MODELS)
+
+
+def _efforts(call: ResponsesCall) -> list[Option]:
+    settings = dicts_in(call.context, call.options["reasoning"])
+    return [option for fields in settings for option in fields["effort"]]
+
+
+def _is_always_given(context: Context, option: Option) -> bool:
+    is_written = option.home is None or option.holder is option.home.node
+    return is_written and not context.may_be_absent(option.cell)
+
+
+def _all_match(names: set[str], patterns: tuple[str, ...]) -> bool:
+    return bool(names) and all(
+        providers.matches(name, patterns) and not providers.matches(name, _NEVER_REASON)
+        for name in names
+    )
+
+
+def _strings(context: Context, given: list[Option]) -> set[str]:
+    present = (option for option in given if context.present(option.cell))
+    return {text for option in present for text in context.graph.strings(option.cell)}
