@@ -26,6 +26,15 @@ MODULES = ("unittest.mock", "mock", "pytest_mock.mocker")
 SPECS = ("spec", "spec_set", "autospec")
 SETTINGS = frozenset({*SPECS, "name", "wraps", "unsafe", "instance"})
 ITEM = "[]"  # the slot for every subscript
+# The attributes through which a test sees the arguments of a mock's calls.
+EXPECTS = (
+    "assert_called_with", "assert_called_once_with", "assert_any_call",
+    "assert_awaited_with", "assert_awaited_once_with", "assert_any_await",
+)  # fmt: skip
+EXPECTS_ALL = ("assert_has_calls", "assert_has_awaits")
+RECORDS_ONE = ("call_args", "await_args")
+RECORDS_ALL = ("call_args_list", "await_args_list", "mock_calls")
+INSPECTIONS = frozenset({*EXPECTS, *EXPECTS_ALL, *RECORDS_ONE, *RECORDS_ALL})
 _CLASSES = "Mock MagicMock AsyncMock NonCallableMock NonCallableMagicMock PropertyMock"
 _DEEPEST = 16
 

@@ -16,7 +16,7 @@ from migrate_responses.rewrite.renderer import Renderer
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.source import Source
 
-_TIDIED_PACKAGES = ("openai", "typing", "types.", "unittest.mock.")
+_TIDIED_PACKAGES = ("openai", "typing", "types.", "unittest.mock.", "dataclasses.")
 
 
 def rewrite(imports: Imports, edits: Iterable[Edit]) -> str:
@@ -42,13 +42,16 @@ def _tidy(imports: Imports, text: str, edits: list[Edit], extra: list[Edit]) -> 
     """Remove the imports and assignments whose last use has gone."""
 
     def is_orphaned(name: str, bindings: int = 1) -> bool:
-        return mentions(text, name) == bindings < mentions(imports.source.text, name)
+        left = mentions(text, name) - sum(mentions(code, name) for code in gone.values())
+        return left == bindings < mentions(imports.source.text, name)
 
-    tidying: list[Edit] = [
-        remove(nodes.statement_of(imports.tree, edit.node))
-        for edit in edits
-        if isinstance(edit, Unused) and is_orphaned(edit.name)
-    ]
+    gone: dict[Edit, str] = {}  # one removal may orphan another definition
+    waiting = [edit for edit in dict.fromkeys(edits) if isinstance(edit, Unused)]
+    while orphan := next((edit for edit in waiting if is_orphaned(edit.name)), None):
+        waiting.remove(orphan)
+        statement = nodes.statement_of(imports.tree, orphan.node)
+        gone[remove(statement)] = imports.tree.text(statement)
+    tidying = list(gone)
     bound = Counter(
         local
         for statement in imports.all

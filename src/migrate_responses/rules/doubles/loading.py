@@ -1,17 +1,15 @@
-"""Put the project's doubles into the graph, and keep their replies out of the program's code."""
+"""Put the project's doubles into the graph."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
 
 import libcst as cst
 
 from migrate_responses.flow import patches
 from migrate_responses.flow.graph import GAP
-from migrate_responses.flow.mocks import Action, Mock
+from migrate_responses.flow.mocks import Mock
 from migrate_responses.flow.model import Container, Function, Outside, Use, Value
-from migrate_responses.flow.state import Flow
 from migrate_responses.rules import clients
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.doubles import is_double, members, parts, testcode
@@ -40,56 +38,27 @@ class Loaded:
     seeds: dict[Value, None] = field(default_factory=dict)  # with a chat-shaped attribute
     mentions: list[Use] = field(default_factory=list)  # of `.chat`, in test code
     targets: list[Target] = field(default_factory=list)
-    installed: dict[Target, None] = field(default_factory=dict)
-    within: set[Value] = field(default_factory=set)  # the values inside installed stand-ins
-
-
-def screen(context: Context) -> None:
-    """A double stops at `.chat.completions` and `.choices`: it is mended from its own side."""
-    flow = context.graph.flow
-    actions = dict(flow.semantics.actions)
-    actions["attribute"] = partial(_read, context, actions["attribute"])
-    flow.semantics = flow.semantics._replace(actions=actions)
+    installed: dict[Target, set[Value]] = field(default_factory=dict)  # with all in its stand-in
+    strays: list[Node] = field(default_factory=list)  # patches of a chat method that are not read
+    # By name, the functions that return part of a result or pass their keywords on to a call.
+    wrappers: dict[str, dict[Function, list[Site]]] = field(default_factory=dict)
+    returning: set[str] = field(default_factory=set)
 
 
 def load(context: Context, paths: list[str], sites: list[Site]) -> Loaded:
     """Lower what is chat-shaped in these files, and install the patches that concern the sites."""
     graph, loaded = context.graph, Loaded()
     graph.loader.load_in(paths, _WORDS)
-    wrappers = _wrappers(context, sites)
+    _wrappers(context, sites, loaded)
     done: set[Node] = set()
     while roots := [root for root in _test_code(context) if root not in done]:
         done.update(roots)
         for root in roots:
             _scan(context, root, loaded)
         for target in loaded.targets:
-            if target not in loaded.installed and _matters(context, target, loaded, wrappers):
-                loaded.installed[target] = None
-                _install(context, target, sites)
+            if target not in loaded.installed:
+                _consider(context, target, loaded, sites)
     return loaded
-
-
-def _read(context: Context, usual: Action, flow: Flow, use: Use, value: Value) -> None:
-    if use.key in ("chat", "choices") and _is_screened(context, use) and is_double(context, value):
-        flow.at_last(partial(_if_empty, flow, use, value))
-    else:
-        usual(flow, use, value)
-
-
-def _is_screened(context: Context, use: Use) -> bool:
-    parent = context.tree.parent(use.node)
-    is_resource = isinstance(parent, cst.Attribute) and parent.attr.value == "completions"
-    if not testcode.holds(context, use.node):
-        return use.key == "choices" or is_resource
-    method = context.tree.parent(parent) if parent and is_resource else None
-    if not isinstance(method, cst.Attribute) or method.attr.value not in METHODS:
-        return False
-    return isinstance(context.tree.parent(method), cst.Call)
-
-
-def _if_empty(flow: Flow, use: Use, value: Value) -> None:
-    if use.result and not use.result.values:
-        flow.derive(use, value)
 
 
 def _test_code(context: Context) -> Iterator[Node]:
@@ -106,6 +75,8 @@ def _scan(context: Context, root: Node, loaded: Loaded) -> None:
             found = [of.instance for of in made if re.search(_WORDS, tree.text(node))]
         elif id(node) not in flow.cells:
             continue
+        elif isinstance(node, cst.Attribute) and _replaces_a_method(context, node):
+            loaded.strays.append(node)
         elif isinstance(node, cst.Attribute) and node.attr.value in CHAT_SHAPED:
             found = graph.origins(node.value)
             uses = graph.cell(node.value).uses
@@ -121,6 +92,15 @@ def _scan(context: Context, root: Node, loaded: Loaded) -> None:
                 graph.cells(value)
 
 
+def _replaces_a_method(context: Context, node: cst.Attribute) -> bool:
+    """`Completions.create = fake`."""
+    is_set = node.attr.value in METHODS and isinstance(context.tree.parent(node), cst.AssignTarget)
+    paths = (
+        getattr(v, "path", None) or "" for v in (context.present(node.value) if is_set else ())
+    )
+    return any(path.startswith("openai.resources.") and ".chat." in path for path in paths)
+
+
 def _targets(context: Context, call: Node, loaded: Loaded) -> Iterator[Target]:
     graph = context.graph
     patch = patches.recorded(graph.flow).get(call)
@@ -129,30 +109,41 @@ def _targets(context: Context, call: Node, loaded: Loaded) -> Iterator[Target]:
             reads, write = patches.locate(graph.flow, patch, name)
             loaded.mentions += [use for use in (*reads, write) if use.key == "chat"]
             yield Target(patch, reads, write, [])
+        elif "chat.completions" in name:
+            loaded.strays.append(call)
 
 
-def _wrappers(context: Context, sites: list[Site]) -> set[str]:
-    """The functions that return a result or part of one; the tests that name them get lowered."""
+def _wrappers(context: Context, sites: list[Site], loaded: Loaded) -> None:
+    """Note the functions around each call, and lower the tests that name them in a string."""
     graph = context.graph
-    cells = (cell for site in sites for cell in parts.of(context, site).cells)
-    functions = (graph.flow.functions.get(id(cell.node)) for cell in cells if cell.role == "heap")
-    names = {f.node.name.value for f in functions if f and isinstance(f.node, cst.FunctionDef)}
-    if names:
-        quoted = rf"""[."']({"|".join(sorted(names))})["']"""
+    for site in sites:
+        returning = [c.node for c in parts.of(context, site).cells if c.role == "heap"]
+        dicts = (each.node for request in site.requests for each in request.options.dicts)
+        taking = [
+            context.tree.enclosing(n, cst.FunctionDef) for n in dicts if isinstance(n, cst.Param)
+        ]
+        for node in (*returning, *taking):
+            if isinstance(node, cst.FunctionDef):
+                function = graph.flow.functions[id(node)]
+                loaded.wrappers.setdefault(node.name.value, {}).setdefault(function, []).append(
+                    site
+                )
+                loaded.returning.update([node.name.value] if node in returning else [])
+    if loaded.wrappers:
+        quoted = rf"""[."']({"|".join(sorted(loaded.wrappers))})["']"""
         quick, read = re.compile(quoted.encode()), context.project.read
         paths = [path for path in testcode.test_files(context) if quick.search(read(path))]
         graph.loader.load_in(paths, quoted)
-    return names
 
 
-def _matters(context: Context, target: Target, loaded: Loaded, wrappers: set[str]) -> bool:
+def _consider(context: Context, target: Target, loaded: Loaded, sites: list[Site]) -> None:
+    """Install the patch if it replaces something on a call's way, or brings a chat shape."""
     path = {use.key for use in (*target.reads, target.write)}
-    is_on_the_way = target.write.key in (*METHODS, *wrappers) or not path.isdisjoint(CHAT_SHAPED)
+    is_on_the_way = target.write.key in (*METHODS, *loaded.returning) or path & {*CHAT_SHAPED}
     inside = _inside(context, context.present(target.patch.stand_in))
     if is_on_the_way or not inside.isdisjoint(loaded.seeds):
-        loaded.within |= inside
-        return True
-    return False
+        loaded.installed[target] = inside
+        _install(context, target, sites)
 
 
 def _inside(context: Context, values: list[Value]) -> set[Value]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import libcst as cst
 
 from migrate_responses.flow import hierarchy
-from migrate_responses.flow.mocks import Mock
+from migrate_responses.flow.mocks import INSPECTIONS, Mock
 from migrate_responses.flow.model import (
     Bound,
     Cell,
@@ -110,6 +110,18 @@ def answers(context: Context, callee: Value) -> list[Value]:
             elif isinstance(effect, Outside):
                 given.append(effect)
     return list(dict.fromkeys([*found, *given]))
+
+
+def reads_of(context: Context, function: Function, param: cst.Param) -> list[cst.Name]:
+    """The mentions of a parameter in the function's body, in nested functions too."""
+    body = getattr(function.node, "body", function.node)
+    names = context.tree.within(body, cst.Name)
+    return [n for n in names if n.value == param.name.value and id(n) in context.graph.flow.cells]
+
+
+def is_inspected(context: Context, value: Value) -> bool:
+    """Whether it is a mock whose calls' arguments a test looks at."""
+    return isinstance(value, Mock) and not INSPECTIONS.isdisjoint(names(context, value))
 
 
 def elements(context: Context, container: Container) -> list[Value]:

@@ -1,14 +1,53 @@
-"""The doubles that cover a call join its unit."""
+"""The doubles that cover a call join its unit, each mended or else in its way."""
 
+from collections.abc import Callable, Hashable, Iterable
+
+from migrate_responses.flow.mocks import Mock
+from migrate_responses.flow.model import Value
+from migrate_responses.rewrite.edits import CannotRewrite
 from migrate_responses.rules.context import Context
-from migrate_responses.rules.doubles import parts, stale
+from migrate_responses.rules.doubles import canned, members, records, resources, signatures, stale
+from migrate_responses.rules.doubles.expectations import Sites
+from migrate_responses.rules.doubles.standins import Double
 from migrate_responses.rules.doubles.survey import survey
 from migrate_responses.rules.sites import Site
-from migrate_responses.rules.steps import Steps
+from migrate_responses.rules.steps import Needs, Step, Steps, Then
 
 
 def doubles(context: Context, site: Site) -> Steps:
-    for double in survey(context).covering.get(site, ()):
-        yield stale(double.node, double.stale or "this double has the shape of Chat Completions")
-    for value, _ in parts.arrivals(context, site):
-        yield stale(value.node or site.node, "this reply has the shape of Chat Completions")
+    found = survey(context)
+    yield from (Then(_double, double) for double in found.covering.get(site, ()))
+    yield from (Then(canned.reply, *reply) for reply in found.replies.get(site, ()))
+
+
+def _double(context: Context, double: Double) -> Steps:
+    if double.stale:
+        yield stale(double.node, double.stale)
+        return
+    if double.client:
+        yield from _whole(context, resources.client, double.client, double.mention)
+    elif double.target:
+        yield from _whole(context, resources.sdk_class, double.target)
+    yield from (Needs(site, double.node) for site in double.sites)
+    for callee in dict.fromkeys(each for callees in double.callees.values() for each in callees):
+        sites = tuple(site for site in double.sites if callee in double.callees[site])
+        yield from _whole(context, _arguments, callee, sites)
+
+
+def _arguments(context: Context, callee: Value, sites: Sites) -> Steps:
+    if isinstance(callee, Mock):
+        if "wraps" in callee.settings and callee.node:
+            raise CannotRewrite(callee.node, "this mock passes the call on")
+        yield from records.of_mock(context, callee, sites)
+    for function in members.functions(context, [callee]):
+        yield from signatures.signature(context, function, sites)
+
+
+def _whole(
+    context: Context, rule: Callable[..., Iterable[Step]], *arguments: Hashable
+) -> list[Step]:
+    """All of the rule's steps, or else the reason why the double stays as it is."""
+    try:
+        return list(rule(context, *arguments))
+    except CannotRewrite as error:
+        return [stale(error.node, f"{error}: {context.code(error.node)}")]

@@ -1,12 +1,15 @@
 """A leading system message becomes `instructions`, and a lone user message a string."""
 
+import re
+
 import libcst as cst
 
+from migrate_responses.flow import paths
 from migrate_responses.flow.model import Container, Value
 from migrate_responses.rewrite.edits import Comments, Edit, Items, Template
 from migrate_responses.rules import options
 from migrate_responses.rules.context import Context
-from migrate_responses.rules.doubles import survey
+from migrate_responses.rules.doubles import inspection
 from migrate_responses.rules.history.messages import roles_of
 from migrate_responses.rules.options import Option
 from migrate_responses.rules.request.formats import may_be_json_mode
@@ -25,7 +28,7 @@ def shorten(context: Context, request: Request, option: Option) -> list[Edit]:
         return []
     if option.home and (option.holder is not option.home.node or _is_read(context, option.home)):
         return []
-    if survey.sees_arguments(context, request.site):
+    if inspection.sees_arguments(context, request.site):
         return []
     elements, is_here = list(history.node.elements), history.node is option.value
     items: list[Template] = []
@@ -99,7 +102,7 @@ def _is_private(context: Context, option: Option, history: Container, system: No
     """Whether a named list goes to this call alone, and its system text is the same by then."""
     tree, display = context.tree, history.node
     name = nodes.assigned_name(tree, display) if display else None
-    if display is None or name is None or context.graph.readers(name) != [option.value]:
+    if display is None or name is None or paths.readers(context.graph, name) != [option.value]:
         return False
     if isinstance(system, cst.BaseString) and "\n" in tree.text(system):
         return False  # a long prompt reads better where it is
@@ -113,4 +116,12 @@ def _is_private(context: Context, option: Option, history: Container, system: No
     between = tree.source(name).text[tree.spot(display).end : end]
     names = [each.value for each in tree.within(system, cst.Name)]
     is_steady = not any(tree.within(system, cst.Call, cst.Attribute, cst.Subscript, cst.Await))
+    reads = (each for each in tree.within(system, cst.Name) if not nodes.is_literal(each))
+    is_steady &= not any(_may_be_rebound(context, read) for read in reads)
     return is_steady and not any(nodes.is_variable_in(between, each) for each in names)
+
+
+def _may_be_rebound(context: Context, read: cst.Name) -> bool:
+    """Whether some other function may give the name a new value."""
+    pattern = rf"\b(global|nonlocal) [\w, ]*\b{read.value}\b"
+    return re.search(pattern, context.tree.source(read).blanked) is not None

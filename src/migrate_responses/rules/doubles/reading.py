@@ -1,0 +1,60 @@
+"""A test's own code that goes into a canned reply, to fill it in or to read it back."""
+
+from collections.abc import Iterator
+
+import libcst as cst
+
+from migrate_responses.flow import paths
+from migrate_responses.flow.model import Use, Value
+from migrate_responses.rewrite.edits import CannotRewrite, Edit, Replace
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.doubles import leaves, members, terms, testcode
+from migrate_responses.rules.doubles.outputs import RENAMED
+from migrate_responses.rules.doubles.settings import Setting
+from migrate_responses.rules.doubles.terms import Path
+from migrate_responses.rules.results import kinds
+from migrate_responses.rules.results.kinds import Kind
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
+
+
+def field_reads(context: Context, value: Value, kind: Kind) -> list[Use]:
+    """The reads of the fields that change, in tests and in the program."""
+    uses = members.uses(context, value)
+    return [u for u in uses if u.kind in ("attribute", "has") and u.key in leaves.own_fields(kind)]
+
+
+def chains(context: Context, value: Value, kind: Kind) -> Iterator[Setting | Edit]:
+    """The settings and the edits for those reads that no real result reaches."""
+    for use in field_reads(context, value, kind):
+        if testcode.holds(context, use.node) and not kinds.sources(context, use.cell, kind).sites:
+            if not isinstance(use.node, cst.Attribute):
+                raise CannotRewrite(use.node, "the reply is read in a way that has no rewrite")
+            yield from _chain(context, use.node.value, kind, ())
+
+
+def _chain(context: Context, owner: Node, kind: Kind, above: Path) -> Iterator[Setting | Edit]:
+    """`owner` stands for the part of the reply at `above`, and from now on for the reply."""
+    path, top = terms.climb(context, owner)
+    if statement := terms.assignment(context, top):
+        yield Setting(statement, (*above, *path), owner)
+        return
+    node, current = owner, kind
+    for name in above:
+        current = leaves.NESTED[current][name]
+    for name in path:
+        node = context.tree.parent(node) or node
+        if name in leaves.CARRIED.get(current, ()) and name in RENAMED:
+            is_text = current == "delta"
+            yield Replace(node, (owner, ".delta" if is_text else f".{RENAMED[name]}"))
+            return
+        if name not in leaves.NESTED.get(current, ()):
+            raise CannotRewrite(node, "the test reads a part of the reply that has no equivalent")
+        current = leaves.NESTED[current][name]
+    alias = nodes.assigned_name(context.tree, top)
+    readers = paths.readers(context.graph, alias) if alias and path else None
+    if readers is None:
+        raise CannotRewrite(top, "the test uses a part of the reply that has no equivalent")
+    yield Replace(top, (owner,))
+    for reader in readers:
+        yield from _chain(context, reader, kind, (*above, *path))

@@ -1,0 +1,73 @@
+"""How the graph treats the objects that tests make."""
+
+import re
+from functools import partial
+
+import libcst as cst
+
+from migrate_responses.flow import containers, methods
+from migrate_responses.flow.mocks import Action
+from migrate_responses.flow.model import Class, Container, Use, Value
+from migrate_responses.flow.state import Flow
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.doubles import is_double, testcode
+from migrate_responses.rules.sites import METHODS
+
+# The whole of a class that is a home-made `SimpleNamespace`, with its strings blanked.
+_NAMESPACE = re.compile(
+    r"""class \w+:[\s"]*def __init__\(self, \*\*(\w+)[^)]*\)[^:]*:\s*"""
+    r"(self\.__dict__(\.update\(\1\)| = \1)"
+    r"|for (\w+), (\w+) in \1\.items\(\):\s*setattr\(self, \4, \5\))\s*"
+)
+
+
+def screen(context: Context) -> None:
+    """A double stops at `.chat.completions` and `.choices`: it is mended from its own side."""
+    flow = context.graph.flow
+    actions = dict(flow.semantics.actions)
+    actions["attribute"] = partial(_read, context, actions["attribute"])
+    actions["call"] = partial(_call, context, actions["call"])
+    flow.semantics = flow.semantics._replace(actions=actions)
+
+
+def _read(context: Context, usual: Action, flow: Flow, use: Use, value: Value) -> None:
+    if use.key in ("chat", "choices") and _is_screened(context, use) and is_double(context, value):
+        flow.at_last(partial(_if_empty, flow, use, value))
+    else:
+        usual(flow, use, value)
+
+
+def _is_screened(context: Context, use: Use) -> bool:
+    parent = context.tree.parent(use.node)
+    is_resource = isinstance(parent, cst.Attribute) and parent.attr.value == "completions"
+    if not testcode.holds(context, use.node):
+        return use.key == "choices" or is_resource
+    method = context.tree.parent(parent) if parent and is_resource else None
+    if not isinstance(method, cst.Attribute) or method.attr.value not in METHODS:
+        return False
+    return isinstance(context.tree.parent(method), cst.Call)
+
+
+def _if_empty(flow: Flow, use: Use, value: Value) -> None:
+    if use.result and not use.result.values:
+        flow.derive(use, value)
+
+
+def _call(context: Context, usual: Action, flow: Flow, use: Use, value: Value) -> None:
+    """`type("Name", (), fields)()` and a class that stores its keywords give namespaces."""
+    call = use.call
+    assert call is not None
+    is_type = getattr(value, "path", None) == "type" and len(call.arguments) == 3
+    if is_type and testcode.holds(context, use.node):
+        made = containers.new(flow, call.node, "namespace", call.result)
+        containers.copy_into(flow, made, call.arguments[2].cell, call.node)
+    elif isinstance(value, Container) and value.shape == "namespace" and not call.arguments:
+        flow.add(call.result, value)
+    elif isinstance(value, Class) and _is_namespace(value) and is_double(context, value):
+        methods.fill(flow, call, containers.new(flow, call.node, "namespace", call.result))
+    else:
+        usual(flow, use, value)
+
+
+def _is_namespace(of: Class) -> bool:
+    return bool(_NAMESPACE.fullmatch(of.part.source.blanked, of.part.start, of.part.end))

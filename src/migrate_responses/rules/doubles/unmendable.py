@@ -1,0 +1,78 @@
+"""The calls that are covered by a stub, or by a double that the graph cannot follow."""
+
+from collections.abc import Iterator
+
+from migrate_responses.flow.model import Function, Value
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.doubles import coverage, loading, members, standins, testcode
+from migrate_responses.rules.doubles.standins import Double
+from migrate_responses.rules.doubles.stubs import Stub
+from migrate_responses.rules.sites import Site
+
+_UNCHANGED = ("model", "temperature", "top_p", "stream", "timeout", "user", "metadata")
+
+
+def find(
+    context: Context,
+    loaded: loading.Loaded,
+    stubs: list[Stub],
+    sites: list[Site],
+    mendable: list[Double],
+    answers: list[Value],
+) -> Iterator[Double]:
+    openai = [s for s in sites if any(standins.goes_through(context, s, a) for a in ("", "Async"))]
+    for stub in stubs:
+        yield Double(stub.node, _stubbed(context, stub, openai, mendable), stale=stub.message)
+    for node in loaded.strays:
+        covered = coverage.covered(context, [node], openai, True)
+        yield Double(
+            node, covered, stale="this replaces a chat method in a way that has no rewrite"
+        )
+    followed = {*answers, *(value for inside in loaded.installed.values() for value in inside)}
+    for seed in loaded.seeds:
+        if seed.node and seed not in followed and _is_lost_reply(context, seed):
+            covered = coverage.covered(context, standins.made_at(context, seed), openai, False)
+            yield Double(seed.node, covered, stale="this reply takes a way that cannot be followed")
+    for target in loaded.targets:
+        if target.write.key in loaded.wrappers:
+            yield from _inspected_wrapper(context, target, loaded)
+
+
+def _stubbed(context: Context, stub: Stub, sites: list[Site], mendable: list[Double]) -> list[Site]:
+    """A stub that may be for anything must be serving the calls that nothing else intercepts."""
+    if stub.is_sure:
+        return coverage.covered(context, [stub.node], sites, True)
+    regions = set(coverage.scope(context, stub.node))
+    near = (d for d in mendable if d.sites and regions & set(coverage.scope(context, d.node)))
+    answered = {site for double in near for site in double.sites}
+    return [site for site in coverage.called(context, stub.node, sites) if site not in answered]
+
+
+def _is_lost_reply(context: Context, value: Value) -> bool:
+    """Whether it has `choices` that the program's code is never seen to read."""
+    is_reply = "choices" in members.names(context, value)
+    return is_reply and all(testcode.holds(context, u.node) for u in members.uses(context, value))
+
+
+def _inspected_wrapper(
+    context: Context, target: loading.Target, loaded: loading.Loaded
+) -> Iterator[Double]:
+    """A test checks what a patched wrapper is given, and that changes with the call inside it."""
+    if not any(members.is_inspected(context, v) for v in context.present(target.patch.stand_in)):
+        return
+    name = str(target.write.key)
+    original = context.graph.flow.read("attribute", target.write.node, target.write.cell, name)
+    for function in members.functions(context, context.present(original)):
+        sites = loaded.wrappers[name].get(function, [])
+        changed = [site for site in sites if _changes_arguments(site, function)]
+        yield Double(
+            target.patch.node, changed, stale="the test checks arguments that change shape"
+        )
+
+
+def _changes_arguments(site: Site, wrapper: Function) -> bool:
+    passed_on = (
+        o for request in site.requests for o in request.options if o.home is wrapper.options
+    )
+    has_keys = wrapper.options is not None and any(o.name not in _UNCHANGED for o in passed_on)
+    return has_keys or site.offers("tools") or site.offers("functions")
