@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from migrate_responses.flow import classes, containers, hierarchy, methods
+from migrate_responses.flow import classes, containers, hierarchy, library, methods
 from migrate_responses.flow.model import (
     Argument,
     Class,
@@ -34,14 +34,21 @@ def read_attribute(flow: Flow, use: Use, value: Value) -> None:
     elif isinstance(value, Instance | Class):
         of = value.of if isinstance(value, Instance) else value
         classes.read_member(flow, use, value, hierarchy.lineage(flow, of).order)
+    elif isinstance(value, Super) and use.key == "__new__":
+        flow.add(use.result, Outside(use.node, library.NEW))
     elif isinstance(value, Super):
         for member in hierarchy.descendants(flow, value.of):
             order = hierarchy.lineage(flow, member).order
             classes.read_member(flow, use, member.instance, order[order.index(value.of) + 1 :])
     elif isinstance(value, Container) and methods.is_method(value, str(use.key)):
-        method = Method(use.node, value, str(use.key))
-        flow.add(use.result, method)
-        flow.track(method)
+        if methods.exists(value, str(use.key)):
+            method = Method(use.node, value, str(use.key))
+            flow.add(use.result, method)
+            flow.track(method)
+        elif use.key == "value":
+            flow.add(use.result, value)
+    elif isinstance(value, Constant) and use.key == "value":  # a member of an enum
+        flow.add(use.result, value)
     elif isinstance(value, Module | Container):
         flow.link(flow.slot(value, use.key), use.result)
     elif not is_none(value):

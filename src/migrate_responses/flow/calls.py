@@ -27,7 +27,9 @@ from migrate_responses.flow.state import Flow
 def call_value(flow: Flow, use: Use, value: Value) -> None:
     call = use.call
     assert call is not None
-    if isinstance(value, Function):
+    if isinstance(value, Function) and call.node in flow.forwarding:
+        flow.link(value.returns, call.result)
+    elif isinstance(value, Function):
         functions.bind(flow, call, value)
     elif isinstance(value, Bound):
         if not set(value.arguments).intersection(call.arguments):

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from migrate_responses.flow import functions, hierarchy
+from migrate_responses.flow import functions, hierarchy, records
 from migrate_responses.flow.model import (
     Argument,
     Bound,
@@ -60,7 +60,13 @@ def read_member(flow: Flow, use: Use, receiver: Class | Instance, order: list[Cl
         flow.each(
             use.node, flow.slot(member, name), result, partial(bind_member, flow, use, receiver)
         )
-    declared = any(name in member.fields for member in order)
+    declared = next((member for member in order if name in member.fields), None)
+    if receiver is not of and records.is_plain_model(flow, of):
+        if name in records.DUMP_METHODS and not home:
+            flow.add(result, Outside(use.node, records.DUMP))
+            return
+        if declared and records.read_validated(flow, use, declared):
+            return
     if (declared and hierarchy.is_managed(flow, of)) or not (home or _is_set(flow, of, name)):
         flow.derive(use, receiver)
 
@@ -104,6 +110,8 @@ def initialiser(flow: Flow, of: Class) -> Function | None:
                 default = flow.slot(home, name) if declared.value else None
                 made.parameters.append(Parameter(name, cell, default=default))
         functions.connect(flow, made, of)
+        for parameter in made.parameters:
+            flow.slot(of.instance, parameter.name)
     return of.initialiser
 
 
@@ -155,7 +163,9 @@ def _search(flow: Flow, of: Class, kind: Kind, name: str, cell: Cell, after: str
     inside = rf"\.{name}{after or _ASSIGNED}|{_REFLECTION}"
     unread = [m.part.source.path for m in family if not flow.loader.load_matching(m.part, inside)]
     if after and not name.startswith("__"):
-        unread += flow.loader.search(f".{name}", rf"\.{name}(?<!self\.{name}){after}")
+        beyond = rf"\.{name}(?<!self\.{name}){after}"
+        unread += flow.loader.load_in([of.part.source.path], beyond)
+        unread += flow.loader.search(f".{name}", beyond)
         if kind == "attribute":
             unread += flow.loader.search(name, rf"attr\([^,\n]+, *\\?[\"']{name}\\?[\"']")
     flow.watch(kind, name, family)

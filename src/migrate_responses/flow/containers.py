@@ -21,7 +21,8 @@ from migrate_responses.syntax.tree import Node
 def new(flow: Flow, node: Node | None, shape: Shape, result: Cell | None = None) -> Container:
     container = Container(node, shape)
     container.keys.on_hold = partial(flow.track, container)
-    container.keys.on_want.append(container.keys.on_hold)
+    container.keys.on_want.append(partial(flow.want, container.contents))
+    container.contents.on_want.append(container.keys.on_hold)
     if result is not None:
         flow.add(result, container)
     return container
@@ -30,7 +31,7 @@ def new(flow: Flow, node: Node | None, shape: Shape, result: Cell | None = None)
 def open_slot(flow: Flow, container: Container, key: Key, cell: Cell) -> None:
     """What a slot holds, and who reads it, depends on every alias of the container."""
     cell.on_hold = partial(flow.track, container)
-    cell.on_want.append(cell.on_hold)
+    cell.on_want.append(partial(flow.want, container.contents))
     if key is not None:
         for other, dropped in list(container.includes.items()):
             _inherit(flow, container, other, key, dropped)
@@ -52,7 +53,7 @@ def copy_into(
     use = Use("copy", node, cell)
     use.action = partial(_copy, flow, use, target, dropped)
     flow.attach(use)
-    flow.when_tracked(target, partial(flow.want, cell))
+    flow.when_wanted(target.contents, partial(flow.want, cell))
 
 
 def include(

@@ -5,7 +5,7 @@ from functools import partial
 
 import libcst as cst
 
-from migrate_responses.flow import classes, containers, fixtures, functions
+from migrate_responses.flow import classes, containers, fixtures, functions, wrappers
 from migrate_responses.flow.attributes import shared_store
 from migrate_responses.flow.model import (
     Argument,
@@ -94,6 +94,9 @@ class Definitions(Statements):
             self.scope.shared if isinstance(owner, Function) else _shared(self.part, "nonlocal")
         )
         inner = Definitions(flow, Scope(flow, function, self.scope, shared), self.part)
+        if bypassed := wrappers.forwarding(flow.tree, node):
+            function.forwarding = True
+            flow.forwarding |= bypassed
         self._parameters(node.params, function, inner)
         functions.connect(flow, function, function)
         if isinstance(node, cst.Lambda):

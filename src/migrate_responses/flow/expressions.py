@@ -7,7 +7,7 @@ from typing import Any
 
 import libcst as cst
 
-from migrate_responses.flow import containers
+from migrate_responses.flow import containers, dicts, tasks
 from migrate_responses.flow.model import (
     Argument,
     Cell,
@@ -64,6 +64,10 @@ class Expressions(ABC):
             if isinstance(test.operator, cst.And) == holds:
                 self.assume(test.left, holds)
                 self.assume(test.right, holds)
+        elif isinstance(test, cst.Call) and (checked := nodes.type_test(test)):
+            self.scope.narrow(
+                checked[0], lambda value: _is_instance(value, checked[1]) != (not holds)
+            )
         elif isinstance(test, cst.Name) and holds:
             self.scope.narrow(test.value, lambda value: not is_falsy(value))
         elif isinstance(test, cst.Comparison) and isinstance(test.left, cst.Name):
@@ -141,7 +145,9 @@ class Expressions(ABC):
         name, of = nodes.dotted(node.func), self._class()
         if name == "super" and of:
             self.flow.receivers[self.flow.add(cell, Super(node, of))] = of
-        elif name in ("locals", "globals") or (name == "vars" and not node.args):
+        elif (name in ("locals", "globals", "vars") and not node.args) and not self._is_for_exec(
+            node
+        ):
             scope = self.scope.module if name == "globals" else self.scope
             made = containers.new(self.flow, node, "dict", cell)
             for bound in sorted(scope.bound):
@@ -149,18 +155,28 @@ class Expressions(ABC):
                 containers.write(self.flow, made, entry)
         else:
             callee = self.value(node.func)
+            if name in ("getattr", "setattr"):  # to file them under the attribute's name
+                self.flow.want(callee)
+            if node in self.flow.forwarding:
+                self.flow.call(node, callee, (), cell)
+                return
             arguments = [
                 Argument(self.value(arg.value), arg, nodes.dotted(arg.keyword), arg.star)
                 for arg in node.args
             ]
             self.flow.call(node, callee, arguments, cell)
 
+    def _is_for_exec(self, node: cst.Call) -> bool:
+        """Code in strings is not followed, with or without a namespace passed to it."""
+        outer = self.flow.tree.enclosing(node, cst.Call)
+        return outer is not None and nodes.dotted(outer.func) in ("exec", "eval")
+
     def _class(self) -> Class | None:
         owner = self.scope.owner
         return owner.owner if isinstance(owner, Function) else None
 
     def _await(self, node: cst.Await, cell: Cell) -> None:
-        self.flow.link(self.value(node.expression), cell)
+        tasks.awaited(self.flow, node, self.value(node.expression), cell)
 
     def _lambda(self, node: cst.Lambda, cell: Cell) -> None:
         self.flow.add(cell, self.function(node))
@@ -274,8 +290,15 @@ class Expressions(ABC):
     def _comprehension(self, node: _Comprehension, cell: Cell) -> None:
         shapes: dict[type, Shape] = {cst.DictComp: "dict", cst.GeneratorExp: "iterator"}
         made = containers.new(self.flow, node, shapes.get(type(node), "list"), cell)
-        if filtered := self._filtered_dict(node):
-            containers.copy_into(self.flow, made, self.value(filtered), node)
+        if isinstance(node, cst.DictComp) and (copied := dicts.copied(self.flow.tree, node)):
+            original = self.value(copied.original)
+            if copied.keys is None:
+                containers.copy_into(self.flow, made, original, node, copied.dropped)
+            for key in copied.keys or ():
+                entry = Entry(key, self.flow.read("item", node, original, key), node)
+                containers.write(self.flow, made, entry)
+            if copied.dropped:
+                self.flow.use("keys", node, original)
             return
         self.scope.overlays.append({})
         clause: cst.CompFor | None = node.for_in
@@ -293,19 +316,6 @@ class Expressions(ABC):
             containers.write(self.flow, made, Entry(None, self.value(node.elt), node))
         self.scope.overlays.pop()
 
-    def _filtered_dict(self, node: _Comprehension) -> Node | None:
-        """`d` in `{k: v for k, v in d.items() if v is not None}`: a copy, whatever its keys."""
-        tree, clause = self.flow.tree, node.for_in
-        if not isinstance(node, cst.DictComp) or clause.inner_for_in:
-            return None
-        key, value, call = tree.text(node.key), tree.text(node.value), clause.iter
-        targets = [name.value for name in tree.within(clause.target, cst.Name)]
-        tested = {name.value for test in clause.ifs for name in tree.within(test, cst.Name)}
-        if targets != [key, value] or key in tested or not isinstance(call, cst.Call):
-            return None
-        is_items = isinstance(call.func, cst.Attribute) and call.func.attr.value == "items"
-        return call.func.value if isinstance(call.func, cst.Attribute) and is_items else None
-
     def _yield(self, node: cst.Yield, cell: Cell) -> None:
         flow, function = self.flow, self.scope.owner
         flow.add(cell, Outside(node))
@@ -317,6 +327,16 @@ class Expressions(ABC):
             containers.copy_into(flow, function.yields, self.value(node.value.item), node)
         elif node.value:
             containers.write(flow, function.yields, Entry(None, self.value(node.value), node))
+
+
+def _is_instance(value: Value, names: frozenset[str]) -> bool | None:
+    """What `isinstance` says of the value for these built-in types, if that is known."""
+    if isinstance(value, Constant):
+        return type(value.value).__name__ in names or (None if "int" in names else False)
+    if isinstance(value, Container) and isinstance(value.node, cst.List | cst.Dict | cst.BaseComp):
+        return value.shape in names
+    is_text = isinstance(value, Computed) and isinstance(value.node, cst.BaseString)
+    return "str" in names if is_text else None
 
 
 _LOWER: dict[type, Callable[[Expressions, Any, Cell], None]] = {

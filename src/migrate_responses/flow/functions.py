@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from migrate_responses.flow import containers, hierarchy
+from migrate_responses.flow import containers, hierarchy, records
 from migrate_responses.flow.model import (
     Argument,
     Call,
@@ -26,12 +26,14 @@ def connect(flow: Flow, function: Function, handle: Value) -> None:
             parameter.cell.on_want.append(find)
     for container in (function.rest, function.options):
         if container:
-            flow.when_tracked(container, find)
+            container.contents.on_want.append(find)
 
 
 def bind(flow: Flow, call: Call, function: Function) -> None:
     function.calls.append(call)
     flow.link(function.returns, call.result)
+    if function.forwarding and call.positional:
+        flow.link(call.positional[-1].cell, call.result)
     given = _bind_positional(flow, call, function) | _bind_keywords(flow, call, function)
     for parameter in function.parameters:
         if parameter.default and parameter.name not in given:
@@ -74,7 +76,12 @@ def _supply(flow: Flow, parameter: Parameter, reason: Reason) -> None:
     classes = [value for value in hinted if isinstance(value, Class)]
     for member in (member for of in classes for member in hierarchy.descendants(flow, of)):
         flow.add(parameter.cell, member.instance)
-    data = (hierarchy.is_record(flow, of) or hierarchy.is_managed(flow, of) for of in classes)
+    plain = [of for of in classes if records.is_plain_model(flow, of)]
+    data = (
+        hierarchy.is_record(flow, of) or hierarchy.is_managed(flow, of)
+        for of in classes
+        if of not in plain
+    )
     if not classes or any(data):
         flow.add(parameter.cell, Outside(parameter.cell.node, reason=reason))
 

@@ -1,7 +1,7 @@
 """The questions that rules ask. Each answer is complete, and names where it lost track."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import libcst as cst
 
@@ -99,7 +99,11 @@ class Graph:
     def results(self, use: Use) -> list[Outside]:
         """The unseen values that this use makes."""
         values = self.origins(use.result) if use.result else []
-        return [value for value in values if isinstance(value, Outside) and value.use is use]
+        return [
+            value
+            for value in values
+            if isinstance(value, Outside) and value.use and value.node is use.node
+        ]
 
     def named(self, kind: Kind, name: str) -> list[Use]:
         """The reads or writes of an attribute in the code loaded so far."""
@@ -107,15 +111,19 @@ class Graph:
 
     def own_entries(self, container: Container) -> list[Entry]:
         """What is put into this very container, through any alias."""
-        self.cells(container)
+        self.origins(container.contents)
         return list(container.entries)
+
+    def copied_from(self, container: Container) -> list[Container]:
+        self.origins(container.contents)
+        return list(container.includes)
 
     def layers(self, container: Container) -> dict[Container, frozenset[str]]:
         """The container and those it was copied from, each with the keys that do not get here."""
         found = {container: frozenset[str]()}
         pending = [container]
         for layer in pending:
-            self.cells(layer)
+            self.origins(layer.contents)
             for other, dropped in list(layer.includes.items()):
                 lost = dropped | found[layer]
                 if other not in found or not found[other] <= lost:
@@ -156,24 +164,6 @@ class Graph:
         use = value.use if isinstance(value, Outside) and value.root is None else None
         return [use.cell] if use else []
 
-    def trail(self, value: Value, to: Cell) -> list[Node]:
-        """The bindings and parameters that a value passes on its way to a cell."""
-        following: dict[Cell, Cell | None] = {to: None}
-        pending, cell = deque([to]), to
-        while pending:
-            cell = pending.popleft()
-            before = [c for c in cell.sources if value in c.values and c not in following]
-            following.update(dict.fromkeys(before, cell))
-            if value.cells and cell is value.cells[0]:
-                break
-            pending += before
-        path: list[Node] = []
-        step: Cell | None = cell
-        while step:
-            path += [step.node] if step.role == "bind" and step.node else []
-            step = following[step]
-        return path
-
     def strings(self, of: Cell | Node, depth: int = 0) -> set[str]:
         """The texts that can arrive, through f-strings and `+`, with GAP for the unknown."""
         found: set[str] = set()
@@ -190,6 +180,18 @@ class Graph:
                 found.add(GAP)
         return found
 
+    def leaves(self, cell: Cell) -> list[Value]:
+        """The values that arrive, with those that went into each f-string and `+`."""
+        found = self.origins(cell)
+        for value in found:
+            if isinstance(value, Computed) and value.node:
+                within = self.tree.within(
+                    value.node, cst.Name, cst.Attribute, cst.Call, cst.SimpleString
+                )
+                parts = (node for node in within if id(node) in self.flow.cells)
+                found += [new for node in parts for new in self.origins(node) if new not in found]
+        return found
+
     def _pieces(self, node: Node, depth: int) -> Iterator[set[str]]:
         if isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add):
             yield from (self.strings(side, depth) for side in (node.left, node.right))
@@ -201,26 +203,6 @@ class Graph:
                 else:
                     text = part.value if isinstance(part, cst.FormattedStringText) else None
                     yield {text or nodes.string(part) or GAP}
-
-    def readers(self, name: Node) -> list[cst.Name] | None:
-        """The reads of a binding, if they are all in its scope and no other binding meets them."""
-        bound = self.cell(name)
-        for value in self.origins(bound):
-            self.cells(value)
-        reached = _closure([bound], lambda cell: cell.targets)
-        heap = [cell for cell in reached if cell.role == "heap"]
-        if any(cell.targets or cell.uses for cell in heap):
-            return None
-        reads = [cell for cell in reached if cell.role == "read"]
-        others = _closure(reads, lambda cell: cell.sources)
-        if any(cell.role in ("bind", "heap") and cell is not bound for cell in others):
-            return None
-        return [cell.node for cell in reads if isinstance(cell.node, cst.Name)]
-
-    def reads(self, name: Node) -> list[Node]:
-        """The reads in its own scope that a binding reaches."""
-        reached = _closure([self.cell(name)], lambda cell: cell.targets)
-        return [cell.node for cell in reached if cell.role == "read" and cell.node]
 
     def callers(self, node: Node) -> list[Node]:
         """The calls that lead to this code, directly or not."""
@@ -234,20 +216,3 @@ class Graph:
                 found.update(dict.fromkeys(new))
                 pending += new
         return list(found)
-
-    def bindings(self, read: Node) -> list[Cell]:
-        """The bindings that reach a read of a name; a `heap` cell stands for another scope's."""
-        reached = _closure([self.cell(read)], lambda cell: cell.sources)
-        return [cell for cell in reached if cell.role != "merge"]
-
-
-def _closure(start: list[Cell], step: Callable[[Cell], Iterable[Cell]]) -> list[Cell]:
-    """The cells next to these, looking through the merges of control flow."""
-    found: dict[Cell, None] = {}
-    pending = list(start)
-    for cell in pending:
-        for other in step(cell):
-            if other not in found:
-                found[other] = None
-                pending += [other] if other.role == "merge" else []
-    return list(found)

@@ -1,16 +1,18 @@
 """How values pass through builtins and well-known libraries. Other outside code is unseen."""
 
+import re
 from functools import partial
 
 import libcst as cst
 
-from migrate_responses.flow import containers, methods
+from migrate_responses.flow import containers, methods, records, tasks
 from migrate_responses.flow.functions import supply_arguments
 from migrate_responses.flow.model import (
     Argument,
     Bound,
     Call,
     Cell,
+    Class,
     Computed,
     Constant,
     Container,
@@ -26,16 +28,22 @@ from migrate_responses.syntax import nodes
 
 STORES = frozenset({"streamlit.session_state"})
 IDENTITY = "<identity>"
+NEW = "<new>"
+_OBSERVER = "<decorator that looks at results>"
 _TESTING = ("unittest.mock.", "mock.", "pytest")  # their models take any arguments
 
 
 def model_of(flow: Flow, call: Call, callee: Outside) -> Model | None:
     model = flow.semantics.functions.get(callee.path or "")
     method = callee.use.key if callee.use and callee.use.kind == "attribute" else None
-    if model is None and method == "run_in_executor":
-        model = partial(_call_through, at=1)
+    if model is None and str(method) in _LOOP_METHODS:
+        model = (
+            _LOOP_METHODS[str(method)]
+            if "asyncio" in (callee.root or "asyncio") or method == "run_in_executor"
+            else None
+        )
     elif model is None and (callee.root or "").startswith("concurrent.futures."):
-        model = {"submit": _submit, "map": _map}.get(str(method))
+        model = {"submit": tasks.submit, "map": _map}.get(str(method))
     if (callee.path or "").startswith(_TESTING):
         return model
     needs_argument = model not in _TAKE_ANYTHING and getattr(model, "func", None) is not _collect
@@ -74,10 +82,10 @@ def _collect(flow: Flow, call: Call, shape: Shape, start: int = 0, stop: int | N
     for argument in call.positional[start:stop]:
         cell = flow.read("iterate", call.node, argument.cell) if argument.star else argument.cell
         containers.copy_into(flow, made, cell, argument.node or call.node)
-        if len(call.arguments) > 1 and stop is not None:  # a key, a filter or a bound
-            flow.use("reorder", call.node, flow.holding(made))
-            for function in filter(None, [call.keyword("key"), *call.positional[:start]]):
-                flow.call(call.node, function.cell, [Argument(flow.everything(made))])
+    if len(call.arguments) > len(call.positional[start:stop]):  # a key, a filter or a bound
+        flow.use("reorder", call.node, flow.holding(made))
+        for function in filter(None, [call.keyword("key"), *call.positional[:start]]):
+            flow.call(call.node, function.cell, [Argument(flow.everything(made))])
 
 
 def _elements(flow: Flow, call: Call, argument: Argument) -> Cell:
@@ -106,37 +114,6 @@ def _map(flow: Flow, call: Call) -> None:
     containers.write(flow, made, Entry(None, results, call.node))
 
 
-def _gather(flow: Flow, call: Call) -> None:
-    exact = not any(argument.star for argument in call.positional)
-    made = containers.new(flow, call.node, "tuple" if exact else "list", call.result)
-    for position, argument in enumerate(call.positional):
-        if argument.star:
-            containers.copy_into(flow, made, argument.cell, call.node)
-        else:
-            containers.write(flow, made, Entry(position, argument.cell, call.node))
-
-
-def _call_through(flow: Flow, call: Call, at: int = 0) -> None:
-    for function in call.positional[at : at + 1]:
-        rest = call.arguments[call.arguments.index(function) + 1 :]
-        flow.call(call.node, function.cell, rest, call.result)
-
-
-def _submit(flow: Flow, call: Call) -> None:
-    outcome = Cell(call.node)
-    _call_through(flow, call._replace(result=outcome))
-    future = containers.new(flow, call.node, "future", call.result)
-    containers.write(flow, future, Entry(None, outcome, call.node))
-
-
-def _thread(flow: Flow, call: Call) -> None:
-    flow.add(call.result, Outside(call.node, root="threading"))
-    spread = [(call.keyword("args"), "*"), (call.keyword("kwargs"), "**")]
-    if target := call.keyword("target", 1):
-        arguments = [Argument(a.cell, a.node, None, star) for a, star in spread if a]
-        flow.call(call.node, target.cell, arguments)
-
-
 def _partial(flow: Flow, call: Call) -> None:
     callee, *given = (
         argument._replace(cell=flow.link(argument.cell, Cell(argument.cell.node)))
@@ -158,10 +135,35 @@ def _decorates(flow: Flow, call: Call) -> None:
 
 
 def _makes_decorator(flow: Flow, call: Call) -> None:
-    flow.add(call.result, Outside(call.node, IDENTITY))
+    options = re.sub(r"^@?[\w.]+", "", flow.tree.text(call.node))
+    looks = re.search(r"result|outcome|predicate", options) or (
+        not call.positional and any(_is_callback(a) for a in call.arguments)
+    )
+    flow.add(call.result, Outside(call.node, _OBSERVER if looks else IDENTITY))
     for argument in call.arguments:
         if argument.name:  # callbacks, such as tenacity's `retry_if_result`, get to see values
             flow.use("unmodelled", call.node, argument.cell)
+
+
+def _is_callback(argument: Argument) -> bool:
+    is_hook = argument.name in ("after", "before_sleep", "retry", "retry_error_callback")
+    return is_hook and isinstance(argument.cell.node, cst.Lambda | cst.Name)
+
+
+def _observed(flow: Flow, call: Call) -> None:
+    def observe(value: Value) -> None:
+        if isinstance(value, Function):
+            flow.use("returned", value.node, value.returns, key="unseen")
+
+    passes(flow, call)
+    flow.each(call.node, call.positional[0].cell, None, observe)
+
+
+def _instantiate(flow: Flow, call: Call) -> None:
+    def make(value: Value) -> None:
+        flow.add(call.result, value.instance if isinstance(value, Class) else value)
+
+    flow.each(call.node, call.positional[0].cell, call.result, make)
 
 
 def _looks(flow: Flow, call: Call, kind: Kind) -> None:
@@ -217,8 +219,13 @@ def _number(flow: Flow, call: Call) -> None:
 
 
 def _either(flow: Flow, call: Call) -> None:
+    is_floor = flow.tree.text(call.node).startswith("max(") and len(call.positional) > 1
     for argument in call.positional:
         single = len(call.positional) == 1
+        if is_floor and argument.cell.node:  # a small number need not be the result
+            flow.use("unmodelled", call.node, argument.cell)
+            flow.add(call.result, Outside(call.node, root="max"))
+            continue
         flow.link(_elements(flow, call, argument) if single else argument.cell, call.result)
     if key := call.keyword("key"):
         flow.call(call.node, key.cell, [Argument(call.result)])
@@ -275,8 +282,15 @@ def _table(*rows: tuple[Model, str]) -> dict[str, Model]:
 
 FUNCTIONS = _table(
     (passes, f"{IDENTITY} iter aiter copy.copy copy.deepcopy contextlib.closing"),
-    (passes, "contextlib.aclosing asyncio.run asyncio.create_task asyncio.ensure_future"),
-    (passes, "asyncio.wait_for asyncio.shield tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm"),
+    (passes, "contextlib.aclosing"),
+    (tasks.wait_for, "asyncio.run asyncio.wait_for asyncio.shield"),
+    (tasks.start, "asyncio.create_task asyncio.ensure_future asyncio.run_coroutine_threadsafe"),
+    (tasks.wait, "asyncio.wait concurrent.futures.wait"),
+    (records.as_dict, "dataclasses.asdict"),
+    (records.dump_model, records.DUMP),
+    (_instantiate, f"{NEW} object.__new__"),
+    (_observed, _OBSERVER),
+    (passes, "tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm"),
     (passes, "types.MappingProxyType rich.progress.track staticmethod"),
     (_cast, "typing.cast"),
     (makes_dict, "dict collections.OrderedDict"),
@@ -289,17 +303,17 @@ FUNCTIONS = _table(
     (partial(_collect, shape="iterator", start=1, stop=2), "filter"),
     (partial(_collect, shape="iterator", stop=None), "itertools.chain"),
     (_element, "next anext random.choice"),
-    (_either, "min"),
+    (_either, "min max"),
     (_zip, "zip"),
     (_enumerate, "enumerate"),
     (_map, "map"),
-    (_gather, "asyncio.gather tqdm.asyncio.tqdm.gather tqdm.asyncio.tqdm_asyncio.gather"),
-    (_call_through, "asyncio.to_thread anyio.to_thread.run_sync"),
+    (tasks.gather, "asyncio.gather tqdm.asyncio.tqdm.gather tqdm.asyncio.tqdm_asyncio.gather"),
+    (tasks.call_through, "asyncio.to_thread anyio.to_thread.run_sync"),
     (
-        _call_through,
+        tasks.call_through,
         "starlette.concurrency.run_in_threadpool fastapi.concurrency.run_in_threadpool",
     ),
-    (_thread, "threading.Thread"),
+    (tasks.thread, "threading.Thread"),
     (_partial, "functools.partial"),
     (_decorates, "functools.lru_cache functools.cache functools.cached_property tenacity.retry"),
     (_decorates, "contextlib.contextmanager contextlib.asynccontextmanager abc.abstractmethod"),
@@ -325,6 +339,13 @@ FUNCTIONS = _table(
     (_depends, "fastapi.Depends"),
     (_import, "importlib.import_module"),
 )
+_LOOP_METHODS: dict[str, Model] = {
+    "run_in_executor": partial(tasks.call_through, at=1),
+    "run_until_complete": tasks.wait_for,
+    "create_task": tasks.start,
+}
 _TAKE_ANYTHING = (
-    makes_dict, _namespace, _default_dict, _gather, _thread, _decorates, _makes_decorator, _field,
+    records.dump_model,
+    makes_dict, _namespace, _default_dict, tasks.gather, tasks.thread, _decorates,
+    _makes_decorator, _field,
 )  # fmt: skip

@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Callable, Iterable
 
+import libcst as cst
+
 from migrate_responses.documents import Unreadable, open_document
 from migrate_responses.project import Project
 from migrate_responses.syntax.source import Part, Source
@@ -37,9 +39,9 @@ class Parsed:
     def root(self, part: Part) -> Node | None:
         if part not in self._roots:
             try:
-                self._roots[part] = self.tree.parse(
-                    part, self.root(part.outer) if part.outer else None
-                )
+                outer = self.root(part.outer) if part.outer else None
+                block = outer.body if isinstance(outer, cst.ClassDef) else outer
+                self._roots[part] = self.tree.parse(part, block)
             except Unreadable as error:
                 self._roots[part], self.failed[part.source.path] = None, str(error)
         return self._roots[part]
@@ -52,7 +54,7 @@ class Loader:
         self.roots: dict[Part, Node | None] = {}
         self.lowered = 0  # bytes
         self.limit = math.inf  # of those, past which `load` raises TooFar
-        self.allowance = math.inf  # bytes that searches may still lower
+        self.allowance = math.inf  # bytes that searches of other files may still lower
         self.is_partial = False  # a search was left out, so answers may lack values
         self._parsed = parsed
         self._lower = lower
@@ -84,29 +86,21 @@ class Loader:
 
     def load_matching(self, part: Part, pattern: str) -> bool:
         """Lower those of the part and its inner parts whose text matches."""
-        if self._is_spent():
-            return True
-        matches, is_whole = (
-            re.compile(pattern).finditer(part.source.text, part.start, part.end),
-            True,
-        )
-        for inner in dict.fromkeys(part.at(found.start()) for found in matches):
-            if inner in self.roots or not self._is_spent():
-                before = self.lowered
-                is_whole &= self.load(inner)
-                self.allowance -= self.lowered - before
-        return is_whole
+        matches = re.compile(pattern).finditer(part.source.text, part.start, part.end)
+        loaded = [self.load(inner) for inner in dict.fromkeys(part.at(m.start()) for m in matches)]
+        return all(loaded)
 
     def load_in(self, paths: Iterable[str], pattern: str) -> list[str]:
         """Lower what matches in these files, and return those that cannot be read."""
-        sources = ((path, self.source(path)) for path in paths if not self._is_spent())
         return [
-            p for p, source in sources if not (source and self.load_matching(source.top, pattern))
+            path
+            for path in paths
+            if (source := self.source(path)) is None or not self.load_matching(source.top, pattern)
         ]
 
     def containing(self, word: str) -> list[str]:
         """The files that hold the word."""
-        if self._is_spent():
+        if not self._may_spend(self.lowered):
             return []
         if not self.project.has_searched(word.encode()):
             self.allowance -= self.project.size // _SCANNED_FOR_ONE
@@ -126,14 +120,17 @@ class Loader:
             ]
         left = self._unsearched[word, pattern]
         paths = [path for path in left if where is None or where(path)]
-        unread = self.load_in(paths, pattern)
+        before = self.lowered
+        unread = self.load_in((path for path in paths if self._may_spend(before)), pattern)
+        self.allowance -= self.lowered - before
         done = set(paths).difference(unread)
         self._unsearched[word, pattern] = [path for path in left if path not in done]
         return unread
 
-    def _is_spent(self) -> bool:
-        self.is_partial |= self.allowance <= 0
-        return self.allowance <= 0
+    def _may_spend(self, since: int) -> bool:
+        is_left = self.lowered - since < self.allowance
+        self.is_partial |= not is_left
+        return is_left
 
 
 def word(name: str) -> str:

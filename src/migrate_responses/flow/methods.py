@@ -1,6 +1,8 @@
 """What the methods of lists, dicts, queues and futures do."""
 
+from collections import Counter, deque
 from collections.abc import Callable
+from types import GeneratorType
 
 import libcst as cst
 
@@ -16,14 +18,17 @@ def call_method(flow: Flow, call: Call, container: Container, name: str) -> None
     arity = _ARITY.get(name, 0) if container.keyed or name not in ("get", "pop") else 0
     if model and len(call.positional) >= arity and not any(a.star for a in call.positional):
         model(flow, call, container)
-        return
-    for cell in (_receiver(flow, call, container), *(a.cell for a in call.arguments)):
-        flow.use("unmodelled", call.node, cell)
-    flow.add(call.result, Outside(call.node))
+    else:
+        _unmodelled(flow, call, container)
 
 
 def is_method(container: Container, name: str) -> bool:
     return container.shape != "namespace" or name in _OF_DICT
+
+
+def exists(container: Container, name: str) -> bool:
+    kinds = (dict, Counter) if container.keyed else (list, set, deque, GeneratorType)
+    return name in _OF_LIST or any(hasattr(kind, name) for kind in kinds)
 
 
 def fill(flow: Flow, call: Call, container: Container) -> None:
@@ -115,6 +120,12 @@ def _values(flow: Flow, call: Call, container: Container) -> None:
     listed(flow, call, flow.read("item", call.node, _receiver(flow, call, container)))
 
 
+def _unmodelled(flow: Flow, call: Call, container: Container) -> None:
+    for cell in (_receiver(flow, call, container), *(a.cell for a in call.arguments)):
+        flow.use("unmodelled", call.node, cell)
+    flow.add(call.result, Outside(call.node))
+
+
 def _nothing(flow: Flow, call: Call, container: Container) -> None:
     pass
 
@@ -125,6 +136,7 @@ _OF_LIST: dict[str, _Model] = {
     **dict.fromkeys(("pop", "popleft", "get", "get_nowait", "result", "__anext__"), _take),
     **dict.fromkeys(("remove", "discard", "index", "count", "sort", "reverse"), _looks("reorder")),
     **dict.fromkeys(("clear", "close", "aclose", "done", "cancel", "exception"), _nothing),
+    **dict.fromkeys(("add_done_callback", "send", "asend"), _unmodelled),
     **dict.fromkeys(("empty", "qsize", "task_done", "join"), _looks("length")),
     "insert": _insert,
     "copy": _copy,

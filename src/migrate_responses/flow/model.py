@@ -163,6 +163,7 @@ class Container(Holder):
         super().__init__(node)
         self.shape = shape
         self.keys = Cell(node)
+        self.contents = Cell(node)  # wanted when all that is put into the container must be known
         self.entries: list[Entry] = []
         self.includes: dict[Container, frozenset[str]] = {}  # copied from these, less these keys
         self.included_by: list[Container] = []
@@ -243,6 +244,7 @@ class Function(Value):
         self.receiver: Parameter | None = None
         self.bound: dict[Value, Bound] = {}  # by receiver
         self.calls: list[Call] = []
+        self.forwarding = False  # a decorator that leaves arguments and results as they are
         self.opened: set[Reason] = set()
 
 

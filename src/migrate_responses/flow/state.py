@@ -50,6 +50,7 @@ class Flow(Solver):
         self.resolver = Resolver(parsed.project, semantics.packages)
         self.cells: dict[int, Cell] = {}  # by the id of an expression, a target or a parameter
         self.classes: list[Class] = []
+        self.forwarding: set[Node] = set()  # calls and returns that decorated functions bypass
         self.functions: dict[int, Function] = {}  # by the id of the node
         self.waiting: dict[Part, Any] = {}  # the scope and the name of each part not yet lowered
         self.receivers: dict[Cell, Class] = {}  # the cells that read `self`, `cls` or `super()`

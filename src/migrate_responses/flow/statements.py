@@ -68,14 +68,25 @@ class Statements(Expressions):
             if isinstance(value, Container):
                 containers.copy_into(flow, value, more, node)
             else:
-                flow.once(id(node), partial(flow.use, "format", node, more))
+                flow.once(
+                    id(node),
+                    partial(
+                        self.combine,
+                        node,
+                        [more],
+                        result,
+                        isinstance(node.operator, cst.AddAssign | cst.BitOrAssign),
+                    ),
+                )
             flow.add(result, value if isinstance(value, Container) else plain)
 
         flow.attach(Use("copy", node, old, grow, result), [more])
         self.assign(node.target, result)
 
     def _return(self, node: cst.Return) -> None:
-        if node.value and isinstance(self.scope.owner, Function):
+        if node.value and node in self.flow.forwarding:
+            self.value(node.value)
+        elif node.value and isinstance(self.scope.owner, Function):
             self.flow.link(self.value(node.value), self.scope.owner.returns)
         self.scope.frame.ended = True
 
@@ -97,7 +108,7 @@ class Statements(Expressions):
                 key = self.value(index) if index else None
                 self.flow.use("delete", inner, self.value(inner.value), key_cell=key)
             elif isinstance(inner, cst.Name):
-                self.value(inner)
+                self.assign(inner, Cell(inner))
 
     def _share(self, node: cst.Global | cst.Nonlocal) -> None:
         home = self.scope.module if isinstance(node, cst.Global) else self.scope.enclosing

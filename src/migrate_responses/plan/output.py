@@ -93,8 +93,9 @@ def _adapters(edits: Iterable[Edit]) -> Iterator[tuple[str, str]]:
 
 
 def _floors(context: Context, unit: Unit) -> dict[str, str]:
-    floor = max((floor for task in reach(unit.tasks) for floor in task.floors), key=Version)
-    return {context.tree.source(site.node).path: floor for site in unit.sites}
+    floors = [floor for task in reach(unit.tasks) for floor in task.floors]
+    using_sdk = (site for site in unit.sites if site.resources)
+    return {context.tree.source(site.node).path: max(floors, key=Version) for site in using_sdk}
 
 
 def _check_paths(context: Context, unit: Unit) -> None:

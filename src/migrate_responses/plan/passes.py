@@ -14,9 +14,10 @@ from migrate_responses.flow.loader import Parsed, TooFar
 from migrate_responses.plan import units
 from migrate_responses.plan.tasks import Tasks
 from migrate_responses.plan.units import Unit
-from migrate_responses.rules import registry, sites
+from migrate_responses.rules import adapting, registry, sites
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.doubles import survey
+from migrate_responses.rules.http import posts
 from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Problem
 from migrate_responses.settings import Settings
@@ -24,7 +25,7 @@ from migrate_responses.syntax.tree import Node
 
 MOST_REACHED = 3_000_000  # bytes of code that one call may add to the graph
 _SMALL_PROJECT = 500_000  # bytes
-_GLANCE = 40_000  # bytes
+_GLANCE = 20_000  # bytes
 # Blockers that a missing value could cause, and that a glance therefore cannot settle.
 _UNSURE = ("cannot-rewrite", "unsupported-read", "azure-deployment", "internal-error")
 
@@ -46,14 +47,21 @@ class Pass:
 
 def analyse(parsed: Parsed, settings: Settings, paths: list[str], progress: Progress) -> list[Pass]:
     """The last pass is exact for its calls, and only those can be ready to migrate."""
-    glance = _start(parsed, settings, is_glance=parsed.project.size > _SMALL_PROJECT)
+    is_large = parsed.project.size > _SMALL_PROJECT
+    glance = _start(parsed, settings, is_glance=is_large)
+
+    def settles(problem: Problem) -> bool:
+        may_convert = settings.grants(adapting.FLAG) and not problem.final
+        is_lifted = may_convert or (problem.flag is not None and settings.grants(problem.flag))
+        return glance.context.graph.loader.is_partial and _is_sure(problem) and not is_lifted
+
     context = glance.context
     survey.prepare(context)
-    found = sites.discover(context, paths)
+    found = [*posts.discover(context, paths), *sites.discover(context, paths)]
     glance.sites = [site for site in found if not survey.is_test_of_a_double(context, site)]
     for done, site in enumerate(glance.sites):
         progress(done, len(glance.sites))
-        glance.tasks.analyse(site)
+        glance.tasks.analyse(site, settles if is_large else None)
     _form(glance)
     if not context.graph.loader.is_partial:
         return [glance]
@@ -63,7 +71,9 @@ def analyse(parsed: Parsed, settings: Settings, paths: list[str], progress: Prog
     while True:
         exact = _start(parsed, settings, is_glance=False)
         nodes = [site.node for site in glance.sites if site.node not in settled]
-        too_far = _in_full(exact, nodes, aliased, settled, progress)
+        raw = [s for s in glance.sites if isinstance(s, posts.Post) and s.node not in settled]
+        urls = [url for post in raw for url in post.urls]
+        too_far = _in_full(exact, nodes, urls, aliased, settled, progress)
         if too_far is None:
             break
         if too_far in nodes:
@@ -85,7 +95,12 @@ def _start(parsed: Parsed, settings: Settings, is_glance: bool) -> Pass:
 
 
 def _in_full(
-    exact: Pass, nodes: list[Node], aliased: list[str], settled: set[Node], progress: Progress
+    exact: Pass,
+    nodes: list[Node],
+    urls: list[Node],
+    aliased: list[str],
+    settled: set[Node],
+    progress: Progress,
 ) -> Node | None:
     """Analyse these calls in full; stop at one that passes the limit, and return it."""
     context, loader = exact.context, exact.context.graph.loader
@@ -94,6 +109,7 @@ def _in_full(
     current = nodes[0] if nodes else None
     try:
         survey.prepare(context)
+        posts.discover(context, {context.tree.source(url).path for url in urls})
         more = [site.node for site in sites.discover(context, aliased) if site.node not in settled]
         for done, current in enumerate(dict.fromkeys([*nodes, *more])):
             progress(done, len(nodes))
@@ -117,7 +133,8 @@ def _form(done: Pass) -> None:
 
 
 def _is_settled(unit: Unit, site: Site) -> bool:
-    problems = unit.problems[site]
-    return site in unit.skipped or any(
-        p.severity == "blocker" and p.code not in _UNSURE for p in problems
-    )
+    return site in unit.skipped or any(map(_is_sure, unit.problems[site]))
+
+
+def _is_sure(problem: Problem) -> bool:
+    return problem.severity == "blocker" and problem.code not in _UNSURE

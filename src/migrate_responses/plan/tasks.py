@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from migrate_responses.flow.loader import TooFar
 from migrate_responses.rewrite.edits import CannotRewrite, Edit
 from migrate_responses.rules.context import Context
-from migrate_responses.rules.registry import RULES
+from migrate_responses.rules.registry import rules_for
 from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import (
     Adaptable,
@@ -54,10 +54,21 @@ class Tasks:
         self._choices: dict[Adaptable, Choice] = {}
         self._pending: list[tuple[Task, Then]] = []
 
-    def analyse(self, site: Site) -> None:
-        """Run the rules for the site, and for every site that it needs."""
-        self._root(site)
-        self._drain(site)
+    def analyse(self, site: Site, settles: Callable[[Problem], bool] | None = None) -> None:
+        """Run the rules for the site, and for every site that it needs.
+
+        Given `settles`, stop after the first rule that finds such a problem, and leave the rest.
+        """
+        if settles is None or site in self.roots:
+            self._root(site)
+            self._drain(site)
+            return
+        root = self.roots[site] = Task()
+        for rule in rules_for(site):
+            self._pending.append((root, Then(rule, site)))
+            self._drain(site)
+            if root.skip or any(settles(p) for task in reach([root]) for p in task.problems):
+                return
 
     def convert(self, choice: Choice, site: Site) -> None:
         choice.converted = self._task(choice.step.converted)
@@ -115,7 +126,7 @@ class Tasks:
 
 
 def _every_rule(context: Context, site: Site) -> Steps:
-    for rule in RULES:
+    for rule in rules_for(site):
         for step in rule(context, site):
             yield step
             if isinstance(step, Skip):

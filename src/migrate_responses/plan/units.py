@@ -110,9 +110,11 @@ def _to_convert(above: Above, units: list[Unit], settings: Settings) -> list[tup
 
     blocked = above.leading_to(lambda task: any(map(is_in_the_way, task.problems)))
     reshaping = above.leading_to(lambda task: task.reshapes)
+    choosing = above.leading_to(lambda task: task.choices)
     chosen = []
     for unit in units:
-        choices = dict.fromkeys(c for task in unit.tasks for c in task.choices if not c.converted)
+        reached = reach(unit.tasks, lambda task: [t for t in task.below() if t in choosing])
+        choices = dict.fromkeys(c for task in reached for c in task.choices if not c.converted)
         stuck = {choice for choice in choices if choice.in_place in blocked}
         topics = {choice.step.topic for choice in stuck}
         is_tied = len(unit.sites) > 1 and not unit.is_ready

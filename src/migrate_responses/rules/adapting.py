@@ -3,7 +3,8 @@
 from migrate_responses.adapters import adapter_module
 from migrate_responses.rewrite.edits import Imported, Wrap
 from migrate_responses.rules.context import Context
-from migrate_responses.rules.steps import Problem, Steps
+from migrate_responses.rules.sites import Request
+from migrate_responses.rules.steps import Adaptable, Problem, Step, Steps, Then, Topic
 from migrate_responses.syntax.tree import Node
 
 FLAG = "--allow adapters"
@@ -16,6 +17,11 @@ def function(context: Context, name: str, at: Node) -> Imported:
 
 def noted(context: Context, name: str, node: Node) -> Problem:
     return Problem("adapter-added", node, f"{context.code(node)} goes through `{name}`", FLAG)
+
+
+def or_converted(request: Request, topic: Topic, in_place: Then, converted: Then) -> Step:
+    """The adapters import the SDK, which a project that posts by hand may not have."""
+    return Adaptable(topic, in_place, converted) if request.site.resources else in_place
 
 
 def convert(context: Context, name: str, value: Node, arguments: str = "") -> Steps:

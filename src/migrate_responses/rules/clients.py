@@ -3,13 +3,14 @@
 import sys
 from dataclasses import replace
 
-from migrate_responses.flow import hierarchy
+from migrate_responses.flow import hierarchy, paths
 from migrate_responses.flow.model import Cell, Computed, Constant, Instance, Outside, Use, Value
 from migrate_responses.rules import doubles, endpoints, options, providers, unseen
 from migrate_responses.rules.context import Context, remembered
+from migrate_responses.rules.doubles import testcode
 from migrate_responses.rules.options import Option, Options
-from migrate_responses.rules.sites import Site, reads_leading_to
-from migrate_responses.rules.steps import Floor, Problem, Skip, Step, Steps, Then
+from migrate_responses.rules.sites import METHODS, NO_CLIENT, WRAPPERS, Site, reads_leading_to
+from migrate_responses.rules.steps import Floor, Host, Problem, Skip, Step, Steps, Then
 from migrate_responses.syntax.tree import Node
 
 _UNKNOWN = "--allow unknown-client"
@@ -21,8 +22,11 @@ def client(context: Context, site: Site) -> Steps:
     """A call that only ever goes elsewhere is skipped; one that may do so is blocked."""
     values = clients_of(context, site)
     real = [(value, cell) for value, cell in values if not doubles.is_double(context, value)]
+    real = [
+        (v, c) for v, c in real if not (v.node and paths.is_dead(context.graph, v.node))
+    ] or real
     verdicts = [_verdict(context, value, cell) for value, cell in real]
-    elsewhere = [_goes_elsewhere(context, steps) for steps in verdicts]
+    elsewhere = [goes_elsewhere(context, steps) for steps in verdicts]
     if elsewhere and all(elsewhere):
         yield Skip(next(problem for problem in elsewhere if problem))
         return
@@ -31,6 +35,8 @@ def client(context: Context, site: Site) -> Steps:
         yield Problem("unknown-client", site.node, message, _UNKNOWN)
     for value, cell in real:
         yield Then(_qualifies, value, cell)
+        if isinstance(value, Outside):
+            yield Then(_changed_later, value)
         for option in _deployments(context, value):
             yield from endpoints.deployment(context, site, option)
 
@@ -40,17 +46,51 @@ def clients_of(context: Context, site: Site) -> list[tuple[Value, Cell]]:
     found = []
     for resource in site.resources:
         for chat in reads_leading_to(context, resource):
-            beta = chat.cell.maker if chat.cell.maker and chat.cell.maker.key == "beta" else chat
+            beta = (
+                chat.cell.maker
+                if chat.cell.maker and chat.cell.maker.key in ("beta", *WRAPPERS)
+                else chat
+            )
             values = context.present(beta.cell) if chat.key == "chat" else []
             found += [(v, beta.cell) for v in values if not isinstance(v, Constant | Computed)]
-    return list(dict.fromkeys(found))
+    return [pair for pair in dict.fromkeys(found) if getattr(pair[0], "root", "") != NO_CLIENT]
+
+
+def is_surely_openai(context: Context, site: Site) -> bool:
+    steps = (s for value, cell in clients_of(context, site) for s in _verdict(context, value, cell))
+    return not any(isinstance(step, Problem | Host) for step in steps)
+
+
+def _changed_later(context: Context, client: Outside) -> Steps:
+    """`client.base_url = ...`, and a method put in place of the SDK's own."""
+    for option in [] if client.path else _assignments(context, "base_url", client):
+        yield from endpoints.base_url(context, option)
+    for method in (use for name in METHODS for use in context.graph.named("set-attribute", name)):
+        resource = method.cell.maker
+        if resource and resource.key == "completions" and not testcode.holds(context, method.node):
+            chats = reads_leading_to(context, resource)
+            if any(client in context.graph.origins(chat.cell) for chat in chats):
+                message = "this replaces the method, and a call of Responses would bypass it"
+                yield Problem("method-escapes", method.node, message)
+
+
+def _assignments(context: Context, name: str, owner: Outside) -> list[Option]:
+    """Where any module sets this attribute of the client, or of `openai` itself."""
+    graph, found = context.graph, []
+    graph.loader.search(f".{name}", rf"\.{name}(?<!self\.{name})[ \t]*=(?!=)")
+    for use in graph.named("set-attribute", name):
+        owners = [] if use.cell in graph.flow.receivers else graph.origins(use.cell)
+        modules = {getattr(each, "path", None) for each in owners}
+        if use.given and (owner in owners or (owner.path and modules & {owner.path, "openai"})):
+            found.append(Option(name, use.given, use.node, context.tree))
+    return found
 
 
 def _qualifies(context: Context, value: Value, cell: Cell) -> Steps:
     yield from _verdict(context, value, cell)
 
 
-def _goes_elsewhere(context: Context, steps: list[Step]) -> Problem | None:
+def goes_elsewhere(context: Context, steps: list[Step]) -> Problem | None:
     problems = [step for step in steps if isinstance(step, Problem)]
     if problems and all(problem.code in _ELSEWHERE for problem in problems):
         if not any(problem.flag and context.settings.grants(problem.flag) for problem in problems):
@@ -74,12 +114,11 @@ def _examine(context: Context, value: Value, cell: Cell, seen: frozenset[Value])
         yield Problem("other-sdk", node, message)
     elif value.path in providers.SDK_MODULES:
         yield Floor("1.66.3")
-        yield from _module_client(context, node)
+        yield from _module_client(context, value, node)
     elif (made := _constructed(context, value)) and _is_sdk_class(made):
         yield from endpoints.endpoint(context, node, _options(context, value), "Azure" in made)
     elif copied := _copied(context, value):
-        for option in _options(context, value)["base_url"]:
-            yield from endpoints.base_url(context, option)
+        yield from endpoints.overrides(context, node, _options(context, value))
         for original in context.present(copied.cell):
             if original not in seen and not doubles.is_double(context, original):
                 yield from _examine(context, original, copied.cell, seen | {original})
@@ -112,8 +151,8 @@ def _extends_the_sdk(context: Context, instance: Instance) -> bool:
 def _constructed(context: Context, value: Outside) -> str | None:
     """The dotted name whose call made the value."""
     callees = context.graph.origins(value.use.cell) if value.use and value.use.call else []
-    paths = {callee.path for callee in callees if isinstance(callee, Outside)}
-    return value.root if value.root in paths and value.use and value.use.kind == "call" else None
+    named = {callee.path for callee in callees if isinstance(callee, Outside)}
+    return value.root if value.root in named and value.use and value.use.kind == "call" else None
 
 
 def _copied(context: Context, value: Outside) -> Use | None:
@@ -135,16 +174,12 @@ def _deployments(context: Context, value: Value) -> list[Option]:
     return [option for each in made for option in _options(context, each)["azure_deployment"]]
 
 
-def _module_client(context: Context, node: Node) -> Steps:
+def _module_client(context: Context, module: Outside, node: Node) -> Steps:
     """`openai.chat...` follows the settings that any module puts on `openai`."""
-    graph, settings = context.graph, Options()
+    settings = Options()
     for name in ("base_url", "api_type", "azure_endpoint", "api_version"):
-        graph.loader.search("import openai", rf"\.{name}(?<!self\.{name})[ \t]*=(?!=)")
-        for use in graph.named("set-attribute", name):
-            owners = [] if use.cell in graph.flow.receivers else graph.origins(use.cell)
-            if use.given and any(getattr(owner, "path", None) == "openai" for owner in owners):
-                settings.by_name[name].append(Option(name, use.given, use.node, context.tree))
-    kinds = {kind for option in settings["api_type"] for kind in graph.strings(option.cell)}
+        settings.by_name[name] += _assignments(context, name, module)
+    kinds = {kind for option in settings["api_type"] for kind in context.graph.strings(option.cell)}
     is_azure = bool(settings["azure_endpoint"] or kinds - {"openai", "open_ai"})
     yield from endpoints.endpoint(context, node, settings, is_azure)
     yield from endpoints.environment(context, node, "OPENAI_API_TYPE")

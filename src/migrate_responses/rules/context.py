@@ -22,6 +22,7 @@ class Context:
         self.tree = graph.tree
         self.project = graph.loader.project
         self.settings = settings
+        self.posts: dict[Node, Any] = {}  # the raw HTTP sites, by each call that gets their body
         self.answers: dict[Hashable, Any] = {}
 
     def present(self, of: Cell | Node) -> list[Value]:

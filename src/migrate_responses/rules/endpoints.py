@@ -5,11 +5,11 @@ import re
 import libcst as cst
 
 from migrate_responses.flow.graph import GAP
-from migrate_responses.flow.model import Constant, Outside
+from migrate_responses.flow.model import Constant, Container, Outside
 from migrate_responses.outcome import Place
 from migrate_responses.rules import providers
 from migrate_responses.rules.context import Context, remembered
-from migrate_responses.rules.options import Option, Options, restring
+from migrate_responses.rules.options import Option, Options, of_dict, restring
 from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Floor, Host, Problem, Steps
 from migrate_responses.syntax.tree import Node
@@ -28,6 +28,10 @@ def endpoint(context: Context, client: Node, options: Options, is_azure: bool) -
     urls = [option for option in options["base_url"] if context.present(option.cell)]
     for option in urls:
         yield from base_url(context, option, is_azure)
+    yield from query(context, options["default_query"])
+    for option in options["azure_endpoint"]:
+        if any("/deployments/" in url for url in context.graph.strings(option.cell)):
+            yield from base_url(context, option, is_azure)
     if is_azure:
         yield Host("your Azure resource")
         if not any("/openai/v1" in url for o in urls for url in context.graph.strings(o.cell)):
@@ -36,8 +40,25 @@ def endpoint(context: Context, client: Node, options: Options, is_azure: bool) -
         yield from environment(context, client, "OPENAI_BASE_URL")
 
 
+def overrides(context: Context, copy: Node, given: Options) -> Steps:
+    """What `with_options` changes."""
+    for option in given["base_url"]:
+        yield from base_url(context, option)
+    yield from query(context, given["default_query"])
+    yield from _azure_version(context, copy, given["api_version"]) if given["api_version"] else ()
+
+
+def query(context: Context, given: list[Option]) -> Steps:
+    """A query can carry Azure's version too."""
+    values = (value for option in given for value in context.present(option.cell))
+    for fields in (of_dict(context, value) for value in values if isinstance(value, Container)):
+        if versions := fields["api-version"]:
+            yield from _azure_version(context, versions[0].node, versions)
+
+
 def base_url(context: Context, option: Option, is_azure: bool = False) -> Steps:
-    for url in sorted(context.graph.strings(option.cell) - {""}):
+    urls = context.graph.strings(option.cell) - {""}
+    for url in sorted(urls):
         host, path = _split(url)
         facts = providers.facts_about(host)
         azure = providers.matches(host, providers.AZURE_HOSTS) and facts.serves is None
@@ -53,6 +74,8 @@ def base_url(context: Context, option: Option, is_azure: bool = False) -> Steps:
         elif GAP in host:
             message = f"the base URL is set by configuration: {context.code(option.node)}"
             yield from (Problem("custom-endpoint", option.node, message, CUSTOM), _CONFIGURED)
+        elif facts.serves is not False and _is_fallback(context, option, host):
+            continue  # the default of a setting, for which the user vouches with the setting
         else:
             yield from (_other_host(option.node, host), Host(host))
 
@@ -70,6 +93,15 @@ def environment(context: Context, client: Node, variable: str) -> Steps:
     if place := _setting(context, variable):
         message = f"{variable} is set in {place.path}, line {place.line}, and this client reads it"
         yield from (Problem("custom-endpoint", client, message, CUSTOM), _CONFIGURED)
+
+
+def _is_fallback(context: Context, option: Option, host: str) -> bool:
+    """Whether the host is named only as the default of an environment variable."""
+    values = context.graph.leaves(option.cell)
+    naming = [v for v in values if isinstance(v, Constant) and host in str(v.value).lower()]
+    reads = [v.node for v in values if isinstance(v, Outside) and v.root == "os.environ" and v.node]
+    inside = (any(v.node and context.tree.holds(read, v.node) for read in reads) for v in naming)
+    return bool(naming) and all(inside)
 
 
 def _split(url: str) -> tuple[str, str]:
@@ -120,7 +152,8 @@ def _setting(context: Context, variable: str) -> Place | None:
     """Where the project's code or env files give the variable a value other than OpenAI's URL."""
     project, name = context.project, variable.encode()
     quoted = rf"""\\?["']{variable}\\?["']"""
-    in_code = rf"{quoted}\]\s*=(?!=)|(setdefault|putenv)\(\s*{quoted}|{quoted}\s*:|%env {variable}"
+    in_code = rf"^\w+ = {quoted}$|"  # under a name of its own, it may be set by that
+    in_code += rf"{quoted}\]\s*=(?!=)|(setdefault|putenv)\(\s*{quoted}|{quoted}\s*:|%env {variable}"
     in_code += rf"|environ\.update\([^)]*\b{variable}\s*="
     in_files = rf"^[ \t-]*(export |ENV )?{variable}[ \t]*[=: ][ \t]*(?!\"\"|'')[^\s#]"
     settings = [*project.env_files, *filter(_SETTINGS_FILE.search, project.files)]

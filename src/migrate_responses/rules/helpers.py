@@ -59,3 +59,32 @@ def _tool_calls(response: {_RESPONSE}) -> list[{_CALL}]:
 """
     ),
 )
+
+# How a replayed call gets its fields from the SDK's object, or from a dict in chat's shape.
+CALL_FIELDS = {
+    "objects": '"call_id": call.call_id, "name": call.name, "arguments": call.arguments',
+    "dicts": '"call_id": call["id"], **call["function"]',
+}
+
+
+def input_items(flavours: frozenset[str]) -> Helper:
+    return Helper("_input_items", _input_items, flavours)
+
+
+def _input_items(flavours: frozenset[str]) -> str:
+    fields = [f"fields = {{{CALL_FIELDS[flavour]}}}" for flavour in sorted(flavours)]
+    if len(fields) > 1:
+        fields = ["if isinstance(call, dict):", f"    {fields[0]}", "else:", f"    {fields[1]}"]
+    lines = "".join(f"        {line}\n" for line in fields)
+    return f"""\
+def _input_items(message: ${{typing.Any}}) -> list[${{typing.Any}}]:
+    \"""Split an assistant's turn into its text and an item for each tool call.\"""
+    if message.get("role") != "assistant":
+        return [message]
+    text = message.get("content")
+    items = [{{"role": "assistant", "content": text}}] if text else []
+    for call in message.get("tool_calls") or []:
+{lines}\
+        items.append({{"type": "function_call", **fields}})
+    return items
+"""

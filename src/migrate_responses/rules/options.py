@@ -163,7 +163,13 @@ def _unknown_keys(context: Context, entry: Entry) -> list[tuple[Value, Cell]]:
 def or_else(context: Context, option: Option, default: str) -> Iterator[Edit]:
     """Put a default in place of a value that may be None or NOT_GIVEN."""
     value = option.value
+    if isinstance(value, cst.BooleanOperation) and nodes.is_none(value.right):
+        yield text(value.right, default)
+        return
     if isinstance(value, cst.IfExp) and nodes.is_none(value.orelse):
+        if context.tree.text(value.body).replace("'", '"') == default:
+            yield Replace(value, (value.body,))
+            return
         if not context.may_be_absent(value.body):
             yield text(value.orelse, default)
             return

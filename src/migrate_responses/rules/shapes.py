@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from migrate_responses.flow import paths
 from migrate_responses.flow.containers import key_of
 from migrate_responses.flow.model import ESCAPES, Container, Use
 from migrate_responses.rules import doubles, unseen
@@ -57,7 +58,9 @@ def modified_unseen(
     """Problems for the unseen code that gets hold of a container, and may add to it."""
     for use in context.graph.uses(container):
         if unseen.may_modify(context, use) and not sites_given(context, use):
-            if not doubles.receives(context, use):
+            if not doubles.receives(context, use) and not paths.is_last_use(
+                context.graph, container, use.cell
+            ):
                 problem = unseen.escape(context, use, code, what)
                 yield replace(problem, message=f"{problem.message}, which may add to it", flag=flag)
 

@@ -15,6 +15,7 @@ from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
 METHODS = ("create", "parse", "stream")
+NO_CLIENT = "<no client>"  # the root of a stand-in, where no value is seen to arrive
 WRAPPERS = ("with_raw_response", "with_streaming_response")
 _MENTION = re.compile(r"\.completions\b(?![\w.]* import\b)")
 
@@ -39,6 +40,9 @@ class Site:
     @cached_property
     def method_uses(self) -> list[Use]:
         graph = self.context.graph
+        if not graph.origins(self.use.result or self.use.cell):  # so that the rest can be followed
+            for chat in (c for r in self.resources for c in reads_leading_to(self.context, r)):
+                graph.flow.add(chat.cell, Outside(chat.cell.node, root=NO_CLIENT))
         uses = (use for method in graph.results(self.use) for use in graph.uses(method))
         return list(dict.fromkeys(uses))
 
@@ -110,7 +114,7 @@ def site_of(context: Context, node: Node) -> Site | None:
     spot = context.tree.spot(node)
     context.graph.loader.load(spot.source.top.at(spot.start))
     use = context.graph.cell(node).maker
-    return site_at(context, use) if use else None
+    return context.posts.get(node) or (site_at(context, use) if use else None)
 
 
 @remembered
@@ -121,6 +125,8 @@ def site_at(context: Context, method: Use) -> Site | None:
     wrappers = [use for use in before if use.key in WRAPPERS]
     before += [use for wrapper in wrappers for use in reads_leading_to(context, wrapper)]
     resources = [use for use in before if use.key == "completions" and _is_chat(context, use)]
+    chats = (chat for resource in resources for chat in reads_leading_to(context, resource))
+    wrappers += [c.cell.maker for c in chats if c.cell.maker and c.cell.maker.key in WRAPPERS]
     wrapper = str(wrappers[0].key) if wrappers else None
     return Site(context, method, resources, wrapper) if resources else None
 
@@ -139,6 +145,8 @@ def sites_called(context: Context, callee: Cell) -> tuple[list[Site], list[Value
 
 def sites_given(context: Context, use: Use) -> list[Site]:
     """The sites that an argument goes to."""
+    if use.node in context.posts:
+        return [context.posts[use.node]]
     return sites_called(context, use.given)[0] if use.kind == "argument" and use.given else []
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
+from migrate_responses.flow import paths
 from migrate_responses.flow.model import Cell, Outside, Use, Value
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.steps import Problem
@@ -23,7 +24,7 @@ def source(
 ) -> Iterator[Problem]:
     """Problems for a value that comes from out of sight; `what` names the thing it is used as."""
     causes = context.graph.causes(value)
-    trail = tuple(context.graph.trail(value, at))
+    trail = paths.trail(value, at)
     for cause in causes[:3]:
         node = cause.node or at.node
         assert node is not None
@@ -87,6 +88,8 @@ def callee_roots(context: Context, use: Use) -> set[str]:
 def may_modify(context: Context, use: Use) -> bool:
     """Whether unseen code gets this very list or dict, and might add to it."""
     if use.nested or use.kind not in ("argument", "stored", "unmodelled"):
+        return False
+    if use.given and use.given.maker and use.given.maker.key in ("append", "insert", "extend"):
         return False
     return not all(
         any(

@@ -1,6 +1,7 @@
 """Small questions about LibCST nodes."""
 
 import ast
+import builtins
 import re
 import warnings
 
@@ -105,6 +106,19 @@ def presence_test(tree: Tree, node: Node) -> tuple[Node, bool] | None:
     if compared and is_none(compared[2]):
         return compared[0], isinstance(compared[1], cst.IsNot | cst.NotEqual)
     return None
+
+
+def type_test(test: Node) -> tuple[str, frozenset[str]] | None:
+    """The name and the types in `isinstance(name, types)`, if those are all built in."""
+    if not isinstance(test, cst.Call) or dotted(test.func) != "isinstance" or len(test.args) != 2:
+        return None
+    subject, kinds = (argument.value for argument in test.args)
+    listed = (
+        [element.value for element in kinds.elements] if isinstance(kinds, cst.Tuple) else [kinds]
+    )
+    names = frozenset(dotted(kind) or "" for kind in listed)
+    is_built_in = all(hasattr(builtins, name) and name != "object" for name in names)
+    return (subject.value, names) if isinstance(subject, cst.Name) and is_built_in else None
 
 
 def assigned_name(tree: Tree, value: Node) -> cst.Name | None:

@@ -29,7 +29,6 @@ def message(context: Context, container: Container) -> Steps:
     )
     yield Then(annotations.retype, container, "request")
     if turns.is_turn(context, container):
-        yield Then(turns.turn, container)
         known: tuple[str, ...] = ("role", "content", "tool_calls", "function_call", "refusal")
     elif fields["tool_call_id"] or roles == {"function"}:
         yield from _result(context, container, fields, roles)
@@ -64,7 +63,8 @@ def _foreign_key(context: Context, option: Option) -> Steps:
     assert option.home is not None
     if context.present(option.cell):
         message = f"Responses has no `{option.name}` on a message"
-        yield Problem("unsupported-message", option.node, message, final=True)
+        is_written = not isinstance(option.node, cst.AnnAssign)  # a model's field may stay unset
+        yield Problem("unsupported-message", option.node, message, final=is_written)
     else:
         yield flatten.changes(option.home, [option.name], "a message")
         yield option.remove()

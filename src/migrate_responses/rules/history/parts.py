@@ -3,7 +3,7 @@
 import libcst as cst
 
 from migrate_responses.flow.graph import GAP
-from migrate_responses.flow.model import Constant, Container
+from migrate_responses.flow.model import Constant, Container, Instance
 from migrate_responses.rewrite.edits import CannotRewrite, Items, Replace, text
 from migrate_responses.rules import annotations, options, shapes, unseen
 from migrate_responses.rules.context import Context
@@ -22,7 +22,7 @@ def content(context: Context, option: Option, roles: set[str]) -> Steps:
             continue
         found = context.elements(context.graph.flow.holding(value))
         parts = [part for part, _ in found if isinstance(part, Container) and part.keyed]
-        if not parts and not any(isinstance(part, Container) for part, _ in found):
+        if not any(isinstance(part, Container | Instance) for part, _ in found):
             if value.node is not option.cell.node or not found:
                 continue  # a list of other things, on a path that the API would refuse
         yield from shapes.modified_unseen(context, value, "unseen-messages", "a list of parts")

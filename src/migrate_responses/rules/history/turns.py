@@ -4,7 +4,7 @@ from collections.abc import Generator
 
 import libcst as cst
 
-from migrate_responses.flow.model import Container, Entry, Outside, Value
+from migrate_responses.flow.model import Container, Entry, Outside
 from migrate_responses.rewrite.edits import (
     CannotRewrite,
     Items,
@@ -14,18 +14,18 @@ from migrate_responses.rewrite.edits import (
     Wrap,
     text,
 )
-from migrate_responses.rules import options, unseen
+from migrate_responses.rules import helpers, options, unseen
 from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.options import Option, Options
 from migrate_responses.rules.request import flatten
 from migrate_responses.rules.results import kinds
-from migrate_responses.rules.steps import Floor, Problem, Reshapes, Step, Steps, Then
+from migrate_responses.rules.results.kinds import Kind
+from migrate_responses.rules.steps import Floor, Problem, Step, Steps, Then
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _WHAT = "an assistant's turn with tool calls"
-_FROM_OBJECT = '"call_id": call.call_id, "name": call.name, "arguments": call.arguments'
-_FROM_DICT = '"call_id": call["id"], **call["function"]'
+_CALL_KINDS: tuple[Kind, ...] = ("call", "calls", "call dump")
 
 
 def is_turn(context: Context, container: Container) -> bool:
@@ -33,65 +33,94 @@ def is_turn(context: Context, container: Container) -> bool:
     return any(context.present(o.cell) for o in (*fields["tool_calls"], *fields["function_call"]))
 
 
-def spread(context: Context, entry: Entry, replies: list[Value], built: list[Container]) -> Steps:
+def spread(context: Context, entry: Entry) -> Steps:
     """What was one entry is now a list of items, so `append` becomes `extend`."""
-    value = entry.value.node
-    if value is None or len(context.present(entry.value)) not in (len(replies), len(built)):
-        raise CannotRewrite(entry.node, "this adds a turn with tool calls on some paths only")
+    value, values = entry.value.node, context.present(entry.value)
     method = nodes.method_call(context.tree, entry.node)
-    if method and method[1].attr.value == "append" and _adds_to_lists_only(context, method[1]):
+    if (
+        value
+        and method
+        and method[1].attr.value == "append"
+        and _adds_to_lists_only(context, method[1])
+    ):
         yield text(method[1].attr, "extend")
-    elif isinstance(entry.node, cst.Element):
+    elif value and isinstance(entry.node, cst.Element):
         yield Wrap(value, ("*",), ())
     else:
         raise CannotRewrite(entry.node, "a turn becomes several items, which cannot be added here")
-    if replies:
-        is_dump = kinds.is_kind(context, replies[0], "dump")
-        if is_dump and not (isinstance(value, cst.Call) and replies[0].node is value):
-            raise CannotRewrite(value, "a dump of the message is kept before it is replayed")
-        yield Then(kinds.exclusive, entry.value, "dump" if is_dump else "message")
-        yield from _replay_floor(context, entry, is_dump)
-        if isinstance(value, cst.Call) and isinstance(value.func, cst.Attribute) and is_dump:
-            yield Replace(value, (value.func.value, ".output"))
-        else:
+    dicts = [each for each in values if isinstance(each, Container)]
+    kind: Kind = "message" if kinds.is_kind(context, values[0], "message") else "dump"
+    if all(kinds.is_kind(context, each, kind) for each in values):
+        yield Then(kinds.exclusive, entry.value, kind)
+        if any(site.method != "create" for site in kinds.sources(context, entry.value, kind).sites):
+            yield Floor("3.77.0")  # older SDKs send the `parsed` fields, which the API refuses
+        if kind == "message":
             yield Wrap(value, (), (".output",), loose=not _is_plain(value), inner=True)
+    elif len(dicts) == len(values) and all(_is_rewritten(context, each) for each in dicts):
+        yield from (Then(_turn, each) for each in dicts)
+    elif len(dicts) == len(values) and not any(_is_rewritten(context, each) for each in dicts):
+        yield from _split(context, value, [each for each in dicts if is_turn(context, each)])
+    else:
+        raise CannotRewrite(entry.node, "this adds a reply on some paths and a dict on others")
 
 
-def turn(context: Context, container: Container) -> Steps:
+@remembered
+def _is_rewritten(context: Context, container: Container) -> bool:
+    """Whether the turn itself can become a list: it is one piece, and shares no way with others."""
+    if not is_turn(context, container):
+        return False
+    holders = {cell.owner for cell in context.graph.cells(container)}
+    entries = (e for holder in holders if isinstance(holder, Container) for e in holder.entries)
+    beside = (context.present(e.value) for e in entries if container in e.value.values)
+    peers = {peer for values in beside for peer in values}
+    return all(isinstance(peer, Container) and _is_one_piece(context, peer) for peer in peers)
+
+
+def _is_one_piece(context: Context, container: Container) -> bool:
+    is_written = all(o.holder is container.node for o in options.of_dict(context, container))
+    return is_turn(context, container) and (is_written or bool(_whole_reply(context, container)))
+
+
+def _split(context: Context, value: Node, turns: list[Container]) -> Steps:
+    """The dicts keep their shape, and a helper splits them as they are added."""
+    flavours: set[str] = set()
+    for container in turns:
+        fields = options.of_dict(context, container)
+        if fields["function_call"] or not flatten.is_complete(context, container, value):
+            raise CannotRewrite(value, "this turn may still change after it is added")
+        for calls in fields["tool_calls"]:
+            flavours.add((yield from _flavour(context, calls)))
+    yield Wrap(value, (helpers.input_items(frozenset(flavours)), "("), (")",), inner=True)
+
+
+def _turn(context: Context, container: Container) -> Steps:
     fields, node = options.of_dict(context, container), container.node
     calls = fields.only("tool_calls") or fields.only("function_call")
-    if node is None or calls is None or any(option.holder is not node for option in fields):
-        raise CannotRewrite(node or container.entries[0].node, "this turn is built up key by key")
+    assert node is not None
     yield flatten.changes(container, fields.by_name, _WHAT)
-    if message := _whole_reply(context, container):
+    if calls and (message := _whole_reply(context, container)):
         yield Then(kinds.exclusive, context.graph.cell(message), "message")
         yield Replace(node, (Operand(message), ".output"))
+        yield from () if calls.is_item else [calls.remove()]
         return
-    if calls.name == "function_call":
-        raise CannotRewrite(calls.node, "a legacy call has no id to pair its result with")
+    if calls is None or calls.name == "function_call":
+        raise CannotRewrite(node, "a legacy call has no id to pair its result with")
     items = yield from _calls(context, calls)
     said = fields.only("content")
     if said is None or not context.present(said.cell):
         yield Replace(node, items)
         return
-    default = () if isinstance(said.value, cst.BaseString | cst.BooleanOperation) else (' or ""',)
-    opening = (
-        '{"role": "assistant", "content": ',
-        Operand(said.value) if default else said.value,
-        *default,
-        "}",
-    )
+    if not isinstance(said.value, cst.BaseString) and not context.tree.text(said.value).endswith(
+        ('or ""', "or ''")
+    ):
+        yield from options.or_else(context, said, '""')
+    opening = ('{"role": "assistant", "content": ', said.value, "}")
     yield Replace(node, ("[\n\t", *opening, ",\n\t*", *items, ",\n]"))
 
 
 def is_replaced(context: Context, node: Node) -> bool:
     """Whether the node is within a turn that the whole output takes the place of."""
     return any(_whole_reply(context, container) for container in _turns_around(context, node))
-
-
-def around(context: Context, node: Node) -> Steps:
-    yield Reshapes()
-    yield from (Then(turn, container) for container in _turns_around(context, node))
 
 
 def _turns_around(context: Context, node: Node) -> list[Container]:
@@ -110,7 +139,12 @@ def _whole_reply(context: Context, container: Container) -> Node | None:
     """The message whose text and every call the dict copies, unchanged."""
     fields = options.of_dict(context, container)
     said, calls = fields.only("content"), fields.only("tool_calls") or fields.only("function_call")
-    if said is None or calls is None or not said.is_item or not calls.is_item:
+    if (
+        said is None
+        or calls is None
+        or not said.is_item
+        or not _is_unconditional(context, calls, container)
+    ):
         return None
     content = said.value
     if isinstance(content, cst.BooleanOperation) and context.tree.text(content.right) in (
@@ -127,6 +161,20 @@ def _whole_reply(context: Context, container: Container) -> Node | None:
     is_same = all(r and r.key == calls.name and context.present(r.cell) == message for r in reads)
     is_reply = bool(kinds.sources(context, context.graph.cell(content.value), "message").sites)
     return content.value if reads and is_same and is_reply else None
+
+
+def _is_unconditional(context: Context, calls: Option, container: Container) -> bool:
+    """Whether the calls are in the dict whenever there are any."""
+    if calls.is_item or container.node is None:
+        return calls.is_item
+    tree = context.tree
+    line, made = (nodes.statement_of(tree, node) for node in (calls.node, container.node))
+    guard = tree.enclosing(line, cst.BaseCompoundStatement)
+    if isinstance(guard, cst.If) and not guard.orelse and len(guard.body.body) == 1:
+        copied = tree.text(_copied_calls(context, calls.value))
+        line = guard if tree.text(guard.test).removesuffix(" is not None") == copied else line
+    siblings = list(getattr(tree.parent(made), "body", ()))
+    return line in siblings and siblings.index(line) == siblings.index(made) + 1
 
 
 def _copied_calls(context: Context, node: Node) -> Node:
@@ -160,29 +208,42 @@ def _calls(context: Context, calls: Option) -> Generator[Step, None, tuple[Piece
     listed: tuple[Piece, ...] = (Operand(calls.value),)
     if context.may_be_absent(calls.cell):
         listed = ("(", *listed, " or [])")
-    found = context.elements(calls.cell)
-    dicts = [value for value, _ in found if isinstance(value, Container)]
-    objects = [v for v, _ in found if any(kinds.is_kind(context, v, k) for k in ("call", "calls"))]
-    for value, cell in found:
-        if value not in dicts and value not in objects:
-            yield from unseen.source(context, value, cell, "unseen-messages", "a tool call")
-        elif value in objects:
-            yield Then(
-                kinds.exclusive, cell, "call" if kinds.is_kind(context, value, "call") else "calls"
-            )
-    if dicts and objects:
-        raise CannotRewrite(calls.node, "the calls are objects on some paths and dicts on others")
-    if dicts and all(value.node and context.tree.holds(calls.node, value.node) for value in dicts):
-        for value in dicts:
+    found = [value for value, _ in context.elements(calls.cell)]
+    if all(
+        isinstance(v, Container) and v.node and context.tree.holds(calls.node, v.node)
+        for v in found
+    ):
+        for value in (each for each in found if isinstance(each, Container)):
             yield from _call_in_place(context, options.of_dict(context, value))
         return listed
-    functions = (o for value in dicts for o in options.of_dict(context, value)["function"])
-    if any(
-        not isinstance(v, Container) for option in functions for v in context.present(option.cell)
-    ):
-        raise CannotRewrite(calls.node, "a call's `function` is not a plain dict")
-    fields = _FROM_DICT if dicts else _FROM_OBJECT
-    return (f'[{{"type": "function_call", {fields}}} for call in ', *listed, "]")
+    flavour = yield from _flavour(context, calls)
+    if (original := _copied_calls(context, calls.value)) is not calls.value:
+        flavour, listed = "objects", (Operand(original),)
+    return (
+        f'[{{"type": "function_call", {helpers.CALL_FIELDS[flavour]}}} for call in ',
+        *listed,
+        "]",
+    )
+
+
+def _flavour(context: Context, calls: Option) -> Generator[Step, None, str]:
+    """Whether the calls are the SDK's "objects" or chat-shaped "dicts"."""
+    flavours = set()
+    for value, cell in context.elements(calls.cell):
+        kind = next((k for k in _CALL_KINDS if kinds.is_kind(context, value, k)), None)
+        functions = (
+            options.of_dict(context, value)["function"] if isinstance(value, Container) else []
+        )
+        if any(not isinstance(v, Container) for f in functions for v in context.present(f.cell)):
+            raise CannotRewrite(calls.node, "a call's `function` is not a plain dict")
+        if kind:
+            yield Then(kinds.exclusive, cell, kind)
+        elif not isinstance(value, Container):
+            yield from unseen.source(context, value, cell, "unseen-messages", "a tool call")
+        flavours.add("objects" if kind in ("call", "calls") else "dicts")
+    if len(flavours) > 1:
+        raise CannotRewrite(calls.node, "the calls are objects on some paths and dicts on others")
+    return next(iter(flavours), "dicts")
 
 
 def _call_in_place(context: Context, fields: Options) -> Steps:
@@ -204,13 +265,6 @@ def _call_in_place(context: Context, fields: Options) -> Steps:
             yield Items(option.node, tuple(parts))
         else:
             yield from flatten.flatten(context, option, {}, "a tool call")
-
-
-def _replay_floor(context: Context, entry: Entry, is_dump: bool) -> Steps:
-    """Older SDKs send the `parsed` fields of replayed items, which the API refuses."""
-    sites = kinds.sources(context, entry.value, "dump" if is_dump else "message").sites
-    if any(site.method != "create" for site in sites):
-        yield Floor("3.77.0")
 
 
 def _adds_to_lists_only(context: Context, method: cst.Attribute) -> bool:

@@ -5,11 +5,20 @@ from collections.abc import Iterable
 import libcst as cst
 
 from migrate_responses.flow.model import Container
-from migrate_responses.rewrite.edits import Append, CannotRewrite, Inline, Items, Operand, Template
+from migrate_responses.rewrite.edits import (
+    Append,
+    CannotRewrite,
+    Inline,
+    Items,
+    Operand,
+    Replace,
+    Template,
+)
 from migrate_responses.rules import options, shapes, unseen
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.options import Option, Options
 from migrate_responses.rules.steps import Steps, Then
+from migrate_responses.syntax.tree import Node
 
 Defaults = dict[str, str]
 
@@ -27,19 +36,20 @@ def kind_of(context: Context, fields: Options) -> str | None:
 def flatten(context: Context, nested: Option, defaults: Defaults, what: str) -> Steps:
     """Replace the item by its value's items, and add the defaults that are missing."""
     assert nested.home is not None
-    if not nested.is_item:
-        raise CannotRewrite(nested.node, f"`{nested.name}` is set after {what} is made")
     values = context.present(nested.cell)
     inner = [options.of_dict(context, v) for v in values if isinstance(v, Container)]
     keys = {nested.name, *defaults, *(option.name for fields in inner for option in fields)}
     yield changes(nested.home, keys, what)
+    if not nested.is_item:
+        yield from _merged_later(context, nested, defaults, what)
+        return
     if is_inline(context, nested) and not inner[0].unseen:
         yield Inline(nested.node, nested.value)
         yield from add_defaults(context, inner[0], defaults)
         return
     # The dict is made elsewhere and keeps its shape; a copy of its items is spread here.
     for value in values:
-        if isinstance(value, Container) and not _is_complete(context, value, nested):
+        if isinstance(value, Container) and not is_complete(context, value, nested.node):
             raise CannotRewrite(nested.node, f"`{nested.name}` is filled in after {what} is made")
     certain = len(inner) == len(values)
     missing = {
@@ -54,6 +64,21 @@ def flatten(context: Context, nested: Option, defaults: Defaults, what: str) -> 
         )
         missing = {}
     yield Items(nested.node, (*(nested.like(key, value) for key, value in missing.items()), spread))
+
+
+def _merged_later(context: Context, nested: Option, defaults: Defaults, what: str) -> Steps:
+    """`outer["key"] = {...}` becomes `outer.update({...})`."""
+    statement = context.tree.enclosing(nested.node, cst.Assign)
+    inner = context.graph.origins(nested.value)
+    if (
+        statement is None
+        or not isinstance(nested.node, cst.Subscript)
+        or not isinstance(nested.value, cst.Dict)
+    ):
+        raise CannotRewrite(nested.node, f"`{nested.name}` is set after {what} is made")
+    assert isinstance(inner[0], Container)
+    yield Replace(statement, (nested.node.value, ".update(", nested.value, ")"))
+    yield from add_defaults(context, options.of_dict(context, inner[0]), defaults)
 
 
 def add_defaults(context: Context, fields: Options, defaults: Defaults) -> Steps:
@@ -94,24 +119,18 @@ def is_inline(context: Context, nested: Option) -> bool:
     return isinstance(nested.value, same_style) and not is_set_later
 
 
-def _is_complete(context: Context, inner: Container, nested: Option) -> bool:
-    """Whether nothing is put into the inner dict after the copy would be taken."""
-    tree, here = context.tree, context.tree.spot(nested.node)
-    for entry in context.graph.own_entries(inner):
-        spot = tree.spot(entry.node)
-        if (
-            inner.node
-            and not tree.holds(inner.node, entry.node)
-            and not isinstance(entry.node, cst.Arg)
-        ):
-            scopes = [
-                tree.enclosing(node, cst.FunctionDef)
-                for node in (entry.node, nested.node, inner.node)
-            ]
-            in_maker = scopes[0] is scopes[2] and scopes[0] is not scopes[1]
-            if not in_maker and (spot.source is not here.source or spot.start > here.start):
-                return False
-    return True
+def is_complete(context: Context, container: Container, copied_at: Node) -> bool:
+    """Whether the dict is filled in where it is made, and before a copy is taken at the node."""
+    tree, made = context.tree, container.node
+    if made is None or isinstance(made, cst.Param):
+        return made is not None
+    home = tree.enclosing(made, cst.FunctionDef, cst.Module)
+    is_copied_there = tree.enclosing(copied_at, cst.FunctionDef, cst.Module) is home
+    return all(
+        tree.enclosing(entry.node, cst.FunctionDef, cst.Module) is home
+        and not (is_copied_there and tree.spot(entry.node).start > tree.spot(copied_at).end)
+        for entry in context.graph.own_entries(container)
+    )
 
 
 def _has(fields: Options, key: str) -> bool:

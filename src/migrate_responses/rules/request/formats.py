@@ -1,5 +1,7 @@
 """`response_format` and `verbosity` move into `text`; a model class becomes `text_format`."""
 
+import re
+
 import libcst as cst
 
 from migrate_responses.flow import hierarchy
@@ -10,7 +12,7 @@ from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.options import Option
 from migrate_responses.rules.request import flatten, keys
 from migrate_responses.rules.sites import Request
-from migrate_responses.rules.steps import Adaptable, Floor, Problem, Steps, Then
+from migrate_responses.rules.steps import Floor, Problem, Steps, Then
 from migrate_responses.syntax.tree import Node
 
 _CODE = "unseen-definition"
@@ -26,7 +28,7 @@ def response_format(context: Context, request: Request, option: Option) -> Steps
         yield from _model_classes(context, option, values)
     else:
         converted = Then(adapting.convert, "to_format", option.value)
-        yield Adaptable("definitions", Then(_format, option), converted)
+        yield adapting.or_converted(request, "definitions", Then(_format, option), converted)
         if not _partner(context, request, option):
             yield from keys.rename(context, option, "text", same_value=False)
             yield Wrap(option.value, ('{"format": ',), ("}",))
@@ -77,12 +79,17 @@ def finish_errors(context: Context, request: Request) -> Steps:
 def _handlers(context: Context) -> list[tuple[Node | None, Node]]:
     """Each mention of those errors, with the code that it guards if that is plain to see."""
     graph, tree, found = context.graph, context.tree, []
-    graph.loader.search("FinishReasonError", "FinishReasonError")
+    for path in graph.loader.containing("FinishReasonError"):
+        aliases = re.findall(rb"FinishReasonError as (\w+)", context.project.read(path))
+        graph.loader.load_in([path], "|".join(["FinishReasonError", *map(bytes.decode, aliases)]))
     for part, root in list(graph.loader.roots.items()):
-        if root is None or part.source.text.find("FinishReasonError", part.start, part.end) < 0:
+        if root is None or "FinishReasonError" not in part.source.text:
             continue
         for name in tree.within(root, cst.Name):
-            if name.value in _FINISH_ERRORS and not tree.enclosing(name, cst.ImportFrom, cst.Raise):
+            imported = graph.flow.module(part.source.path).imports.get(name.value, name.value)
+            if imported.endswith(_FINISH_ERRORS) and not tree.enclosing(
+                name, cst.ImportFrom, cst.Raise
+            ):
                 outer = tree.enclosing(name, cst.ExceptHandler, cst.FunctionDef)
                 guarded = tree.parent(outer) if isinstance(outer, cst.ExceptHandler) else None
                 body = guarded.body if isinstance(guarded, cst.Try) else None

@@ -12,7 +12,7 @@ from migrate_responses.rules.steps import Problem, Reshapes, Steps, Then
 from migrate_responses.syntax import nodes
 
 _WHAT = "a dict of options"
-_SYNONYMS = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+SYNONYMS = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 
 
 def rename(context: Context, option: Option, name: str, same_value: bool = True) -> Steps:
@@ -76,7 +76,7 @@ def _key_changes(context: Context, container: Container, old: str, new: str | No
 def _can_follow(context: Context, container: Container, read: Cell, key: str) -> bool:
     """Whether a read of the key sees this dict alone, and no key that gets the same name."""
     entries = context.graph.entries(container)
-    merges = key in _SYNONYMS and any(entry.key == _SYNONYMS[key] for entry in entries)
+    merges = key in SYNONYMS and any(entry.key == SYNONYMS[key] for entry in entries)
     return context.present(read) == [container] and not merges
 
 

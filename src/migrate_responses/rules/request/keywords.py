@@ -9,7 +9,7 @@ from migrate_responses.rules import adapting, shapes, unseen
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.history import lists
 from migrate_responses.rules.options import Option
-from migrate_responses.rules.request import formats, parameters, storing, tools
+from migrate_responses.rules.request import formats, limits, parameters, storing, tools
 from migrate_responses.rules.sites import Request, Site
 from migrate_responses.rules.steps import Adaptable, Problem, Steps, Then
 
@@ -18,8 +18,8 @@ KEYWORDS: dict[str, Callable[[Context, Request, Option], Steps]] = {
     **dict.fromkeys(parameters.CHAT_ONLY, parameters.chat_only),
     "model": parameters.model,
     "messages": lists.messages,
-    "max_tokens": parameters.token_limit,
-    "max_completion_tokens": parameters.token_limit,
+    "max_tokens": limits.token_limit,
+    "max_completion_tokens": limits.token_limit,
     "reasoning_effort": parameters.reasoning_effort,
     "logprobs": parameters.logprobs,
     "top_logprobs": parameters.not_nullable,
@@ -41,14 +41,14 @@ def keywords(context: Context, site: Site) -> Steps:
         yield from formats.finish_errors(context, request)
         for option in request.options:
             if option.home is None:
-                yield Then(_keyword, request, option)
+                yield Then(keyword, request, option)
         if any(argument.star == "**" for argument in request.call.arguments):
             yield Adaptable("options", Then(_spread, request), Then(_converted, request))
         else:
             yield from storing.default(context, request)
 
 
-def _keyword(context: Context, request: Request, option: Option) -> Steps:
+def keyword(context: Context, request: Request, option: Option) -> Steps:
     return KEYWORDS.get(option.name, parameters.unknown)(context, request, option)
 
 
@@ -58,7 +58,7 @@ def _spread(context: Context, request: Request) -> Steps:
         yield from unseen.source(context, value, cell, "unseen-options", "an option")
     for container in request.options.dicts:
         yield from shapes.modified_unseen(context, container, "unseen-options", "a dict of options")
-    yield from (Then(_keyword, request, option) for option in request.options if option.home)
+    yield from (Then(keyword, request, option) for option in request.options if option.home)
     yield from storing.default(context, request)
 
 
@@ -74,6 +74,8 @@ def _converted(context: Context, request: Request) -> Steps:
             yield Problem(
                 "unseen-options", option.node, f"no adapter converts `{option.name}` here"
             )
+    for option in (*request.options["max_tokens"], *request.options["max_completion_tokens"]):
+        yield from limits.raised(context, option) if option.home else ()
     stored = settings.store or any(option.home is None for option in request.options["store"])
     dropped = ", ".join(f'"{name}"' for name in sorted(settings.drop))
     for index, argument in enumerate(spread):

@@ -1,8 +1,9 @@
 """Keywords that stay, keywords that are renamed, and keywords that Responses lacks."""
 
+from migrate_responses.flow import paths
 from migrate_responses.flow.model import Constant, Container, Value
-from migrate_responses.rewrite.edits import Imported, Verbatim, Wrap, text
-from migrate_responses.rules import options, providers, unseen
+from migrate_responses.rewrite.edits import Imported, Wrap, text
+from migrate_responses.rules import endpoints, options, providers, unseen
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.options import Option
 from migrate_responses.rules.request import keys
@@ -11,7 +12,6 @@ from migrate_responses.rules.steps import Floor, Problem, Steps
 from migrate_responses.settings import DROPPABLE
 from migrate_responses.syntax import nodes
 
-LEAST_LIMIT = 16
 # The same on both, each with the first SDK whose `create` and `parse` take it.
 SHARED = {
     **dict.fromkeys(
@@ -43,6 +43,8 @@ CHAT_ONLY: dict[str, tuple[object, ...]] = {
 
 def shared(context: Context, request: Request, option: Option) -> Steps:
     version = SHARED[option.name]
+    if option.name == "extra_query":
+        yield from endpoints.query(context, [option])
     is_late = request.site.method == "stream" and version in ("1.97.1", "1.99.1")
     yield Floor("1.109.1" if is_late else version)
 
@@ -70,11 +72,9 @@ def chat_only(context: Context, request: Request, option: Option) -> Steps:
     for value in context.present(option.cell):
         if _plain(context, value) in idle:
             continue
-        trail = tuple(context.graph.trail(value, option.cell))
+        trail = paths.trail(value, option.cell)
         if isinstance(value, Constant | Container) and value.node:
-            message = (
-                f"Responses has no `{option.name}`, and {context.code(value.node)} has an effect"
-            )
+            message = f"Responses has no `{option.name}`, which gets {context.code(value.node)}"
             yield Problem(
                 "unsupported-parameter", option.node, message, flag, trail=trail, final=True
             )
@@ -86,39 +86,6 @@ def chat_only(context: Context, request: Request, option: Option) -> Steps:
             message = f"Responses has no `{option.name}`, and its value here is not known"
             yield Problem("unsupported-parameter", option.node, message, flag, trail=trail)
     yield from keys.remove(context, option)
-
-
-def token_limit(context: Context, request: Request, option: Option) -> Steps:
-    other = "max_tokens" if option.name != "max_tokens" else "max_completion_tokens"
-    rivals = [
-        o
-        for o in request.options[other]
-        if None in (o.home, option.home) or o.holder is option.holder
-    ]
-    if rivals and not context.present(option.cell):
-        if option.name == "max_tokens" or any(context.present(rival.cell) for rival in rivals):
-            yield from keys.remove(context, option)
-            return
-    elif any(context.present(rival.cell) for rival in rivals):
-        message = "both `max_tokens` and `max_completion_tokens` may be given"
-        yield Problem("cannot-rewrite", option.node, message, fix="Pass only one of them.")
-    yield from keys.rename(context, option, "max_output_tokens")
-    small = [c for c in context.constants(option.cell) if _is_small(c.value) and c.node]
-    for constant in small:
-        message = f"a limit of {constant.value} is below the least that Responses takes, 16"
-        trail = tuple(context.graph.trail(constant, option.cell))
-        node = constant.node or option.node
-        yield Problem(
-            "token-limit", node, message, "--allow raise-token-limit", trail=trail, final=True
-        )
-    if small and nodes.is_literal(option.value):
-        yield text(option.value, str(LEAST_LIMIT))
-    elif small and context.may_be_absent(option.cell):
-        yield Wrap(
-            option.value, (Verbatim(context.tree.text(option.value)), " and max("), (", 16)",)
-        )
-    elif small:
-        yield Wrap(option.value, ("max(",), (f", {LEAST_LIMIT})",))
 
 
 def reasoning_effort(context: Context, request: Request, option: Option) -> Steps:
@@ -212,8 +179,3 @@ def _plain(context: Context, value: Value) -> object:
         return value if entries else {}
     items = (item for entry in entries for item in context.graph.origins(entry.value))
     return [item.value if isinstance(item, Constant) else item for item in items]
-
-
-def _is_small(limit: object) -> bool:
-    number = int(limit) if isinstance(limit, str) and limit.isdecimal() else limit
-    return isinstance(number, int | float) and number < LEAST_LIMIT

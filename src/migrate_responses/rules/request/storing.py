@@ -52,4 +52,12 @@ def _is_certain(context: Context, request: Request, option: Option) -> bool:
         return True
     spread = (argument for argument in request.call.arguments if argument.star == "**")
     in_display = isinstance(option.home, Container) and option.holder is option.home.node
-    return in_display and any(context.present(each.cell) == [option.home] for each in spread)
+    dicts = request.options.dicts
+    is_removed = any(
+        u.key == "store" and u.kind != "set-item" for d in dicts for u in context.graph.uses(d)
+    )
+    return (
+        in_display
+        and not is_removed
+        and any(context.present(each.cell) == [option.home] for each in spread)
+    )

@@ -9,7 +9,7 @@ from migrate_responses.rules.context import Context
 from migrate_responses.rules.options import Option
 from migrate_responses.rules.request import flatten, keys
 from migrate_responses.rules.sites import Request
-from migrate_responses.rules.steps import Adaptable, Floor, Problem, Reshapes, Steps, Then
+from migrate_responses.rules.steps import Floor, Problem, Reshapes, Steps, Then
 
 _CODE = "unseen-definition"
 _DEFAULTS = {"parameters": "None", "strict": "False"}
@@ -21,7 +21,9 @@ def tools(context: Context, request: Request, option: Option) -> Steps:
         yield from keys.remove(context, option)
         return
     in_place = Then(_tools, option, request.site.method == "create")
-    yield Adaptable("definitions", in_place, Then(adapting.convert, "to_tools", option.value))
+    yield adapting.or_converted(
+        request, "definitions", in_place, Then(adapting.convert, "to_tools", option.value)
+    )
 
 
 def tool_choice(context: Context, request: Request, option: Option) -> Steps:
@@ -29,7 +31,7 @@ def tool_choice(context: Context, request: Request, option: Option) -> Steps:
         yield from keys.remove(context, option)
         return
     converted = Then(adapting.convert, "to_tool_choice", option.value)
-    yield Adaptable("definitions", Then(_choice, option), converted)
+    yield adapting.or_converted(request, "definitions", Then(_choice, option), converted)
 
 
 def functions(context: Context, request: Request, option: Option) -> Steps:
@@ -79,7 +81,7 @@ def _tools(context: Context, option: Option, is_create: bool) -> Steps:
 def _tool_list(context: Context, tools: Container, is_create: bool) -> Steps:
     yield from shapes.modified_unseen(context, tools, _CODE, "the list of tools")
     yield Then(annotations.retype, tools, "request")
-    yield from (Then(_tool_list, other, is_create) for other in list(tools.includes))
+    yield from (Then(_tool_list, other, is_create) for other in context.graph.copied_from(tools))
     cells = [entry.value for entry in context.graph.own_entries(tools)]
     for value, held in ((value, cell) for cell in cells for value in context.present(cell)):
         if isinstance(value, Container) and value.keyed:

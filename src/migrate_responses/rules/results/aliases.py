@@ -2,6 +2,7 @@
 
 import libcst as cst
 
+from migrate_responses.flow import paths
 from migrate_responses.flow.model import Outside, Use
 from migrate_responses.rewrite.edits import Edit, Operand, Replace, Unwrap, remove
 from migrate_responses.rules.context import Context, remembered
@@ -16,7 +17,7 @@ def collapse(context: Context, node: Node, base: Node) -> list[Edit]:
     target = nodes.assigned_name(context.tree, node)
     edits: list[Edit] = [Replace(node, (base,))]
     if target and (root := spelled_out(context, target)):
-        edits += [Replace(read, (root,)) for read in context.graph.readers(target) or ()]
+        edits += [Replace(read, (root,)) for read in paths.readers(context.graph, target) or ()]
         edits.append(remove(nodes.statement_of(context.tree, node)))
     return edits
 
@@ -27,10 +28,15 @@ def single_loop(context: Context, loop: Node, base: Node) -> list[Edit] | None:
     root = isinstance(target, cst.Name) and _stand_in(context, target, base, loop)
     if not root or not isinstance(target, cst.Name):
         return None
-    edits: list[Edit] = [Replace(read, (root,)) for read in context.graph.readers(target) or ()]
+    edits: list[Edit] = [
+        Replace(read, (root,)) for read in paths.readers(context.graph, target) or ()
+    ]
     whole = context.tree.parent(loop)
     if isinstance(loop, cst.For) and not loop.orelse:
-        if not any(context.tree.within(loop, cst.Break, cst.Continue)):
+        outer = context.tree.parent(whole) if whole else None
+        is_last = isinstance(outer, cst.For) and outer.body.body[-1] is loop
+        jumps = context.tree.within(loop, cst.Break, cst.Continue)
+        if all(is_last and isinstance(jump, cst.Continue) for jump in jumps):
             return [*edits, Unwrap(loop, loop.body)]
     elif isinstance(whole, cst.ListComp) and not whole.for_in.ifs and not whole.for_in.inner_for_in:
         return [*edits, Replace(whole, ("[", whole.elt, "]"))]
@@ -63,7 +69,7 @@ def collapses_to_message(context: Context, alias: cst.Name) -> bool:
 def only_binding(context: Context, node: Node) -> cst.Name | None:
     """The one assignment that a name is read from."""
     is_read = isinstance(node, cst.Name) and not nodes.is_literal(node)
-    bindings = context.graph.bindings(node) if is_read else []
+    bindings = paths.bindings(context.graph, node) if is_read else []
     target = bindings[0].node if len(bindings) == 1 else None
     return target if isinstance(target, cst.Name) else None
 
@@ -108,7 +114,7 @@ def _is_read(context: Context, node: Node) -> bool:
 
 def _stand_in(context: Context, alias: cst.Name, value: Node, at: Node) -> cst.Name | None:
     tree, root = context.tree, root_of(context, value)
-    reads = context.graph.readers(alias) if isinstance(root, cst.Name) else None
+    reads = paths.readers(context.graph, alias) if isinstance(root, cst.Name) else None
     if not isinstance(root, cst.Name) or reads is None or root.value == alias.value:
         return None
     start, end = tree.spot(root).start, max((tree.spot(read).end for read in reads), default=0)
@@ -123,7 +129,7 @@ def _stand_in(context: Context, alias: cst.Name, value: Node, at: Node) -> cst.N
     names = (n for n in tree.between(scope or alias, start, end) if isinstance(n, cst.Name))
     if any(name.value == root.value and _rebinds(context, name, root, end) for name in names):
         return None
-    is_shared = any(cell.role == "heap" for cell in context.graph.bindings(root))
+    is_shared = any(cell.role == "heap" for cell in paths.bindings(context.graph, root))
     return None if is_shared else root
 
 

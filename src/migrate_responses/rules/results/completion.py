@@ -14,6 +14,7 @@ from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Adaptable, Floor, Reshapes, Steps, Then
 from migrate_responses.rules.streams import consumers, events
 from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
 
 _CUT_SHORT = {"length": "max_output_tokens", "content_filter": "content_filter"}
 
@@ -92,8 +93,21 @@ def _logprobs(context: Context, use: Use) -> Steps:
     if not kinds.sources(context, use.cell, "choice").offer("logprobs"):
         yield reading.unsupported(context, use, "a choice of a call that asks for none")
     yield Then(kinds.exclusive, use.cell, "choice")
+    if (test := nodes.presence_test(context.tree, use.node)) and _always_has_logprobs(context, use):
+        present = (helpers.LOGPROBS, "(", reading.base(use), ")")
+        yield Known(*test, present if test[1] else ("not ", *present))
+        return
     yield from aliases.collapse(context, use.node, reading.base(use))
     yield from reading.follow(context, use, LOGPROBS)
+
+
+def _always_has_logprobs(context: Context, use: Use) -> bool:
+    sites = kinds.sources(context, use.cell, "choice").sites
+    return all(r.strings("logprobs") == {"True"} for site in sites for r in site.requests)
+
+
+def _logprobs_tested(context: Context, use: Use) -> Steps:
+    yield reading.unsupported(context, use, "`logprobs`, which is None when it is not asked for,")
 
 
 def _tokens(context: Context, use: Use) -> Steps:
@@ -128,34 +142,34 @@ def _guard_of_repeats(context: Context, use: Use) -> cst.If | None:
 
 
 def _dump(context: Context, use: Use) -> Steps:
-    """A dump that only goes back to the model is replayed with the rest of the history."""
-    calls = context.graph.cell(use.node).uses
+    """A dump that only goes back to the model becomes the output items."""
+    calls = [call for call in context.graph.cell(use.node).uses if call.call]
     values = [value for call in calls for value in context.graph.results(call)]
     uses = [each for value in values for each in context.graph.uses(value)]
-    if uses and all(each.nested and each.kind == "argument" for each in uses):
-        yield Reshapes()
-        yield from (Then(reading.value_uses, value, DUMP) for value in values)
-    else:
+    goes_back = uses and all(each.nested and each.kind == "argument" for each in uses)
+    if not goes_back or not all(map(_keeps_text_and_calls, (call.node for call in calls))):
         yield reading.unsupported(context, use, "the message")
+        return
+    yield from (Reshapes(), Then(kinds.exclusive, use.cell, "message"))
+    yield from (Replace(call.node, (aliases.operand(use), ".output")) for call in calls)
+    yield from (Then(reading.value_uses, value, DUMP) for value in values)
 
 
-def _called(shape: Shape) -> kinds.Reader:
-    """A method that gives an object of that shape."""
-
-    def reader(context: Context, use: Use) -> Steps:
-        for method in context.graph.results(use):
-            for call in context.graph.uses(method):
-                if call.kind == "call" and call.call and not call.call.arguments:
-                    yield from reading.follow(context, call, shape)
-                else:
-                    yield reading.unsupported(context, call, f"`{use.key}`")
-
-    return reader
+def _keeps_text_and_calls(dump: Node) -> bool:
+    kept = {"role", "content", "tool_calls"}
+    for argument in cst.ensure_type(dump, cst.Call).args:
+        names = {nodes.string(e.value) for e in getattr(argument.value, "elements", ())}
+        keyword = nodes.dotted(argument.keyword)
+        if keyword is None or (keyword == "include" and not kept <= names):
+            return False
+        if keyword == "exclude" and (not names or not names.isdisjoint({None, *kept})):
+            return False
+    return True
 
 
 def _final(context: Context, use: Use) -> Steps:
     yield from events.final_response(context, use)
-    yield from _called(RESULT)(context, use)
+    yield from reading.called(RESULT)(context, use)
 
 
 def _constant(kind: kinds.Kind, code: str) -> kinds.Reader:
@@ -163,7 +177,12 @@ def _constant(kind: kinds.Kind, code: str) -> kinds.Reader:
 
 
 DUMP = Shape("dump", "a dump of the message", {}, replayable=True)
-LOGPROBS = Shape("logprobs", "the log probabilities", {"content": _tokens})
+LOGPROBS = Shape(
+    "logprobs",
+    "the log probabilities",
+    {"content": _tokens},
+    dict.fromkeys(("test", "compare"), _logprobs_tested),
+)
 MESSAGE = Shape(
     "message",
     "the message",
@@ -213,7 +232,7 @@ RAW = Shape(
     "raw",
     "the raw response",
     {
-        "parse": _called(RESULT),
+        "parse": reading.called(RESULT),
         **dict.fromkeys(("headers", "status_code", "request_id", "elapsed", "retries_taken"), same),
         **dict.fromkeys(("http_version", "is_closed", "close"), same),
     },

@@ -1,22 +1,25 @@
 """The objects within a chat result, and the calls that a value of each kind comes from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import libcst as cst
 
+from migrate_responses.flow import paths
 from migrate_responses.flow.model import Cell, Computed, Constant, Container, Outside, Use, Value
 from migrate_responses.rules import doubles, unseen
 from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.sites import Site, sites_called
 from migrate_responses.rules.steps import Needs, Problem, Reshapes, Steps
+from migrate_responses.syntax import nodes
 
 Kind = Literal[
     "raw", "result", "choices", "choice", "message", "calls", "call", "function", "dump",
     "logprobs", "usage", "input details", "output details",
     "chunk", "chunk choices", "chunk choice", "delta", "fragments", "fragment", "fragment function",
-    "event",
+    "event", "reply", "call dump",
+    "http", "body", "body choices", "body choice", "body message", "body usage",
 ]  # fmt: skip
 Reader = Callable[[Context, Use], Steps]
 
@@ -33,7 +36,14 @@ _READ_FROM: dict[Kind, tuple[tuple[Kind, tuple[str, ...]], ...]] = {
     "call": (("calls", _ELEMENT),),
     "function": (("call", ("function", "custom")), ("message", ("function_call",))),
     "logprobs": (("choice", ("logprobs",)),),
-    "usage": (("result", ("usage",)), ("chunk", ("usage",))),
+    "usage": (("reply", ("usage",)),),
+    "reply": (("result", _ELEMENT), ("raw", ("parse()",)), ("result", ("get_final_completion()",))),
+    "call dump": (("call", tuple(f"{name}()" for name in DUMPS)),),
+    "body": (("http", ("json()", "text", "content")),),
+    "body choices": (("body", ("[choices]",)),),
+    "body choice": (("body choices", _ELEMENT),),
+    "body message": (("body choice", ("[message]",)),),
+    "body usage": (("body", ("[usage]",)),),
     "input details": (("usage", ("prompt_tokens_details",)),),
     "output details": (("usage", ("completion_tokens_details",)),),
     "chunk": (("result", _ELEMENT),),
@@ -70,6 +80,7 @@ def sources(context: Context, cell: Cell, kind: Kind) -> Sources:
     """The calls whose results arrive here as this kind, and what else arrives."""
     found = Sources()
     pending = [(cell, kind)]
+    seen = set(pending)
     for current, expected in pending:
         for value in context.present(current):
             step = made_by(context, value, expected)
@@ -77,7 +88,8 @@ def sources(context: Context, cell: Cell, kind: Kind) -> Sources:
                 found.sites.update(dict.fromkeys(step))
             elif step is None and not _is_harmless(context, value):
                 found.foreign.append((value, current))
-            elif step is not None and step not in pending:
+            elif step is not None and step not in seen:
+                seen.add(step)
                 pending.append(step)
             if step and expected == "message" and isinstance(value, Outside) and value.use:
                 found.messages.add(value.use)
@@ -87,19 +99,35 @@ def sources(context: Context, cell: Cell, kind: Kind) -> Sources:
 def made_by(context: Context, value: Value, kind: Kind) -> list[Site] | tuple[Cell, Kind] | None:
     """The sites that return the value, or the cell and kind that it is read from."""
     use = value.use if isinstance(value, Outside) else None
-    if use is None:
+    if use is None or not isinstance(value, Outside):
         return None
-    if use.kind == "call" and kind in ("result", "raw"):
+    if kind == "http" and use.node in context.posts:
+        return [context.posts[use.node]]
+    if kind == "body" and value.root == "json.loads" and use.call and use.call.positional:
+        return use.call.positional[0].cell, kind
+    if use.kind == "call" and kind in ("result", "reply", "raw"):
         sites = sites_called(context, use.cell)[0]
         if sites := [site for site in sites if bool(site.wrapper) == (kind == "raw")]:
             return sites
     read = {"item": "[]", "iterate": "[]", "slice": "[:]"}.get(use.kind, use.key)
     if use.kind == "call" and use.cell.maker:
-        use = use.cell.maker
+        use = as_item(context, use.cell.maker) or use.cell.maker
         read = f"{use.key}()"
+    if use.kind == "item" and isinstance(use.key, str):
+        read = f"[{use.key}]"
     return next(
         ((use.cell, outer) for outer, reads in _READ_FROM.get(kind, ()) if read in reads), None
     )
+
+
+def as_item(context: Context, method: Use) -> Use | None:
+    """`x.get("key")` as the use that `x["key"]` would be."""
+    call = next((use for use in method.result.uses if use.call), None) if method.result else None
+    key = call.call.positional[0].cell if call and call.call and call.call.positional else None
+    name = nodes.string(key.node) if key and method.key == "get" else None
+    if call is None or name is None:
+        return None
+    return replace(call, kind="item", cell=method.cell, key=name, key_cell=key)
 
 
 def is_kind(context: Context, value: Value, kind: Kind) -> bool:
@@ -121,7 +149,7 @@ def exclusive(context: Context, cell: Cell, kind: Kind) -> Steps:
             f"{context.code(cell.node)} may also be {context.code(origin)}, which keeps its shape"
         )
         flag = unseen.CLOSED_WORLD if unseen.is_only_from_other_projects(context, value) else None
-        trail = (origin, *context.graph.trail(value, at))
+        trail = (origin, *paths.trail(value, at))
         yield Problem(
             "public-api" if flag else "mixed-reader", cell.node, message, flag, trail=trail
         )
@@ -132,6 +160,8 @@ def _is_harmless(context: Context, value: Value) -> bool:
     if isinstance(value, Container) and value.shape != "namespace":
         return value.keyed or not context.graph.entries(value) or doubles.is_double(context, value)
     is_exception = isinstance(value.node, cst.ExceptHandler)
+    if isinstance(value, Outside) and value.node and paths.is_dead(context.graph, value.node):
+        return True
     return (
         isinstance(value, Constant | Computed) or is_exception or doubles.is_double(context, value)
     )

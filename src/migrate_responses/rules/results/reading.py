@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
-from migrate_responses.flow.model import ESCAPES, Outside, Use
+from migrate_responses.flow import paths
+from migrate_responses.flow.model import ESCAPES, Computed, Constant, Container, Outside, Use
 from migrate_responses.rewrite.edits import CannotRewrite, Known, Piece, Replace, text
 from migrate_responses.rules import annotations, doubles, shapes, unseen
+from migrate_responses.rules.clients import is_surely_openai
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.options import restring
 from migrate_responses.rules.results import kinds
@@ -20,6 +22,14 @@ from migrate_responses.syntax.tree import Node
 _WHOLE = frozenset(
     {*kinds.DUMPS, "json", "to_json", "model_dump_json", "model_extra", "__dict__", "model_copy"}
 )
+_BLOCKING = ESCAPES | {"length"}
+_COLLAPSED = ("choices", "delta", "function")
+_FIELDS_OF_ONE_API = (
+    *_WHOLE, "system_fingerprint", "audio", "annotations", "object", "text", "output",
+    "output_text", "status", "error", "reasoning", "input_tokens", "output_tokens", "tools",
+    "instructions", "name", "arguments", "type", "id", "model", "usage", "call_id",
+    "audio_tokens", "temperature",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,21 +52,47 @@ def follow(context: Context, read: Use, shape: Shape) -> Steps:
 
 def value_uses(context: Context, value: Outside, shape: Shape) -> Steps:
     yield from annotations.retype(context, value, shape.types)
-    yield from (Then(one_use, use, shape) for use in context.graph.uses(value))
+    for use in context.graph.uses(value):
+        if use.kind not in _BLOCKING or not _cannot_arrive(context, value, use):
+            yield Then(one_use, use, shape)
+
+
+def _cannot_arrive(context: Context, value: Outside, use: Use) -> bool:
+    """Whether the value's only way here is through `return`s that no caller's arguments select."""
+    returned = [
+        c for c in value.cells if c.node and isinstance(context.tree.parent(c.node), cst.Return)
+    ]
+    passed = [cell for cell in paths.route(value, use.cell) if cell in returned]
+    scope = (
+        context.tree.enclosing(passed[0].node, cst.FunctionDef)
+        if passed and passed[0].node
+        else None
+    )
+    exits = [c.node for c in returned if c.node and scope and context.tree.holds(scope, c.node)]
+    return bool(exits) and all(paths.is_dead(context.graph, node) for node in exits)
 
 
 def one_use(context: Context, use: Use, shape: Shape) -> Steps:
-    if use.kind == "attribute" and use.key in shape.attributes:
+    field = context.tree.enclosing(use.node, cst.FormattedStringExpression)
+    if _is_for_other_values(context, use):
+        return
+    if field and field.equal:
+        raise CannotRewrite(field, "this field of an f-string prints its own source")
+    if use.kind == "set-attribute":
+        yield Problem("unsupported-read", use.node, f"{shape.what} is changed in place", final=True)
+    elif use.kind == "attribute" and use.key in shape.attributes:
         yield from shape.attributes[str(use.key)](context, use)
     elif use.kind in shape.uses:
         yield from shape.uses[use.kind](context, use)
+    elif use.kind == "attribute" and use.call and len(use.call.arguments) == 3:
+        yield from _absent(context, use, shape)
     elif use.kind == "has":
         yield from _has(context, use, shape)
     elif use.kind == "isinstance":
         yield from _isinstance(context, use, shape)
     elif use.kind in ESCAPES:
         yield from escapes(context, use, shape)
-    elif use.kind not in ("test", "compare") and not _is_type_check(context, use):
+    elif use.kind not in ("test", "compare") and not _is_for_dicts(context, use):
         yield unsupported(context, use, shape.what)
 
 
@@ -89,6 +125,20 @@ def then(shape: Shape) -> Reader:
     return lambda context, use: follow(context, use, shape)
 
 
+def called(shape: Shape) -> Reader:
+    """A method that gives an object of that shape."""
+
+    def reader(context: Context, use: Use) -> Steps:
+        for method in context.graph.results(use):
+            for call in context.graph.uses(method):
+                if call.kind == "call" and call.call and not call.call.arguments:
+                    yield from follow(context, call, shape)
+                else:
+                    yield unsupported(context, call, f"`{use.key}`")
+
+    return reader
+
+
 def renames(kind: Kind, name: str, shape: Shape | None = None) -> Reader:
     def reader(context: Context, use: Use) -> Steps:
         yield from rename(context, use, kind, name)
@@ -108,6 +158,8 @@ def rename(context: Context, use: Use, kind: Kind, name: str) -> Steps:
 def replace(context: Context, use: Use, kind: Kind, *template: Piece, loose: bool = False) -> Steps:
     """Other code in place of the whole read."""
     yield Then(kinds.exclusive, use.cell, kind)
+    if isinstance(use.node, cst.Call):
+        _require_only_results(context, use)
     if isinstance(use.node, cst.Call) and len(template) > 1 and context.may_be_absent(use.cell):
         raise CannotRewrite(use.node, "`getattr` may be given None here")
     yield Replace(use.node, template, loose)
@@ -137,32 +189,47 @@ def by_truth(context: Context, test: Node, holds: bool, *value: Piece) -> Replac
 
 
 def _has(context: Context, use: Use, shape: Shape) -> Steps:
+    reader = shape.attributes.get(str(use.key))
+    stays = use.key == "usage" or (shape.types == "delta" and use.key not in _COLLAPSED)
     if use.key in shape.renamed:
         yield from rename(context, use, shape.kind, shape.renamed[str(use.key)])
-    elif use.key in shape.attributes and shape.attributes[str(use.key)] is not same:
-        if (use.key != "usage" and shape.types != "delta") or use.key in (
-            "choices",
-            "delta",
-            "function",
-        ):
-            yield Then(kinds.exclusive, use.cell, shape.kind)
-            others = [v for v in context.graph.origins(use.cell) if not isinstance(v, Outside)]
-            if others and any(context.present(use.cell).count(other) for other in others):
-                raise CannotRewrite(use.node, "`hasattr` tells a result from other values here")
-            if others:
-                yield Replace(use.node, (base(use), " is not None"), loose=True)
-            else:
-                yield (
-                    Known(use.node, True)
-                    if is_only_tested(context, use.node)
-                    else text(use.node, "True")
-                )
-    elif use.key not in shape.attributes and use.key in (None, *_CHAT_FIELDS, *_RESPONSE_FIELDS):
+    elif reader is None:
+        yield from _absent(context, use, shape)
+    elif reader is not same and not stays:
+        yield Then(kinds.exclusive, use.cell, shape.kind)
+        _require_only_results(context, use)
+        if context.may_be_absent(use.cell):
+            yield Replace(use.node, (base(use), " is not None"), loose=True)
+        else:
+            yield (
+                Known(use.node, True)
+                if is_only_tested(context, use.node)
+                else text(use.node, "True")
+            )
+
+
+def _absent(context: Context, use: Use, shape: Shape) -> Steps:
+    """Asking for another vendor's field is harmless where it was never there, and still is not."""
+    sites = kinds.sources(context, use.cell, shape.kind).sites
+    if use.key in (None, *_FIELDS_OF_ONE_API) or not all(
+        is_surely_openai(context, s) for s in sites
+    ):
         yield unsupported(context, use, shape.what)
 
 
-_CHAT_FIELDS = ("system_fingerprint", "audio", "annotations")
-_RESPONSE_FIELDS = ("text", "output", "output_text", "status", "error", "reasoning", "input_tokens")
+def _require_only_results(context: Context, use: Use) -> None:
+    if any(isinstance(v, Constant | Computed | Container) for v in context.present(use.cell)):
+        raise CannotRewrite(use.node, "this tells a result from other values by its fields")
+
+
+def _is_for_other_values(context: Context, use: Use) -> bool:
+    """Whether no SDK object gets here, as `isinstance` rules that out."""
+    tree, name = context.tree, nodes.dotted(use.cell.node)
+    for outer in tree.ancestors(use.node) if name and not use.nested else ():
+        checked = nodes.type_test(outer.test) if isinstance(outer, cst.If | cst.IfExp) else None
+        if checked and checked[0] == name and tree.holds(getattr(outer, "body", outer), use.node):
+            return True
+    return False
 
 
 def _isinstance(context: Context, use: Use, shape: Shape) -> Steps:
@@ -176,7 +243,8 @@ def _isinstance(context: Context, use: Use, shape: Shape) -> Steps:
             yield from edits
 
 
-def _is_type_check(context: Context, use: Use) -> bool:
-    """`x["key"]` and `x.get(...)` fail on an SDK object, before and after, so are not for it."""
+def _is_for_dicts(context: Context, use: Use) -> bool:
+    """`x["key"]` and `x.get(...)` fail on an SDK object, so are for the dicts that arrive too."""
     is_keyed = use.kind in ("item", "contains") and isinstance(use.key, str)
-    return is_keyed or (use.kind == "attribute" and use.key in ("get", "items", "keys"))
+    is_for_dicts = is_keyed or (use.kind == "attribute" and use.key in ("get", "items", "keys"))
+    return is_for_dicts and any(isinstance(v, Container) for v in context.present(use.cell))

@@ -9,6 +9,7 @@ from migrate_responses.rules.results import kinds, reading
 from migrate_responses.rules.sites import sites_given
 from migrate_responses.rules.steps import Steps
 from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
 
 
 def content(context: Context, use: Use) -> Steps:
@@ -24,16 +25,21 @@ def content(context: Context, use: Use) -> Steps:
 def keeps_none(context: Context, read: Use) -> bool:
     """Whether the program tells None from "", or records the text of turns that often have none."""
     tree, parent = context.tree, context.tree.parent(read.node)
-    is_defaulted = isinstance(parent, cst.BooleanOperation) and parent.left is read.node
-    if is_defaulted or isinstance(parent, cst.Attribute) or nodes.presence_test(tree, read.node):
+    is_or = isinstance(parent, cst.BooleanOperation) and isinstance(parent.operator, cst.Or)
+    if (is_or and getattr(parent, "left", None) is read.node) or nodes.presence_test(
+        tree, read.node
+    ):
         return False
+    if isinstance(parent, cst.Attribute):
+        return is_caught(context, parent) and not _is_guarded(context, read)
     found = kinds.sources(context, read.cell, "message")
     is_often_none = found.offer("tools") or found.offer("functions")
     for value in context.graph.results(read):
         for use in context.graph.uses(value):
             if use.kind == "isinstance" and "str" in tree.text(use.node).partition(",")[2]:
                 return not _is_guarded(context, read)
-            if use.kind == "compare" and _tells_none(context, use):
+            fails = use.kind in ("attribute", "length") and is_caught(context, use.node)
+            if fails or (use.kind in ("compare", "test") and _tells_none(context, use)):
                 return not _is_guarded(context, read)
             if is_often_none and use.kind in ESCAPES and not sites_given(context, use):
                 if not _is_guarded(context, read) and not _is_guarded(context, use):
@@ -50,8 +56,26 @@ def may_be_none(context: Context, value: Value) -> bool:
 
 
 def _tells_none(context: Context, use: Use) -> bool:
-    compared = nodes.comparison(context.tree, use.node)
-    return compared is not None and (nodes.is_none(compared[2]) or nodes.string(compared[2]) == "")
+    tree, parent = context.tree, context.tree.parent(use.node)
+    if isinstance(parent, cst.BooleanOperation) and isinstance(parent.operator, cst.And):
+        kept = (v for v in context.graph.origins(parent.right) if parent.left is use.node)
+        onward = (each for value in kept for each in context.graph.uses(value))
+        return any(each.kind == "compare" and _tells_none(context, each) for each in onward)
+    compared = nodes.comparison(tree, use.node)
+    others: list[Node] = (
+        [case.pattern for case in parent.cases] if isinstance(parent, cst.Match) else []
+    )
+    others += [compared[2]] if compared else []
+    written = (node for other in others for node in tree.within(other, cst.Name, cst.SimpleString))
+    return any(nodes.is_none(node) or nodes.string(node) == "" for node in written)
+
+
+def is_caught(context: Context, node: Node) -> bool:
+    """Whether a handler around the node names the errors that using None raises."""
+    tree = context.tree
+    tries = (n for n in tree.ancestors(node) if isinstance(n, cst.Try) and tree.holds(n.body, node))
+    caught = (tree.text(h.type) for each in tries for h in each.handlers if h.type)
+    return any("AttributeError" in names or "TypeError" in names for names in caught)
 
 
 def _is_guarded(context: Context, use: Use) -> bool:

@@ -2,15 +2,25 @@
 
 import libcst as cst
 
+from migrate_responses.flow import paths
 from migrate_responses.flow.model import Use
-from migrate_responses.rewrite.edits import Edit, Known, Operand, Piece, Replace, text
+from migrate_responses.rewrite.edits import (
+    CannotRewrite,
+    Edit,
+    Known,
+    Operand,
+    Piece,
+    Replace,
+    text,
+)
 from migrate_responses.rules import helpers
 from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.history import turns
 from migrate_responses.rules.options import restring
 from migrate_responses.rules.results import aliases, kinds, reading
-from migrate_responses.rules.results.kinds import Sources
+from migrate_responses.rules.results.kinds import Kind, Reader, Sources
 from migrate_responses.rules.results.reading import Shape, renames, same
+from migrate_responses.rules.results.text import is_caught
 from migrate_responses.rules.steps import Steps, Then
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -27,12 +37,15 @@ def tool_calls(context: Context, use: Use) -> Steps:
             yield Replace(parent, (node,))
             parent = tree.parent(parent)
     alias = aliases.only_binding(context, base)
+    is_long = any(tree.within(base, cst.Call, cst.NamedExpr))
     template: tuple[Piece, ...]
     if alias and (name := variable(context, alias)):
         template = (name,)
     elif isinstance(parent, cst.CompFor) and isinstance(parent.target, cst.Name):
         template = (Operand(base), f".output if {_is_call(found, parent.target.value)}")
-    elif not found.offer_custom() and (isinstance(parent, cst.For) or _is_common(context, node)):
+    elif not found.offer_custom() and (
+        isinstance(parent, cst.For) or _is_common(context, node) or is_long
+    ):
         template = (helpers.TOOL_CALLS, "(", base, ")")
     elif test:
         item = _item(context, base)
@@ -65,7 +78,7 @@ def variable(context: Context, alias: cst.Name) -> str | None:
     if not aliases.collapses_to_message(context, alias) or not aliases.spelled_out(context, alias):
         return None
     field = _field(context, alias)
-    parents = (tree.parent(read) for read in context.graph.readers(alias) or ())
+    parents = (tree.parent(read) for read in paths.readers(context.graph, alias) or ())
     reads = [p for p in parents if isinstance(p, cst.Attribute) and p.attr.value == field]
     if len([read for read in reads if not turns.is_replaced(context, read)]) < 2:
         return None
@@ -143,29 +156,62 @@ def _function(context: Context, use: Use) -> Steps:
     yield from reading.follow(context, use, FUNCTION)
 
 
-def _dumped(context: Context, use: Use) -> Steps:
-    if turns.is_replaced(context, use.node):
-        yield from turns.around(context, use.node)
-    else:
-        yield reading.unsupported(context, use, "a tool call")
+def _dumps(kind: Kind) -> Reader:
+    """A dump is spelled out as the dict that it was."""
+
+    def reader(context: Context, use: Use) -> Steps:
+        call, name = (
+            context.tree.parent(use.node),
+            nodes.dotted(aliases.root_of(context, reading.base(use))),
+        )
+        is_whole = isinstance(call, cst.Call) and not any(
+            nodes.dotted(a.keyword) in (None, "include", "exclude") for a in call.args
+        )
+        found = kinds.sources(context, use.cell, kind)
+        if (
+            not (call and is_whole and name)
+            or found.offer_custom()
+            or any(s.method != "create" for s in found.sites)
+        ):
+            yield reading.unsupported(context, use, "a tool call")
+            return
+        dump = f'{{"arguments": {name}.arguments, "name": {name}.name}}'
+        if kind == "call":
+            dump = f'{{"id": {name}.call_id, "function": {dump}, "type": "function"}}'
+        yield from (Then(kinds.exclusive, use.cell, kind), text(call, dump))
+
+    return reader
+
+
+def _is_guarded(context: Context, use: Use) -> bool:
+    """Whether the function tests the calls, rather than let their absence raise."""
+    scope = context.tree.enclosing(use.node, cst.FunctionDef, cst.Module)
+    tests = context.tree.within(scope, cst.If, cst.While, cst.BooleanOperation) if scope else ()
+    wanted = context.tree.text(reading.base(use)).rpartition(".")[2]
+    texts = (context.tree.text(getattr(each, "test", each)) for each in tests)
+    return any(wanted in test or "tool_calls" in test for test in texts)
 
 
 def _element(context: Context, use: Use) -> Steps:
-    return reading.follow(context, use, CALLS if use.kind == "slice" else CALL)
+    if is_caught(context, use.node) and not _is_guarded(context, use):
+        raise CannotRewrite(use.node, "a handler relies on `tool_calls` being None")
+    yield from reading.follow(context, use, CALLS if use.kind == "slice" else CALL)
 
 
-_DUMPED = dict.fromkeys(kinds.DUMPS, _dumped)
 FUNCTION = Shape(
     "function",
     "a tool call's function",
-    {**dict.fromkeys(("name", "arguments", "parsed_arguments", "input"), same), **_DUMPED},
+    {
+        **dict.fromkeys(("name", "arguments", "parsed_arguments", "input"), same),
+        **dict.fromkeys(kinds.DUMPS, _dumps("function")),
+    },
     replayable=True,
 )
 CALL = Shape(
     "call",
     "a tool call",
     {"id": renames("call", "call_id"), "type": _type, "function": _function, "custom": _function}
-    | _DUMPED,
+    | dict.fromkeys(kinds.DUMPS, _dumps("call")),
     replayable=True,
 )
 CALLS = Shape(

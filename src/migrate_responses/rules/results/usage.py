@@ -6,7 +6,7 @@ from migrate_responses.rules.results import reading
 from migrate_responses.rules.results.reading import Shape, renames, same
 from migrate_responses.rules.steps import Floor, Steps
 
-_RENAMED = {
+RENAMED = {
     "prompt_tokens": "input_tokens",
     "completion_tokens": "output_tokens",
     "prompt_tokens_details": "input_tokens_details",
@@ -34,5 +34,5 @@ USAGE = Shape(
         "prompt_tokens_details": _input_details,
         "completion_tokens_details": renames("usage", "output_tokens_details", _OUTPUT),
     },
-    renamed=_RENAMED,
+    renamed=RENAMED,
 )

@@ -5,6 +5,7 @@ from functools import cache
 
 import libcst as cst
 
+from migrate_responses.flow import paths
 from migrate_responses.flow.model import Container, Use
 from migrate_responses.rewrite.edits import Known, Replace
 from migrate_responses.rules import options
@@ -54,7 +55,7 @@ def chunk(as_text: bool) -> Shape:
         else:
             yield from _choices_or_usage(context, use, listed)
 
-    return _shape("chunk", {"choices": _choices, "usage": then(USAGE)})
+    return _shape("chunk", {"choices": _choices, "usage": then(USAGE), "id": same, "model": same})
 
 
 def _shape(kind: Kind, attributes: dict[str, Reader]) -> Shape:
@@ -67,7 +68,9 @@ def _collapses(kind: Kind, shape: Shape) -> Reader:
         yield from reading.follow(context, use, shape)
         alias = nodes.assigned_name(context.tree, use.node)
         reads = (
-            context.graph.readers(alias) if alias and aliases.spelled_out(context, alias) else None
+            paths.readers(context.graph, alias)
+            if alias and aliases.spelled_out(context, alias)
+            else None
         )
         subjects: Sequence[Node] = reads or [use.node]
         tests = {node: nodes.presence_test(context.tree, node) for node in subjects}
@@ -86,6 +89,15 @@ def _text(context: Context, use: Use) -> Steps:
     if isinstance(parent, cst.BooleanOperation) and isinstance(parent.operator, cst.Or):
         if nodes.string(parent.right) == "":
             yield Replace(parent, (use.node,))
+    for value in context.graph.results(use):
+        for each in context.graph.uses(value):
+            test = nodes.presence_test(context.tree, each.node) if each.kind == "compare" else None
+            if (
+                test
+                and context.graph.origins(each.cell) == [value]
+                and nodes.is_tested(context.tree, test[0])
+            ):
+                yield Known(*test)
 
 
 def _choices_or_usage(context: Context, use: Use, listed: Shape) -> Steps:

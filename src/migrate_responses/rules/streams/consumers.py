@@ -16,7 +16,7 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _TAKE_TEXT = "write_stream"  # of Streamlit, which reads chat chunks and strings alike
-_FIELDS = ("content", "refusal", "role", "tool_calls", "finish_reason", "usage")
+_FIELDS = ("content", "refusal", "role", "tool_calls", "finish_reason", "usage", "id", "model")
 
 
 @dataclass
@@ -52,7 +52,9 @@ def consumer(context: Context, use: Use) -> Steps:
     with_usage = chunks.asks_for_usage(context, found)
     features |= {"usage", "usage asked"} if with_usage else set()
     features |= {"may call"} if found.may_call() else set()
-    features |= {"opening"} if reads.fields <= {"content"} else set()
+    features |= set() if is_idle else {"opening"}
+    if found.offer_custom() and "tool_calls" in features:
+        yield Problem("unsupported-read", loop, "streamed calls of custom tools have no rewrite")
     if found.offer("functions") and "finish_reason" in features:
         yield Problem("unsupported-read", loop, "a streamed legacy `function_call` has no rewrite")
     helper = generators.deltas(is_async, frozenset(features))
@@ -108,7 +110,7 @@ def _survey(context: Context, iteration: Use) -> _Reads:
                     reads.fields.update({str(use.key)}.intersection(_FIELDS))
                 elif use.key in _FIELDS:
                     reads.fields.add(str(use.key))
-                    reads.contents.update([use.node] if use.key == "content" else [])
+                    reads.contents.add(use.node)
                 elif use.result and use not in pending:
                     reads.parts.add(use.node)
                     pending.append(use)

@@ -27,6 +27,12 @@ def consumer(context: Context, use: Use) -> Steps:
     yield Then(kinds.exclusive, use.cell, "result")
     yield Wrap(reading.base(use), (generators.checked(is_async), "("), (")",))
     yield from reading.follow(context, use, EVENT)
+    for statement in use.node.body.body if isinstance(use.node, cst.For) else ():
+        last = statement
+        while isinstance(last, cst.If) and isinstance(last.orelse, cst.If):
+            last = last.orelse
+        if isinstance(last, cst.If) and last.orelse and ".type" in context.tree.text(last.test):
+            yield Problem("unsupported-read", last.orelse, "this branch would get other events")
 
 
 def final_response(context: Context, use: Use) -> Steps:

@@ -1,5 +1,6 @@
 """The generators that turn a stream of events into what a loop reads, and raise if it fails."""
 
+import re
 from functools import partial
 
 from migrate_responses.rewrite.edits import Helper
@@ -8,10 +9,10 @@ from migrate_responses.rules import helpers
 _EVENT = "${openai.types.responses.ResponseStreamEvent}"
 _FAILURES = """\
         elif event.type == "response.failed":
-            message = event.response.error.message if event.response.error else "Response failed"
-            raise ${openai.APIError}(message, REQUEST, body=event.response.error)
+            error = event.response.error.to_dict() if event.response.error else {}
+            raise ${openai.APIError}(str(error.get("message")), REQUEST, body=error)
         elif event.type == "error":
-            raise ${openai.APIError}(event.message, REQUEST, body=None)
+            raise ${openai.APIError}(event.message, REQUEST, body=event.to_dict())
 """
 _FIELDS = {
     "content": "${str?}",
@@ -20,6 +21,8 @@ _FIELDS = {
     "tool_calls": "${typing.Any}",
     "finish_reason": "${str?}",
     "usage": "${openai.types.responses.ResponseUsage?}",
+    "id": "${str?}",
+    "model": "${str?}",
 }
 
 
@@ -49,7 +52,7 @@ def checked(is_async: bool) -> Helper:
     source = f"""\
 {"async " * is_async}def {name}(stream: ${{typing.Any}}) -> ${{collections.abc.{a}Iterator}}[${{typing.Any}}]:
     \"""Yield the events, and raise if the response fails.\"""
-    request: ${{typing.Any}} = None
+    request: ${{typing.Any}} = ${{types.SimpleNamespace}}(headers={{}})  # the SDK keeps the real one private
     {"async " * is_async}for event in stream:
 {_FAILURES.replace("elif", "if", 1).replace("REQUEST", "request")}\
         yield event
@@ -107,6 +110,10 @@ class _CallDelta:
 )
 
 
+def _with_origin(found: re.Match[str]) -> str:
+    return f"{found[1]}{found[2]}{', ' * bool(found[2])}**origin)"
+
+
 def _deltas(name: str, is_async: bool, features: frozenset[str]) -> str:
     lines = [
         'if event.type == "response.output_text.delta":',
@@ -144,5 +151,10 @@ def _deltas(name: str, is_async: bool, features: frozenset[str]) -> str:
         ]
     setup = "    calls: dict[int, int] = {}  # by output index\n" * ("tool_calls" in features)
     more = ", usage: bool = False" * ("usage asked" in features)
+    if named := sorted(features & {"id", "model"}):
+        lines = [re.sub(r"(yield .*?\()(.*)\)$", _with_origin, line) for line in lines]
+        fields = ", ".join(f'"{name}": event.response.{name}' for name in named)
+        lines += ['elif event.type == "response.created":', f"    origin = {{{fields}}}"]
+        setup += "    origin: dict[str, ${typing.Any}] = {}\n"
     body = "".join(f"        {line}\n" for line in lines)
     return _generator(name, is_async, "${_Delta}", "the reply step by step", body, setup, more)

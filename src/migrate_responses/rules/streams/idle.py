@@ -4,6 +4,7 @@ from typing import Literal
 
 import libcst as cst
 
+from migrate_responses.flow import paths
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.results.choices import emptiness_test
 from migrate_responses.syntax import nodes
@@ -81,7 +82,7 @@ class Idle:
     def _binds(self, target: Node, value: Node) -> bool:
         state = self._state(value)
         self.names[self.tree.text(target)] = state
-        reads = self.context.graph.reads(target)
+        reads = paths.reads(self.context.graph, target)
         return state != "unknown" and all(self.tree.holds(self.loop, read) for read in reads)
 
     def _is_idle(self, node: Node) -> bool:

@@ -1,0 +1,122 @@
+"""Questions about control flow: which bindings meet which reads, and which code can run."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+
+import libcst as cst
+
+from migrate_responses.flow.graph import Graph
+from migrate_responses.flow.model import Cell, Constant, Value
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
+
+
+def readers(graph: Graph, name: Node) -> list[cst.Name] | None:
+    """The reads of a binding, if they are all in its scope and no other binding meets them."""
+    bound = graph.cell(name)
+    for value in graph.origins(bound):
+        graph.cells(value)
+    reached = _next_to([bound], lambda cell: cell.targets)
+    if any(cell.targets or cell.uses for cell in reached if cell.role == "heap"):
+        return None
+    found = [cell for cell in reached if cell.role == "read"]
+    others = _next_to(found, lambda cell: cell.sources)
+    if any(cell.role in ("bind", "heap") and cell is not bound for cell in others):
+        return None
+    return [cell.node for cell in found if isinstance(cell.node, cst.Name)]
+
+
+def reads(graph: Graph, name: Node) -> list[Node]:
+    """The reads in its own scope that a binding reaches."""
+    reached = _next_to([graph.cell(name)], lambda cell: cell.targets)
+    return [cell.node for cell in reached if cell.role == "read" and cell.node]
+
+
+def bindings(graph: Graph, read: Node) -> list[Cell]:
+    """The bindings that reach a read of a name; a `heap` cell stands for another scope's."""
+    reached = _next_to([graph.cell(read)], lambda cell: cell.sources)
+    return [cell for cell in reached if cell.role != "merge"]
+
+
+def route(value: Value, to: Cell) -> list[Cell]:
+    """The cells on a shortest way of the value to this one."""
+    following: dict[Cell, Cell | None] = {to: None}
+    pending, cell = deque([to]), to
+    while pending and not (value.cells and cell is value.cells[0]):
+        cell = pending.popleft()
+        before = [c for c in cell.sources if value in c.values and c not in following]
+        following.update(dict.fromkeys(before, cell))
+        pending += before
+    found = [cell]
+    while step := following[found[-1]]:
+        found.append(step)
+    return found
+
+
+def trail(value: Value, to: Cell) -> tuple[Node, ...]:
+    """The bindings and parameters that a value passes on its way to a cell."""
+    return tuple(cell.node for cell in route(value, to) if cell.role == "bind" and cell.node)
+
+
+def is_last_use(graph: Graph, value: Value, at: Cell) -> bool:
+    """Whether the value is made anew for each run of this code, and never read again after it."""
+    tree, cells = graph.tree, graph.cells(value)
+    if any(cell.role == "heap" and (cell.targets or cell.uses) for cell in cells):
+        return False
+    way = [cell.node for cell in route(value, at) if cell.role == "read" and cell.node]
+    others = [cell.node for cell in cells if cell.role == "read" and cell.node]
+    for read in way:
+        scope, end = tree.enclosing(read, cst.FunctionDef, cst.Module), tree.spot(read).end
+        loop = tree.enclosing(read, cst.For, cst.While, cst.BaseComp)
+        if loop and not (value.node and tree.holds(loop, value.node)):
+            return False
+        later = (other for other in others if other not in way and tree.spot(other).start >= end)
+        if any(tree.enclosing(other, cst.FunctionDef, cst.Module) is scope for other in later):
+            return False
+    return True
+
+
+def is_dead(graph: Graph, node: Node) -> bool:
+    """Whether the node is in a branch that constants alone rule out."""
+    tree = graph.tree
+    for outer in () if graph.loader.is_partial else tree.ancestors(node):
+        if isinstance(outer, cst.If | cst.IfExp) and not tree.holds(outer.test, node):
+            if _outcome(graph, outer.test) is (not tree.holds(outer.body, node)):
+                return True
+    return False
+
+
+def _outcome(graph: Graph, test: Node) -> bool | None:
+    if isinstance(test, cst.UnaryOperation) and isinstance(test.operator, cst.Not):
+        inner = _outcome(graph, test.expression)
+        return None if inner is None else not inner
+    compared = nodes.comparison(graph.tree, test.left) if isinstance(test, cst.Comparison) else None
+    subject = test.left if isinstance(test, cst.Comparison) else test
+    if not isinstance(subject, cst.Name) or nodes.is_literal(subject):
+        return None
+    is_parameter = all(isinstance(c.node, cst.Param) for c in bindings(graph, subject))
+    values = graph.origins(subject) if is_parameter else []  # a module's constant is a switch
+    known = [value.value for value in values if isinstance(value, Constant)]
+    if not values or len(known) < len(values):
+        return None
+    results = {bool(value) for value in known} if subject is test else set()
+    if (
+        compared
+        and isinstance(compared[1], cst.Equal | cst.NotEqual)
+        and nodes.is_literal(compared[2])
+    ):
+        other, is_equal = nodes.literal(compared[2]), isinstance(compared[1], cst.Equal)
+        results = {(value == other) == is_equal for value in known}
+    return results.pop() if len(results) == 1 else None
+
+
+def _next_to(start: list[Cell], step: Callable[[Cell], Iterable[Cell]]) -> list[Cell]:
+    """The cells next to these, looking through the merges of control flow."""
+    found: dict[Cell, None] = {}
+    pending = list(start)
+    for cell in pending:
+        for other in step(cell):
+            if other not in found:
+                found[other] = None
+                pending += [other] if other.role == "merge" else []
+    return list(found)

@@ -1,0 +1,1 @@
+"""Posts to `/chat/completions` made with `requests` or `httpx`."""

@@ -1,0 +1,128 @@
+"""Find the posts, by following each URL from the string that ends it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import libcst as cst
+
+from migrate_responses.flow.model import ESCAPES, Argument, Call, Cell, Outside, Use, Value
+from migrate_responses.rules import options, unseen
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.options import Options
+from migrate_responses.rules.sites import Request, Site
+from migrate_responses.syntax.source import Source
+from migrate_responses.syntax.tree import Node
+
+PATH = "chat/completions"
+_ENDS_A_URL = re.compile(rf"{PATH}/?[\"']")
+_LIBRARIES = ("requests.", "httpx.")
+
+
+@dataclass(eq=False)
+class Post(Site):
+    urls: list[Node] = field(default_factory=list)  # the strings that end in the path
+
+    @property
+    def method(self) -> str:
+        return "create"
+
+    @cached_property
+    def requests(self) -> list[Request]:
+        return [_PostRequest(self, self.use)]
+
+    @cached_property
+    def url(self) -> Argument | None:
+        return self.requests[0].call.keyword("url", 1 if self.verb == "request" else 0)
+
+    @property
+    def verb(self) -> str:
+        return self.context.tree.text(getattr(self.node, "func", self.node)).rpartition(".")[2]
+
+    @cached_property
+    def bodies(self) -> list[tuple[Cell, Call | None]]:
+        """What is sent as JSON, each with the `json.dumps` that it goes through."""
+        call = self.requests[0].call
+        if given := call.keyword("json"):
+            return [(given.cell, None)]
+        text = call.keyword("data", 1) or call.keyword("content")
+        dumps = [_dumps(value) for value in self.context.present(text.cell)] if text else []
+        found = [(dump.positional[0].cell, dump) for dump in dumps if dump]
+        return [*found] if len(found) == len(dumps) else []
+
+
+class _PostRequest(Request):
+    site: Post
+
+    @cached_property
+    def options(self) -> Options:
+        spread = (Argument(cell, star="**") for cell, _ in self.site.bodies)
+        return options.of_arguments(self.site.context, spread)
+
+
+def discover(context: Context, paths: Iterable[str]) -> list[Post]:
+    found: dict[Post, None] = {}
+    for path in sorted(paths):
+        holds_url = PATH.encode() in context.project.read(path)
+        source = context.graph.loader.source(path) if holds_url else None
+        for string in _urls(context, source) if source else ():
+            for use in uses_of_url(context, string):
+                if post := _post(context, use):
+                    post.urls += [] if string in post.urls else [string]
+                    found[post] = None
+    return list(found)
+
+
+def uses_of_url(context: Context, string: Node) -> list[Use]:
+    """Where the string goes out of sight, be it as the end of a longer one."""
+    graph, found = context.graph, []
+    whole = [string]
+    for node in whole:
+        made = (value for value in graph.origins(node) if value.node is node)
+        for use in (use for value in made for use in graph.uses(value)):
+            outer = (
+                context.tree.enclosing(use.node, cst.BaseExpression)
+                if use.kind == "format"
+                else use.node
+            )
+            if (
+                isinstance(outer, cst.FormattedString | cst.BinaryOperation)
+                and use.kind != "argument"
+            ):
+                whole += [outer] if outer not in whole and id(outer) in graph.flow.cells else []
+            elif use.kind in ESCAPES or use.kind in ("attribute", "compare", "contains"):
+                found.append(use)
+    return found
+
+
+def _urls(context: Context, source: Source) -> Iterator[Node]:
+    for found in _ENDS_A_URL.finditer(source.text):
+        part, at = source.top.at(found.start()), found.start()
+        if source.blanked[at] == '"' and context.graph.loader.load(part):
+            root = context.graph.loader.roots[part]
+            strings = context.tree.within(root, cst.BaseString) if root else ()
+            spots = (context.tree.spot(s) for s in strings if id(s) in context.graph.flow.cells)
+            yield from (s.node for s in spots if s.start <= at < s.end <= found.end() + 2)
+
+
+def _post(context: Context, use: Use) -> Post | None:
+    roots = unseen.callee_roots(context, use)
+    if use.nested or not use.given or not all(root.startswith(_LIBRARIES) for root in roots):
+        return None
+    if use.node not in context.posts:
+        post = Post(context, next(each for each in use.given.uses if each.call), [])
+        if post.verb not in ("post", "request") or not post.url or post.url.cell is not use.cell:
+            return None
+        context.posts[use.node] = post
+        for _, dump in post.bodies:
+            values = context.graph.origins(dump.result) if dump else []
+            if dump and all(u.node is use.node for v in values for u in context.graph.uses(v)):
+                context.posts[dump.node] = post
+    known = context.posts[use.node]
+    return known if isinstance(known, Post) else None
+
+
+def _dumps(value: Value) -> Call | None:
+    use = value.use if isinstance(value, Outside) and value.root == "json.dumps" else None
+    return use.call if use and use.call and use.call.positional else None

@@ -1,0 +1,120 @@
+"""A post's URL and body. The body's keys go through the same rules as the SDK's keywords."""
+
+import re
+
+import libcst as cst
+
+from migrate_responses.flow.graph import GAP
+from migrate_responses.flow.model import Container, Outside
+from migrate_responses.rewrite.edits import CannotRewrite, Replace, Verbatim
+from migrate_responses.rules import clients, doubles, endpoints, options, shapes, unseen
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.doubles import testcode
+from migrate_responses.rules.http import posts
+from migrate_responses.rules.http.posts import Post
+from migrate_responses.rules.options import Option
+from migrate_responses.rules.request import keywords
+from migrate_responses.rules.steps import Needs, Problem, Skip, Steps, Then
+from migrate_responses.syntax.tree import Node
+
+_STUBS_HTTP = re.compile(rb"""requests|httpx|respx|responses|vcr|\bpost["']""")
+
+
+def endpoint(context: Context, post: Post) -> Steps:
+    steps = [
+        step for option in _addresses(context, post) for step in endpoints.base_url(context, option)
+    ]
+    is_all_elsewhere = len([s for s in steps if isinstance(s, Problem)]) == len(
+        _urls(context, post)
+    )
+    if is_all_elsewhere and (reason := clients.goes_elsewhere(context, steps)):
+        yield Skip(reason)
+        return
+    yield from steps
+    assert post.url is not None
+    for url in context.graph.strings(post.url.cell):
+        if not url.rstrip("/").endswith(posts.PATH):
+            message = "this may also post to another URL"
+            yield Problem("cannot-rewrite", post.url.node or post.node, message)
+    yield from (Then(_path, string) for string in post.urls)
+
+
+def body(context: Context, post: Post) -> Steps:
+    request = post.requests[0]
+    if not post.bodies:
+        yield Problem("unseen-options", post.node, "the body is not a dict that is sent as JSON")
+    for value, cell in request.options.unseen:
+        yield from unseen.source(context, value, cell, "unseen-options", "the body")
+    for container in request.options.dicts:
+        yield from shapes.modified_unseen(context, container, "unseen-options", "the body")
+    for option in request.options:
+        yield Then(keywords.keyword, request, option)
+    for option in request.options["stream"]:
+        if any(getattr(value, "value", True) for value in context.present(option.cell)):
+            yield Problem("unsupported-read", option.node, "raw server-sent events have no rewrite")
+    if not context.settings.store:
+        dicts = (
+            v for cell, _ in post.bodies for v in context.present(cell) if isinstance(v, Container)
+        )
+        yield from (
+            Then(_not_stored, container, bool(request.options["store"])) for container in dicts
+        )
+
+
+def stubs(context: Context, post: Post) -> Steps:
+    """A test that fakes HTTP and holds chat's shape would answer, or miss, the new request."""
+    module = context.tree.source(post.node).path.rpartition("/")[2].partition(".")[0]
+    for path in testcode.test_files(context):
+        data = context.project.read(path)
+        is_about_it = module.encode() in data or posts.PATH.encode() in data
+        is_chat = any(word in data for word in (b"choices", b"messages", posts.PATH.encode()))
+        if (
+            is_about_it
+            and is_chat
+            and _STUBS_HTTP.search(data)
+            and re.search(rb"(?i)mock|patch|stub|fake|vcr|respx|responses", data)
+        ):
+            yield doubles.stale(post.node, f"{path} may stand in for this request")
+
+
+def _addresses(context: Context, post: Post) -> list[Option]:
+    """The URL, or for a relative one the `base_url` of the client."""
+    assert post.url is not None
+    own = Option("url", post.url.cell, post.url.node or post.node, context.tree)
+    if any("://" in url or url.startswith(GAP) for url in context.graph.strings(own.cell)):
+        return [own]
+    method = post.use.cell.maker
+    made = (v.use for v in context.present(method.cell) if isinstance(v, Outside)) if method else ()
+    given = [use.call.keyword("base_url") if use and use.call else None for use in made]
+    if not given or not all(given):
+        raise CannotRewrite(post.node, "the URL is relative to a base that is not plain to see")
+    return [Option("base_url", a.cell, a.node or post.node, context.tree) for a in given if a]
+
+
+def _urls(context: Context, post: Post) -> list[str]:
+    return [
+        url for option in _addresses(context, post) for url in context.graph.strings(option.cell)
+    ]
+
+
+def _path(context: Context, string: Node) -> Steps:
+    last = [*context.tree.within(string, cst.SimpleString, cst.FormattedStringText)][-1]
+    yield Replace(last, (Verbatim(context.tree.text(last).replace(posts.PATH, "responses")),))
+    for use in posts.uses_of_url(context, string):
+        if use.node in context.posts:
+            yield Needs(context.posts[use.node], string)
+        elif use.kind != "format" and (
+            use.nested or unseen.may_modify(context, use) or use.kind != "argument"
+        ):
+            yield unseen.escape(context, use, "shared-shape", "the URL")
+
+
+def _not_stored(context: Context, container: Container, is_given: bool) -> Steps:
+    written = [o for o in options.of_dict(context, container) if o.holder is container.node]
+    if not written or (is_given and not any(option.name == "store" for option in written)):
+        raise CannotRewrite(
+            container.node or container.entries[0].node, "there is no place for `store`"
+        )
+    if not is_given:
+        yield written[-1].add("store", "False")
+        yield Then(shapes.rekeyed, container, frozenset({"store"}), "the body")
