@@ -18,8 +18,8 @@ from support.programs import migrate, run
 from support.respell import NEW_MODULE, RESPELLINGS, move_to_another_module, respell
 
 SEEDS = int(os.environ.get("RESPELL_SEEDS", "0"))
-SAMPLE = 8  # one fixture in so many
-STEPS = 4  # respellings of each program
+SAMPLE = 12  # one fixture in so many
+STEPS = 6  # respellings of each program
 
 
 def can_respell(name, case):

@@ -40,6 +40,7 @@ import {module}
 )
 assert ({reply}.choices[0].message.content, {reply}.usage.prompt_tokens) == ("Echo.", 5)
 """
+_OF_THE_API = re.compile(r"OpenAI|choice|message|role|content|call|function|usage|stream|delta")
 _OWN_SCOPE = ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _TIED_TO_ITS_FRAME = ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr
 
@@ -252,7 +253,8 @@ def _choose(draft: Draft, suits: Callable[[ast.expr], bool]) -> Spot | None:
         for value in _evaluated_first(statement)
         if suits(value)
     ]
-    return draft.random.choice(spots) if spots else None
+    weights = [10 if _OF_THE_API.search(spot.code) else 1 for spot in spots]
+    return draft.random.choices(spots, weights)[0] if spots else None
 
 
 def _evaluated_first(statement: ast.stmt) -> Iterator[ast.expr]:
