@@ -131,6 +131,10 @@ client.chat.completions.create(
     + """
 # migrate-responses: keep
 client.chat.completions.create(model="gpt-6", messages=[], tools=tools)  # tools-with-reasoning""",
+    "tools in a raw post": TOOLS
+    + """
+body = {"model": "gpt-5.6", "messages": [], "seed": 1, "tools": tools}  # tools-with-reasoning
+requests.post("https://api.openai.com/v1/chat/completions", json=body)""",
     "notes": """
         client.responses.create(
             model="o3",
@@ -244,6 +248,18 @@ client.responses.create(model="gpt-4o", input=[item(m) for m in history], tools=
         from portkey_ai import Portkey
         Portkey().responses.create(model="a", input="Hi", seed=1)""",
     "a keep comment": ASK + "r.choices  # migrate-responses: keep",
+    "a dispatch by model": TOOLS
+    + """
+def ask(model="gpt-5.6"):
+    if not model.startswith("gpt-5"):
+        client.chat.completions.create(model=model, messages=[], tools=tools, temperature=0)""",
+    "a dispatch by setting": TOOLS
+    + """
+MODEL = "gpt-5.6"
+def new():
+    client.responses.create(model=MODEL, input="Hi")
+def old():
+    client.chat.completions.create(model=MODEL, messages=[], tools=tools)""",
     "accepted tools": TOOLS
     + """
 def ask(model, effort):
@@ -337,7 +353,7 @@ def test_a_fault_of_a_pending_call_goes_with_the_rewrite(tmp_path):
     assert run(tmp_path, "--write", "--check").returncode == 0
 
 
-@pytest.mark.parametrize("path", case_paths(), ids=case_name)
+@pytest.mark.parametrize("path", [p for p in case_paths() if read_case(p).expected], ids=case_name)
 def test_the_tools_own_output_raises_no_fault(path):
     case = read_case(path)
     report = migrate(case.files | case.expected, *case.words("flags")).report

@@ -124,6 +124,22 @@ def test_a_chat_call_through_an_alias_is_no_legacy_call():
     assert "legacy-completions" not in migration.codes()
 
 
+def test_a_post_with_a_verdict_of_its_own_gets_no_note():
+    code = (
+        'import requests\nURL = "https://api.openai.com/v1/chat/completions"\n'
+        'requests.post(URL, json={"model": "gpt-4o", "messages": [], "seed": 1})\n'
+    )
+    migration = migrate({"main.py": code})
+    assert len(migration.report["sites"]) == 1
+    assert "raw-url" not in migration.codes()
+
+
+def test_a_library_gets_no_advice_on_itself():
+    code = 'import litellm\nlitellm.completion(model="gpt-4o")\n'
+    assert migrate({"litellm/demo.py": code}).codes() == {"litellm"}
+    assert migrate({"litellm/demo.py": code, "litellm/__init__.py": ""}).codes() == set()
+
+
 def test_the_advice_names_what_would_be_lost():
     code = (
         "from langchain_openai import ChatOpenAI\nChatOpenAI(stop=['.'], seed=1)\n"

@@ -16,7 +16,7 @@ _COMPLETIONS = re.compile(
     rb"|(?<=litellm\.acompletion)))"
 )
 _RESPONSES = re.compile(
-    rb"responses(?:(?<=\.responses)\s*\.(?:create|parse|stream|with_\w+_response)\b"
+    rb"ponses(?:(?<=\.responses)\s*\.(?:create|parse|stream|with_\w+_response)\b"
     rb"|(?P<url>(?<=/responses)/?[\"'\\]))"
 )
 

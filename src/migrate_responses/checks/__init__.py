@@ -13,6 +13,7 @@ from migrate_responses.needles import may_call_responses
 from migrate_responses.outcome import FIXED_BY_WRITING, Finding, Place
 from migrate_responses.rules import keeping
 from migrate_responses.rules.context import Context
+from migrate_responses.rules.http.posts import Post
 from migrate_responses.rules.sites import Site
 from migrate_responses.syntax.source import Source
 
@@ -49,14 +50,15 @@ def _pending(finding: Finding) -> Finding:
 def _inventory(context: Context, sources: list[Source], sites: list[Site]) -> Iterator[Finding]:
     """What belongs to a call that has a verdict of its own is left out."""
     judged: defaultdict[Source, list[range]] = defaultdict(list)
-    for node in (use.node for site in sites for use in site.resources):
+    urls = (url for site in sites if isinstance(site, Post) for url in site.urls)
+    for node in (*urls, *(use.node for site in sites for use in site.resources)):
         spot = context.tree.spot(node)
         judged[spot.source].append(range(spot.start, spot.end))
     for source in sources:
         has_comment = keeping.KEEP.search(source.text)
         found = [
             item
-            for item in inventory.items(source)
+            for item in inventory.items(source, _package_of(context, source))
             if not any(item.offset in r for r in judged[source])
             if not (has_comment and _is_kept(context, source, item.offset))
         ]
@@ -65,6 +67,12 @@ def _inventory(context: Context, sources: list[Source], sites: list[Site]) -> It
             found += [item for item, lines in hidden if not keeping.KEEP.search(lines)]
         for code, offset, message in found:
             yield Finding(code, "note", source.place(offset), message)
+
+
+def _package_of(context: Context, source: Source) -> str | None:
+    """The package at the project's root that the file is part of."""
+    top = source.path.partition("/")[0]
+    return top if context.graph.flow.resolver.at("", top) == f"{top}/__init__.py" else None
 
 
 def _is_kept(context: Context, source: Source, offset: int) -> bool:

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import libcst as cst
 
 from migrate_responses.checks import names
 from migrate_responses.flow.model import Cell, Outside, Use, Value
 from migrate_responses.needles import OPENAI_HOST
-from migrate_responses.rules import doubles, options, providers
+from migrate_responses.rules import doubles, options, providers, unseen
 from migrate_responses.rules.context import Context
+from migrate_responses.rules.http.posts import Post, uses_of_url
 from migrate_responses.rules.options import Options
 from migrate_responses.rules.sites import METHODS, NO_CLIENT, WRAPPERS, reads_leading_to
 from migrate_responses.syntax.source import Source
@@ -20,32 +20,24 @@ from migrate_responses.syntax.tree import Node
 _METHOD = re.compile(rf"\.responses\s*\.(?:{'|'.join((*METHODS, *WRAPPERS))})\b(?![\w.]* import\b)")
 _URL = re.compile(r"/responses/?[\"']")
 _ENDPOINT = f"https://{OPENAI_HOST}/v1/responses"
-_HTTP_PACKAGES = frozenset({"requests", "httpx", "aiohttp"})
+_HTTP_LIBRARIES = ("requests.", "httpx.", "aiohttp.")
 
 
-@dataclass(eq=False)
-class ResponsesCall:
+class ResponsesCall(NamedTuple):
     context: Context
     use: Use
     method: str  # of the SDK, or "post"
-    is_wrapped: bool = False  # it gives the HTTP reply, not the result
-
-    @cached_property
-    def options(self) -> Options:
-        """Its keywords, or the keys of its JSON body."""
-        assert self.use.call is not None
-        arguments = self.use.call.arguments
-        if self.method == "post":
-            arguments = tuple(
-                a._replace(name=None, star="**") for a in arguments if a.name == "json"
-            )
-        return options.of_arguments(self.context, arguments)
+    options: Options  # its keywords, or the keys of its JSON body
+    is_wrapped: bool  # it gives the HTTP reply, not the result
 
 
 def mentions(source: Source) -> list[int]:
     """The offsets of `responses` in `.responses.create` and the like, and of the API's URL."""
-    offsets = [found.start() + 1 for found in _METHOD.finditer(source.blanked)]
-    urls = _URL.finditer(source.text) if OPENAI_HOST in source.text else ()
+    text = source.text
+    methods = (found.start() for found in _METHOD.finditer(text))
+    offsets = [start + 1 for start in methods if source.blanked[start] == "."]
+    may_post = _ENDPOINT in text or (OPENAI_HOST in text and re.search(r"\.(post|request)\(", text))
+    urls = _URL.finditer(text) if may_post else ()
     literals = (names.literal_at(source, found.start()) for found in urls)
     return offsets + [literal.start for literal in literals if literal]
 
@@ -53,7 +45,8 @@ def mentions(source: Source) -> list[int]:
 def at(context: Context, source: Source, offset: int) -> list[ResponsesCall]:
     """The calls that one mention leads to."""
     node = node_at(context, source, offset)
-    while node and not isinstance(node, cst.BaseStatement) and not _is_whole(context, node):
+    cells = context.graph.flow.cells
+    while node and not isinstance(node, cst.BaseStatement) and id(node) not in cells:
         node = context.tree.parent(node)
     if node is None or isinstance(node, cst.BaseStatement):
         return []
@@ -85,12 +78,6 @@ def _is_responses_method(context: Context, value: Value) -> bool:
     return bool(before) and all(read.key in ("responses", *WRAPPERS) for read in before)
 
 
-def _is_whole(context: Context, node: Node) -> bool:
-    """Whether this is an expression, and no piece of a longer string."""
-    is_piece = isinstance(context.tree.parent(node), cst.BinaryOperation)
-    return id(node) in context.graph.flow.cells and not is_piece
-
-
 def _sdk_calls(context: Context, node: Node) -> Iterator[ResponsesCall]:
     graph = context.graph
     resource = graph.cell(node)
@@ -101,9 +88,10 @@ def _sdk_calls(context: Context, node: Node) -> Iterator[ResponsesCall]:
     for method in (use for use in (*reads, *wrapped) if use.key in METHODS):
         values = graph.results(method)
         for use in dict.fromkeys(use for value in values for use in graph.uses(value)):
-            call = ResponsesCall(context, use, str(method.key), method in wrapped)
-            if use.kind == "call" and _is_the_sdk(call, values):
-                if calls_responses(context, use.cell):
+            if use.kind == "call" and use.call and calls_responses(context, use.cell):
+                given = options.of_arguments(context, use.call.arguments)
+                call = ResponsesCall(context, use, str(method.key), given, method in wrapped)
+                if _is_the_sdk(call, values):
                     yield call
 
 
@@ -124,25 +112,13 @@ def _is_the_sdk(call: ResponsesCall, methods: list[Outside]) -> bool:
     return is_annotated or bool(call.options["model"] and call.options["input"])
 
 
-def _is_post(context: Context, callee: Cell) -> bool:
-    """A library for stubs has a `post` too, whose `json` is the reply."""
-    packages = {root.partition(".")[0] for v in context.present(callee) if (root := _root(v))}
-    return bool(callee.maker and callee.maker.key == "post") and packages <= _HTTP_PACKAGES
-
-
-def _root(value: Value) -> str | None:
-    return value.root if isinstance(value, Outside) else None
-
-
-def _posts(context: Context, url: Node) -> Iterator[ResponsesCall]:
+def _posts(context: Context, string: Node) -> Iterator[ResponsesCall]:
     """Only posts to OpenAI's own host: another server may answer with other fields."""
-    graph = context.graph
-    if _ENDPOINT not in {text.rstrip("/") for text in graph.strings(url)}:
-        return
-    for use in [use for value in graph.origins(url) for use in graph.uses(value)]:
-        callee = use.given if use.kind == "argument" and not use.nested else None
-        if callee and _is_post(context, callee):
-            targets = {text.rstrip("/") for text in graph.strings(use.cell)}
-            if all(target.endswith("/responses") for target in targets):
-                posts = (each for each in callee.uses if each.call is use.call)
-                yield from (ResponsesCall(context, post, "post", True) for post in posts)
+    for use in uses_of_url(context, string):
+        roots = unseen.callee_roots(context, use)
+        if use.given and not use.nested and all(r.startswith(_HTTP_LIBRARIES) for r in roots):
+            post = Post(context, next(each for each in use.given.uses if each.call), [])
+            urls = {url.rstrip("/") for url in context.graph.strings(use.cell)}
+            if post.verb in ("post", "request") and _ENDPOINT in urls:
+                if all(url.endswith("/responses") for url in urls):
+                    yield ResponsesCall(context, post.use, "post", post.requests[0].options, True)

@@ -9,57 +9,78 @@ from functools import partial
 
 from migrate_responses.checks import calls, guards, models, requests, results
 from migrate_responses.flow.graph import Graph
+from migrate_responses.flow.imports import Resolver
 from migrate_responses.flow.loader import Parsed, TooFar
+from migrate_responses.needles import OPENAI_HOST
 from migrate_responses.outcome import Finding, Place
 from migrate_responses.rules import clients, keeping, registry, sites
 from migrate_responses.rules.context import Context
+from migrate_responses.rules.http.posts import Post
 from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Problem, Skip, Then
 from migrate_responses.settings import Settings
-from migrate_responses.syntax.source import Source
+from migrate_responses.syntax.source import Part, Source
 from migrate_responses.syntax.tree import Node
 
-_GLANCE = 10_000  # bytes of other files that a first look at one file's calls may search out
+_GLANCE = 10_000  # bytes of other files that a first look at one file's calls may take in
 _MOST_REACHED = 300_000  # bytes of code that one call may add to the full graph
 
 Question = Callable[[Context], Iterator[Finding]]
 
 
+class _Surroundings(Parsed):
+    """One file and a little of the code around it. The rest passes for unreadable."""
+
+    def __init__(self, parsed: Parsed, centre: Source) -> None:
+        super().__init__(parsed.project)
+        self.tree, self.failed = parsed.tree, parsed.failed
+        self._all, self._centre, self._left = parsed, centre, _GLANCE
+
+    def source(self, path: str) -> Source | None:
+        if path != self._centre.path and self._left <= 0:
+            return None
+        return self._all.source(path)
+
+    def root(self, part: Part) -> Node | None:
+        if part.source is not self._centre:
+            self._left -= len(part.own(part.source.text, ""))
+            if self._left <= 0:
+                return None
+        return self._all.root(part)
+
+
 class Faults:
     def __init__(self, parsed: Parsed, settings: Settings) -> None:
         self._parsed, self._settings = parsed, settings
-        self._glance: Context | None = None
         self._full: Context | None = None
+        self._resolver: Resolver | None = None
 
     def in_file(self, source: Source) -> Iterator[Finding]:
         """Those of the file's Responses calls."""
         offsets = calls.mentions(source)
-        if not offsets:
-            return
-        self._glance = self._glance or self._new_context()
-        self._glance.graph.loader.allowance = _GLANCE
+        is_large = self._parsed.project.size > _MOST_REACHED
+        glance = self._glance(source) if offsets and is_large else None
         for offset in offsets:
             question = partial(_of_responses, source, offset)
-            yield from self._ask(question, self._glance, source.place(offset))
+            yield from self._ask(question, glance, source.place(offset))
 
     def at_site(self, site: Site) -> list[Finding]:
         """Those of a Chat Completions call."""
         place = site.context.tree.place(site.node)
         return self._ask(partial(_of_chat, site), site.context, place)
 
-    def _ask(self, question: Question, first: Context, place: Place) -> list[Finding]:
+    def _ask(self, question: Question, first: Context | None, place: Place) -> list[Finding]:
         found: list[Finding] = []
         try:
-            found = list(question(first))
-            if first.graph.loader.is_partial and (
-                found or self._parsed.project.size < _MOST_REACHED
-            ):
-                found = []
-                self._full = self._full or self._new_context()
-                loader = self._full.graph.loader
-                loader.limit = loader.lowered + _MOST_REACHED
-                for finding in question(self._full):
-                    found.append(finding)
+            if first:
+                suspected = list(question(first))
+                if not suspected or not first.graph.loader.is_partial:
+                    return suspected
+            self._full = self._full or self._context(self._parsed)
+            loader = self._full.graph.loader
+            loader.limit = loader.lowered + _MOST_REACHED
+            for finding in question(self._full):  # those before the limit stand
+                found.append(finding)
         except TooFar:
             self._full = None
         except Exception as error:  # one call's failure must spare the others
@@ -67,8 +88,17 @@ class Faults:
             return [Finding("internal-error", "blocker", place, message)]
         return found
 
-    def _new_context(self) -> Context:
-        return Context(Graph(self._parsed, registry.FUNCTIONS, registry.PACKAGES), self._settings)
+    def _glance(self, source: Source) -> Context:
+        context = self._context(_Surroundings(self._parsed, source))
+        context.graph.loader.allowance = _GLANCE
+        context.graph.loader.is_partial = True
+        return context
+
+    def _context(self, parsed: Parsed) -> Context:
+        """The graphs share one index of the project's modules, which is slow to make."""
+        graph = Graph(parsed, registry.FUNCTIONS, registry.PACKAGES)
+        graph.flow.resolver = self._resolver = self._resolver or graph.flow.resolver
+        return Context(graph, self._settings)
 
 
 def _of_responses(source: Source, offset: int, context: Context) -> Iterator[Finding]:
@@ -82,7 +112,9 @@ def _of_responses(source: Source, offset: int, context: Context) -> Iterator[Fin
 
 
 def _of_chat(found: Site, context: Context) -> Iterator[Finding]:
-    site = found if found.context is context else sites.site_of(context, found.node)
+    site: Site | None = found
+    if found.context is not context:
+        site = None if isinstance(found, Post) else sites.site_of(context, found.node)
     if site is None or not _goes_to_openai(context, site):
         return
     for request in site.requests:
@@ -93,6 +125,9 @@ def _of_chat(found: Site, context: Context) -> Iterator[Finding]:
 
 def _goes_to_openai(context: Context, site: Site) -> bool:
     """A gateway may turn the request into one that is accepted."""
+    if isinstance(site, Post):
+        urls = context.graph.strings(site.url.cell) if site.url else {""}
+        return all(url.startswith(f"https://{OPENAI_HOST}/") for url in urls)
     steps = list(clients.client(context, site))
     further = [s for t in steps if isinstance(t, Then) for s in t.rule(context, *t.arguments)]
     return not any(isinstance(step, Problem | Skip) for step in (*steps, *further))

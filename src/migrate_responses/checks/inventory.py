@@ -13,13 +13,17 @@ from migrate_responses.syntax import outline
 from migrate_responses.syntax.source import Source
 
 _LANGCHAIN_MODELS = ("ChatOpenAI", "AzureChatOpenAI")
+_LANGCHAIN_MAKERS = (*_LANGCHAIN_MODELS, "init_chat_model")
 _LANGCHAIN_SWITCH = re.compile(
     r"""\buse_responses_api["']?\s*[=:]\s*+(?!False|None)|\b(?:reasoning|include|truncation)\s*="""
     r"""|\boutput_version\s*=\s*["']responses/"""
 )
 _LANGCHAIN_LOSES = re.compile(r"\b(stop|stop_sequences|seed|n|\w+_penalty|logit_bias)\s*=(?!=)")
 _OPENAI_MODEL = re.compile(r"""["'](?:(?:azure_)?openai[:"']|gpt-(?!oss)|o[1-9]\b)""")
-_LITELLM_FUNCTION = r"(?:a?completion(?:_with_retries)?|batch_completion)"
+_LITELLM_FUNCTIONS = (
+    "completion", "acompletion", "completion_with_retries", "acompletion_with_retries",
+    "batch_completion",
+)  # fmt: skip
 _INSTRUCTOR_CLIENTS = ("from_openai", "from_provider", "from_litellm", "patch", "apatch")
 _RESOURCE = re.compile(
     r"\.completions\s*\.(?:with_\w+_response\s*\.)?"
@@ -35,7 +39,8 @@ class Item(NamedTuple):
     message: str
 
 
-def items(source: Source) -> Iterator[Item]:
+def items(source: Source, own_package: str | None) -> Iterator[Item]:
+    """A library's own code gets no advice on using that library."""
     for word, finder in (
         ("langchain", _langchain),
         ("litellm", _litellm),
@@ -44,7 +49,7 @@ def items(source: Source) -> Iterator[Item]:
         (".completions", _resources),
         ("chat/completions", _urls),
     ):
-        if word in source.text:
+        if word != own_package and word in source.text:
             yield from finder(source)
 
 
@@ -61,7 +66,7 @@ def hidden_calls(source: Source) -> Iterator[tuple[Item, str]]:
 
 
 def _langchain(source: Source) -> Iterator[Item]:
-    for path, start, end in names.mentions(source, r"langchain\w*", _LANGCHAIN_MODELS):
+    for path, start, end in names.mentions(source, r"langchain\w*", _LANGCHAIN_MAKERS):
         name, given = path.rpartition(".")[2], names.arguments(source, end)
         if given is None:
             continue
@@ -78,15 +83,10 @@ def _langchain(source: Source) -> Iterator[Item]:
 
 def _litellm(source: Source) -> Iterator[Item]:
     """Its functions under any name, and the methods of that name, which a `Router` has."""
-    if not re.search(rf"{_LITELLM_FUNCTION}\b", source.text) or not names.imports(
-        source, "litellm"
-    ):
+    if not names.imports(source, "litellm"):
         return
-    found = {
-        end: path.rpartition(".")[2]
-        for path, _, end in names.mentions(source, "litellm", ("completion", "acompletion"))
-        if re.fullmatch(rf"litellm(?:\.main)?\.{_LITELLM_FUNCTION}", path)
-    }
+    mentions = names.mentions(source, "litellm", _LITELLM_FUNCTIONS)
+    found = {end: path.rpartition(".")[2] for path, _, end in mentions}
     for method in re.finditer(r"\.(a?completion)(?<!self\.completion)(?=\()", source.blanked):
         found.setdefault(method.end(), method[1])
     for end, name in found.items():
@@ -98,7 +98,7 @@ def _litellm(source: Source) -> Iterator[Item]:
 def _instructor(source: Source) -> Iterator[Item]:
     for path, start, end in names.mentions(source, "instructor", _INSTRUCTOR_CLIENTS):
         name, given = path.rpartition(".")[2], names.arguments(source, end)
-        if name not in _INSTRUCTOR_CLIENTS or given is None:
+        if given is None:
             continue
         written = _without_comments(source, given)
         other_vendor = name == "from_provider" and re.match(
@@ -112,9 +112,10 @@ def _instructor(source: Source) -> Iterator[Item]:
 def _old_sdk(source: Source) -> Iterator[Item]:
     if not re.search(r"Completion\.a?create\b", source.text):
         return
-    for path, start, _ in names.mentions(source, "openai", ("ChatCompletion", "Completion")):
-        if re.fullmatch(r"openai\.(?:Chat)?Completion\.a?create", path):
-            yield Item("old-sdk", start, f"`{path}` was removed in version 1.0 of the SDK")
+    for path, start, end in names.mentions(source, "openai", ("ChatCompletion", "Completion")):
+        if method := re.compile(r"\.a?create\b").match(source.blanked, end):
+            message = f"`{path}{method[0]}` was removed in version 1.0 of the SDK"
+            yield Item("old-sdk", start, message)
 
 
 def _resources(source: Source) -> Iterator[Item]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
-from migrate_responses.checks.calls import ResponsesCall
+from migrate_responses.checks import guards
+from migrate_responses.checks.calls import ResponsesCall, calls_responses
 from migrate_responses.checks.requests import dicts_in
 from migrate_responses.flow.graph import GAP
+from migrate_responses.flow.model import Use
 from migrate_responses.rules import providers
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.options import Option, Options
@@ -19,15 +21,18 @@ _REFUSE_TOOLS_BY_DEFAULT = ("gpt-5.[6-9]*", "gpt-[6-9]*")
 
 def check_chat(context: Context, request: Request) -> Iterator[Problem]:
     given = request.options
-    if given["temperature"] or given["tools"]:
-        efforts = given["reasoning_effort"]
-        yield from _temperature(context, given, efforts)
-        yield from _tools_with_reasoning(context, given, efforts)
+    efforts = given["reasoning_effort"]
+    for rule in (_temperature, _tools_with_reasoning):
+        for problem in rule(context, given, efforts):
+            if not _is_dispatched(context, request.use, given):
+                yield problem
 
 
 def check_responses(call: ResponsesCall) -> Iterator[Problem]:
     if call.options["temperature"]:
-        yield from _temperature(call.context, call.options, _efforts(call))
+        for problem in _temperature(call.context, call.options, _efforts(call)):
+            if not _is_dispatched(call.context, call.use, call.options):
+                yield problem
 
 
 def answers_with_message_first(call: ResponsesCall) -> bool:
@@ -69,6 +74,18 @@ def _temperature(context: Context, given: Options, efforts: list[Option]) -> Ite
     if names and all(_reasons(name, _strings(context, efforts)) for name in names):
         message = f"`{min(names)}` may refuse a `temperature` while it reasons"
         yield Problem("temperature-with-reasoning", custom[0].node, message, severity="note")
+
+
+def _is_dispatched(context: Context, call: Use, given: Options) -> bool:
+    """Whether the model may never get here: its name is examined, or has another call to go to."""
+    names = (name for option in given["model"] for name in context.constants(option.cell))
+    uses = [use for name in names for use in context.graph.uses(name) if use.node is not call.node]
+    others = [use for use in uses if use.kind == "argument" and use.key in ("model", None)]
+    return (
+        any(use.kind in ("compare", "contains", "attribute") for use in uses)
+        or any(use.given and calls_responses(context, use.given) for use in others)
+        or guards.has_alternative(context.tree, call.node, (u.node for u in others if u.key))
+    )
 
 
 def _reasons(model: str, efforts: set[str]) -> bool:

@@ -8,7 +8,6 @@ from migrate_responses.syntax.source import Source
 
 _BRACKET = re.compile(r"[][(){}]")
 _OPENING = re.compile(r"[ \t]*\(")
-_DOTTED = r"(?:\s*\.\s*\w+)*"
 
 
 class Mention(NamedTuple):
@@ -17,20 +16,17 @@ class Mention(NamedTuple):
     end: int
 
 
-def mentions(source: Source, package: str, starred: tuple[str, ...] = ()) -> Iterator[Mention]:
-    """The uses in code of what is imported from packages whose name matches a pattern.
-
-    `starred` are the names that `import *` is taken to bind.
-    """
+def mentions(source: Source, package: str, wanted: tuple[str, ...]) -> Iterator[Mention]:
+    """The uses in code of these members of a package, which is given as a pattern."""
     code = source.blanked
     statements = list(_imports(code, package))
-    bound: dict[str, str] = {}
-    for statement in statements:
-        bound.update(_bound(statement, package, starred))
+    bound = dict(pair for statement in statements for pair in _bound(statement, package, wanted))
+    member = rf"(?:\.\w+)*?\.(?:{'|'.join(wanted)})"
     for name, path in bound.items():
-        for found in re.finditer(rf"{name}(?<![\w.]{name})\b({_DOTTED})", code):
+        rest = "" if path.rpartition(".")[2] in wanted else member
+        for found in re.finditer(rf"{name}(?<![\w.]{name})({rest})\b", code):
             if not any(each.start() <= found.start() < each.end() for each in statements):
-                yield Mention(path + "".join(found[1].split()), *found.span())
+                yield Mention(path + found[1], *found.span())
 
 
 def imports(source: Source, package: str) -> bool:
@@ -70,15 +66,15 @@ def _imports(code: str, package: str) -> Iterator[re.Match[str]]:
 
 
 def _bound(
-    statement: re.Match[str], package: str, starred: tuple[str, ...]
+    statement: re.Match[str], package: str, wanted: tuple[str, ...]
 ) -> Iterator[tuple[str, str]]:
     module = statement.groupdict().get("module")
     listed = re.split(r"\bimport\b", statement[0], maxsplit=1)[1]
     for name, alias in re.findall(r"([\w.]+|\*)(?:\s+as\s+(\w+))?", listed):
         if module and name == "*":
-            yield from ((each, f"{module}.{each}") for each in starred)
-        elif module:
+            yield from ((each, f"{module}.{each}") for each in wanted)
+        elif module and name in wanted:
             yield alias or name, f"{module}.{name}"
-        elif re.match(rf"(?:{package})\b", name):
+        elif not module and re.match(rf"(?:{package})\b", name):
             top = name.partition(".")[0]
             yield (alias, name) if alias else (top, top)
