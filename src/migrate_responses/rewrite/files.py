@@ -13,6 +13,7 @@ from migrate_responses.rewrite.folding import fold
 from migrate_responses.rewrite.imports import Imports, aliases
 from migrate_responses.rewrite.names import Names, mentions
 from migrate_responses.rewrite.renderer import Renderer
+from migrate_responses.rewrite.wrapping import wrap
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.source import Source
 
@@ -33,6 +34,7 @@ def rewrite(imports: Imports, edits: Iterable[Edit]) -> str:
     tidying = _tidy(imports, text, given, extra)
     if additions or tidying:
         text = Renderer(tree, source, [*plain, *extra, *tidying], names).module(root, insertions)
+    text = wrap(text, source)
     if problem := _problem(source, text):
         raise CannotRewrite(root, problem)
     return text

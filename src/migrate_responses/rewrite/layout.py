@@ -12,7 +12,7 @@ from migrate_responses.syntax.tree import Node, Tree
 # Source never holds NUL, so these marks can wait in rendered text until its lines are known.
 REMOVED = "\0\0"
 _COMMENT = re.compile(r"\0(\d+)\0")
-_REMOVED_LINE = re.compile(r"(?m)(^[ \t]*\n)?^([ \t]*)\0\0[ \t]*(#.*)?(?:\n|\Z)")
+_REMOVED_LINE = re.compile(r"(?m)((?:^[ \t]*\n){0,2})^([ \t]*)\0\0[ \t]*(#.*)?(?:\n|\Z)")
 _ATOMS = (
     cst.Name, cst.Attribute, cst.Subscript, cst.Call, cst.BaseString, cst.BaseNumber, cst.List,
     cst.Dict, cst.Set, cst.BaseComp,
@@ -55,8 +55,9 @@ def _close_up(found: re.Match[str]) -> str:
     gap, indent, comment = found.groups("")
     if comment:
         return f"{gap}{indent}{comment}\n"
-    following = found.string[found.end() : found.end() + 1]
-    return "" if following in ("\n", "") else gap
+    following = found.string[found.end() : found.end() + 2]
+    blanks = len(following) - len(following.lstrip("\n")) if following else 2
+    return "".join(gap.splitlines(keepends=True)[blanks:])
 
 
 def shift(code: str, old: str, new: str) -> str:

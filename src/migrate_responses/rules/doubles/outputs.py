@@ -9,7 +9,7 @@ from migrate_responses.rewrite.edits import CannotRewrite, Imported, Operand, Pi
 from migrate_responses.rules.annotations import TYPES
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.doubles.leaves import Leaves
-from migrate_responses.rules.doubles.settings import NAMESPACE, Field, joined, made, namespace
+from migrate_responses.rules.doubles.settings import NAMESPACE, Field, joined, made
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -27,7 +27,7 @@ RENAMED = {
 _CONSTANTS = {"object": '"response"', "type": '"function_call"'}
 _CUT_SHORT = {"length": "max_output_tokens", "content_filter": "content_filter"}
 _COMPLETE = {"stop", "tool_calls", "function_call"}
-_READS_OUTPUT = {"tool_calls", "function_call", "refusal", "guard", "replay"}
+_READS_OUTPUT = {"tool_calls", "function_call", "refusal", "guard", "kept", "converted"}
 _DELTA = '"response.output_text.delta"'
 _NONE: Template = ("None",)
 
@@ -56,7 +56,8 @@ class Writer:
             ]
         given = [self._given(leaves, name) for name in ("tool_calls", "refusal")]
         resets = "tool_calls" in leaves.values and not _READS_OUTPUT.isdisjoint(self.reads)
-        if any(given) or resets or (self.is_sdk and "content" in leaves.values):
+        has_items = "content" in leaves.values and (self.is_sdk or "converted" in self.reads)
+        if any(given) or resets or has_items:
             found.append(("output", self._output(whole)))
         reason = leaves.values.get("finish_reason")
         details = self._details(reason) if reason else _NONE
@@ -125,10 +126,12 @@ class Writer:
             self._given(whole, n) for n in ("content", "tool_calls", "refusal")
         )
         may_lack_calls = calls is None or self.context.may_be_absent(calls)
-        is_read = "replay" in self.reads or "guard" in self.reads
+        is_read = "converted" in self.reads or "guard" in self.reads
         parts = [self._part("refusal", refusal)] if refusal else []
-        if content and (self.is_sdk or ("replay" in self.reads and self._is_pure(content))):
-            parts.insert(0, self._part("output_text", content))
+        if content and (self.is_sdk or "converted" in self.reads):
+            parts.insert(
+                0, self._part("output_text", content if self.is_sdk else self._twice(content))
+            )
         if not parts and not (is_read and may_lack_calls):
             return ("[]",) if calls is None else (calls, *[" or []"] * may_lack_calls)
         message = self._message(parts)
@@ -160,8 +163,7 @@ class Writer:
     def _message(self, parts: list[Template]) -> Template:
         content = ("[", *joined(parts, ", "), "]")
         if not self.is_sdk:
-            role = {"role": ('"assistant"',)} if "replay" in self.reads else {}
-            return namespace(type=('"message"',), **role, content=content)
+            return made(NAMESPACE, [("type", ('"message"',)), ("content", content)])
         written = ('id="msg_test"', 'type="message"', 'status="completed"', 'role="assistant"')
         lines = "".join(f"\n\t\t{item}," for item in written)
         return (

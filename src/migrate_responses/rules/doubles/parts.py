@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from migrate_responses.flow.model import ESCAPES, Cell, Use, Value
+from migrate_responses.rules import adapting
 from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.doubles import is_double, testcode
 from migrate_responses.rules.results.kinds import DUMPS, Kind
@@ -28,8 +29,8 @@ _INSIDE: dict[tuple[Kind, str], Kind] = {
 @dataclass
 class Parts:
     cells: dict[Cell, Kind] = field(default_factory=dict)
-    # The attributes that are read; "guard" if the presence of a choice or message is tested, and
-    # "replay" if the message is kept whole.
+    # The attributes that are read; "guard" if the presence of a choice or message is tested,
+    # "kept" if the message is kept whole, and "converted" if an adapter may read its items.
     reads: set[str] = field(default_factory=set)
 
 
@@ -48,6 +49,8 @@ def of(context: Context, site: Site) -> Parts:
                 if inner and (use, inner) not in seen:
                     seen.add((use, inner))
                     pending.append((use, inner))
+    if context.settings.grants(adapting.FLAG) and "message" in found.reads:
+        found.reads.add("converted")
     return found
 
 
@@ -74,7 +77,7 @@ def _inner(use: Use, kind: Kind) -> Kind | None:
 
 def _read(use: Use, kind: Kind) -> str:
     if kind == "message" and (use.kind in ESCAPES or use.key in DUMPS):
-        return "replay"
+        return "kept"
     if kind in ("choices", "message") and use.kind in ("test", "length", "compare"):
         return "guard"
     return str(use.key) if use.kind in ("attribute", "has") else ""

@@ -6,7 +6,7 @@ import libcst as cst
 
 from migrate_responses.flow import paths
 from migrate_responses.flow.model import Use, Value
-from migrate_responses.rewrite.edits import CannotRewrite, Edit, Replace
+from migrate_responses.rewrite.edits import CannotRewrite, Edit, Replace, remove
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.doubles import leaves, members, terms, testcode
 from migrate_responses.rules.doubles.outputs import RENAMED
@@ -30,14 +30,16 @@ def chains(context: Context, value: Value, kind: Kind) -> Iterator[Setting | Edi
         if testcode.holds(context, use.node) and not kinds.sources(context, use.cell, kind).sites:
             if not isinstance(use.node, cst.Attribute):
                 raise CannotRewrite(use.node, "the reply is read in a way that has no rewrite")
-            yield from _chain(context, use.node.value, kind, ())
+            yield from _chain(context, use.node.value, use.node.value, kind, ())
 
 
-def _chain(context: Context, owner: Node, kind: Kind, above: Path) -> Iterator[Setting | Edit]:
-    """`owner` stands for the part of the reply at `above`, and from now on for the reply."""
+def _chain(
+    context: Context, owner: Node, reply: Node, kind: Kind, above: Path
+) -> Iterator[Setting | Edit]:
+    """`owner` is the part of the reply at `above`, and `reply` the code that takes its place."""
     path, top = terms.climb(context, owner)
     if statement := terms.assignment(context, top):
-        yield Setting(statement, (*above, *path), owner)
+        yield Setting(statement, (*above, *path), reply)
         return
     node, current = owner, kind
     for name in above:
@@ -46,7 +48,7 @@ def _chain(context: Context, owner: Node, kind: Kind, above: Path) -> Iterator[S
         node = context.tree.parent(node) or node
         if name in leaves.CARRIED.get(current, ()) and name in RENAMED:
             is_text = current == "delta"
-            yield Replace(node, (owner, ".delta" if is_text else f".{RENAMED[name]}"))
+            yield Replace(node, (reply, ".delta" if is_text else f".{RENAMED[name]}"))
             return
         if name not in leaves.NESTED.get(current, ()):
             raise CannotRewrite(node, "the test reads a part of the reply that has no equivalent")
@@ -55,6 +57,8 @@ def _chain(context: Context, owner: Node, kind: Kind, above: Path) -> Iterator[S
     readers = paths.readers(context.graph, alias) if alias and path else None
     if readers is None:
         raise CannotRewrite(top, "the test uses a part of the reply that has no equivalent")
-    yield Replace(top, (owner,))
+    line = nodes.statement_of(context.tree, top)
+    is_short = nodes.dotted(reply) is not None and len(getattr(line, "body", ())) == 1
+    yield remove(line) if is_short else Replace(top, (reply,))
     for reader in readers:
-        yield from _chain(context, reader, kind, (*above, *path))
+        yield from _chain(context, reader, reply if is_short else reader, kind, (*above, *path))

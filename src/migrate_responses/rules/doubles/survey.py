@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
-from migrate_responses.flow.model import Container, Value
+from migrate_responses.flow.model import Container, Outside, Value
 from migrate_responses.needles import CHAT
 from migrate_responses.rules import clients
 from migrate_responses.rules.context import Context, remembered

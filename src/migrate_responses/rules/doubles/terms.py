@@ -93,7 +93,11 @@ class Opener:
         raise CannotRewrite(node, "the fields of this object are not written here")
 
     def _is_made_by(self, value: Value, node: Node) -> bool:
-        if value.node not in (node, getattr(node, "func", node)) or "**" in self.tree.text(node):
+        items = (*getattr(node, "args", ()), *getattr(node, "elements", ()))
+        is_spread = any(
+            getattr(i, "star", "") or isinstance(i, cst.StarredDictElement) for i in items
+        )
+        if is_spread or value.node not in (node, getattr(node, "func", node)):
             return False
         if isinstance(value, mocks.Mock):
             return value.parent is None and "wraps" not in value.settings
