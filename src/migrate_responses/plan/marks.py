@@ -1,28 +1,41 @@
 """`--mark`: a keep comment on each call that stays."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from migrate_responses.plan.units import Unit
-from migrate_responses.rewrite.edits import Edit, Wrap
+from migrate_responses.rewrite.edits import Above, Edit
 from migrate_responses.rules import keeping
 from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Problem
-from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node, Tree
+
+# These say nothing about the call, and a comment would hide it from the run that can migrate it.
+_PASSING = frozenset({"internal-error", "not-analysed", "outside-paths"})
 
 
 def mark(tree: Tree, units: list[Unit], chosen: set[Site]) -> Iterator[Edit]:
     """The comments, each above its statement. The marked calls count as kept from here on."""
     marked: set[Node] = set()
-    for unit in (unit for unit in units if not unit.is_ready):
+    for unit in units:
+        codes = {site: _blockers(unit, site) for site in unit.sites}
+        if unit.is_ready or any(_PASSING.intersection(each) for each in codes.values()):
+            continue
         for site in (site for site in unit.sites if site in chosen and site not in unit.skipped):
-            blockers = [p for p in unit.problems[site] if p.severity == "blocker"]
-            code = blockers[0].code if blockers else "shared-unit"
-            statement = nodes.statement_of(tree, site.node)
-            if code not in ("internal-error", "outside-paths") and statement not in marked:
+            statement = _statement(tree, site.node)
+            if statement not in marked:
                 marked.add(statement)
-                yield Wrap(statement, (f"{keeping.COMMENT} ({code})\n",), ())
-            if statement in marked:
-                reason = Problem("kept", site.node, "a comment now keeps this call")
-                unit.skipped[site] = replace(reason, severity="note")
+                yield Above(statement, f"{keeping.COMMENT} ({[*codes[site], 'shared-unit'][0]})")
+            reason = "a comment now keeps this call"
+            unit.skipped[site] = Problem("kept", site.node, reason, severity="note")
+
+
+def _blockers(unit: Unit, site: Site) -> list[str]:
+    return [problem.code for problem in unit.problems[site] if problem.severity == "blocker"]
+
+
+def _statement(tree: Tree, node: Node) -> Node:
+    """The statement or clause above which a keep comment counts for this node."""
+    start, _ = keeping.statement_lines(tree, node)
+    source = tree.source(node)
+    first = source.line_end(start) - len(source.text[start : source.line_end(start)].lstrip())
+    return next(outer for outer in tree.ancestors(node) if tree.spot(outer).start <= first)

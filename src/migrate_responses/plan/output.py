@@ -1,9 +1,11 @@
 """Render and check every ready unit's files in memory. A unit that fails is left whole."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 
 from packaging.version import Version
 
@@ -15,9 +17,16 @@ from migrate_responses.plan.units import Unit
 from migrate_responses.rewrite import files
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Imported, pieces_of
 from migrate_responses.rewrite.imports import Imports
-from migrate_responses.rules.context import Context
+from migrate_responses.rewrite.placement import Placement
+from migrate_responses.rewrite.style import Style
+from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.steps import Problem
 from migrate_responses.syntax.source import Source
+from migrate_responses.syntax.tree import Node
+from migrate_responses.syntax.validity import syntax_error
+
+_Shares = dict[Unit, list[Edit]]  # of one file's edits
+_CALL = re.compile(rb"\.completions\b\s*[.)\r\n\\]")
 
 
 @dataclass
@@ -28,44 +37,42 @@ class Output:
 
 def render(context: Context, units: list[Unit], extra: Iterable[Edit] = ()) -> Output:
     """The changes of the units that are ready, and `extra` edits that belong to none."""
-    extra = list(extra)
+    loose = _by_file(context, extra)
     for unit in units:
         if unit.is_ready:
             _check_paths(context, unit)
     while True:
         ready = [unit for unit in units if unit.is_ready]
-        by_file = _by_file(context, [*(edit for unit in ready for edit in unit.edits), *extra])
-        written: dict[str, bytes] = {}
-        for source, edits in by_file.items():
-            data = _attempt(context, source, edits)
-            if isinstance(data, Problem):
-                extra = _blame(context, source, ready, data, extra)
-                break
-            written[source.path] = data
-        else:
-            return _complete(context, ready, written)
+        shares: dict[Source, _Shares] = {source: {} for source in loose}
+        for unit in ready:
+            for source, edits in _by_file(context, unit.edits).items():
+                shares.setdefault(source, {})[unit] = edits
+        results = {
+            source: _attempt(context, source, (*chain(*own.values()), *loose.get(source, ())))
+            for source, own in shares.items()
+        }
+        failures = {source: r for source, r in results.items() if isinstance(r, Problem)}
+        if not failures:
+            break
+        for source, problem in failures.items():
+            if not _blame(context, source, shares[source], problem):
+                del loose[source]
+    written = {source.path: data for source, data in results.items() if isinstance(data, bytes)}
+    _check_unwritten(context, units, written)
+    return _complete(context, ready, written)
 
 
 def _by_file(context: Context, edits: Iterable[Edit]) -> dict[Source, list[Edit]]:
     grouped: dict[Source, list[Edit]] = defaultdict(list)
     for edit in edits:
         grouped[context.tree.source(edit.node)].append(edit)
-    return grouped
+    return dict(grouped)
 
 
-def _attempt(context: Context, source: Source, edits: list[Edit]) -> bytes | Problem:
-    loader = context.graph.loader
+@remembered
+def _attempt(context: Context, source: Source, edits: tuple[Edit, ...]) -> bytes | Problem:
     try:
-        adapters = {path.rpartition("/")[2][:-3] for path, _ in _adapters(edits)}
-        as_script = script_module(context.project, source.path) if adapters else None
-        find = partial(context.graph.flow.resolver.find, source.path)
-        imports = Imports(
-            context.tree,
-            loader.parsed(source),
-            lambda name: name in adapters or find(name),
-            as_script,
-        )
-        return source.document.encode(files.rewrite(imports, edits))
+        return source.document.encode(files.rewrite(_placement(context, source, edits), edits))
     except CannotRewrite as error:
         node = error.node if context.tree.parent(error.node) else edits[0].node
         return Problem("cannot-rewrite", node, str(error))
@@ -73,18 +80,72 @@ def _attempt(context: Context, source: Source, edits: list[Edit]) -> bytes | Pro
         return Problem("internal-error", edits[0].node, f"{type(error).__name__}: {error}")
 
 
-def _blame(
-    context: Context, source: Source, units: list[Unit], problem: Problem, extra: list[Edit]
-) -> list[Edit]:
-    """Block the units whose edits fail in this file; all of them, if each is fine alone."""
-    edits = {unit: _by_file(context, unit.edits).get(source) for unit in units}
-    alone = {unit: _attempt(context, source, own) for unit, own in edits.items() if own}
-    failing = {unit: result for unit, result in alone.items() if isinstance(result, Problem)}
-    for unit, reason in (failing or dict.fromkeys(alone, problem)).items():
-        unit.block(reason)
-    return (
-        extra if alone else [edit for edit in extra if context.tree.source(edit.node) is not source]
+def _placement(context: Context, source: Source, edits: Iterable[Edit]) -> Placement:
+    adapters = {path.rpartition("/")[2][:-3] for path, _ in _adapters(edits)}
+    find = partial(context.graph.flow.resolver.find, source.path)
+    return Placement(
+        Imports(context.tree, source),
+        Style(source, partial(_settings, context)),
+        lambda name: name in adapters or find(name),
+        script_module(context.project, source.path) if adapters else None,
     )
+
+
+@remembered
+def _settings(context: Context, path: str) -> str:
+    is_file = (context.project.root / path).is_file()
+    try:
+        return context.project.read(path).decode("utf-8-sig", "replace") if is_file else ""
+    except OSError:
+        return ""
+
+
+def _blame(context: Context, source: Source, shares: _Shares, problem: Problem) -> bool:
+    """Block the units whose edits fail in this file; all of them, if each half is fine alone."""
+    is_broken = not _is_sound(context, source.path)
+    halves = [] if is_broken or len(shares) < 2 else _halves(shares)
+    results = [_attempt(context, source, tuple(chain(*half.values()))) for half in halves]
+    failing = [(h, r) for h, r in zip(halves, results, strict=True) if isinstance(r, Problem)]
+    for half, reason in failing:
+        _blame(context, source, half, reason)
+    for unit, edits in shares.items() if not failing else ():
+        unit.block(_unreadable(context, edits[0].node) if is_broken else problem)
+    return bool(shares)
+
+
+def _halves(shares: _Shares) -> list[_Shares]:
+    pairs = list(shares.items())
+    return [dict(pairs[: len(pairs) // 2]), dict(pairs[len(pairs) // 2 :])]
+
+
+@remembered
+def _is_sound(context: Context, path: str) -> bool:
+    """Whether the whole file is Python. Only its parts in use have been parsed."""
+    loader = context.graph.loader
+    source = loader.source(path)
+    if source and path not in loader.failed and syntax_error(source.text) is not None:
+        loader.failed[path] = "it has a syntax error"
+    return path not in loader.failed
+
+
+def _unreadable(context: Context, node: Node) -> Problem:
+    path = context.tree.source(node).path
+    message = f"{path} cannot be edited: {context.graph.loader.failed[path]}"
+    return Problem("not-analysed", node, message)
+
+
+def _check_unwritten(context: Context, units: list[Unit], written: dict[str, bytes]) -> None:
+    """Find the syntax errors beside calls. A rewritten file has compiled, so it has none."""
+    project, failed = context.project, context.graph.loader.failed
+    for path in project.chosen:
+        if path not in written and path not in project.unreadable:
+            if _CALL.search(project.read(path)):
+                _is_sound(context, path)
+    for unit in units:
+        if not any(p.code == "not-analysed" for each in unit.problems.values() for p in each):
+            nodes = (site.node for site in unit.sites)
+            if broken := next((n for n in nodes if context.tree.source(n).path in failed), None):
+                unit.block(_unreadable(context, broken))
 
 
 def _adapters(edits: Iterable[Edit]) -> Iterator[tuple[str, str]]:
@@ -102,7 +163,7 @@ def _check_paths(context: Context, unit: Unit) -> None:
     project, failed = context.project, context.graph.loader.failed
     nodes = {context.tree.source(edit.node).path: edit.node for edit in unit.edits}
     for path in sorted(nodes.keys() & failed.keys()):
-        unit.block(Problem("not-analysed", nodes[path], f"{path} cannot be edited: {failed[path]}"))
+        unit.block(_unreadable(context, nodes[path]))
     if context.settings.whole_units:
         return
     floors = _floors(context, unit).items()

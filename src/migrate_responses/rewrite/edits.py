@@ -1,7 +1,7 @@
 """Descriptions of edits. Each is keyed by an original node, and edits within it still apply.
 
 In the text of a template `"` stands for the quote in use there, a newline continues at the node's
-indentation and a tab is one more level.
+indentation and a tab is one more level. Parentheses are added where precedence needs them.
 """
 
 from collections.abc import Callable, Iterator
@@ -66,7 +66,7 @@ Template = tuple[Piece, ...]
 
 @dataclass(frozen=True)
 class Replace:
-    """Other code in place of a node, within its parentheses. An empty statement is removed."""
+    """Other code in place of a node. An empty statement is removed."""
 
     node: Node
     template: Template
@@ -127,14 +127,22 @@ class Known:
 
 
 @dataclass(frozen=True)
+class Above:
+    """A comment on a new line, directly above the line on which the node starts."""
+
+    node: Node
+    comment: str
+
+
+@dataclass(frozen=True)
 class Unused:
-    """An assignment to remove if the other edits leave no mention of its name."""
+    """An assignment or a class to remove if the other edits leave no mention of its name."""
 
     node: Node
     name: str
 
 
-Edit = Replace | Wrap | Items | Inline | Append | Unwrap | Known | Unused
+Edit = Replace | Wrap | Items | Inline | Append | Unwrap | Known | Above | Unused
 EXCLUSIVE = (Replace, Items, Inline, Unwrap, Known)  # a node can take only one of these
 
 
@@ -153,6 +161,8 @@ def pieces_of(edit: Edit) -> Iterator[Piece]:
         yield from edit.item
     elif isinstance(edit, Items):
         yield from (piece for item in edit.items for piece in item)
+    elif isinstance(edit, Known):
+        yield from edit.otherwise or ()
 
 
 def text(node: Node, code: str) -> Replace:

@@ -1,142 +1,178 @@
 """The imports and private helpers that a file's edits call for, under names that are free."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
-from migrate_responses.rewrite import layout
-from migrate_responses.rewrite.edits import Edit, Helper, Imported
-from migrate_responses.rewrite.imports import (
-    Imports,
-    Insertion,
-    Statement,
-    above_comments,
-    aliases,
-    module_of,
-)
+import libcst as cst
+
+from migrate_responses.rewrite import definitions
+from migrate_responses.rewrite.edits import CannotRewrite, Edit, Helper, Imported
+from migrate_responses.rewrite.imports import Alias, aliases, module_of, package_of
+from migrate_responses.rewrite.placement import Insertion, Placement, Wanted
+from migrate_responses.rewrite.scopes import Scopes
 from migrate_responses.syntax.tree import Node
 
-_REFERENCE = re.compile(r"\$\{([\w.]+)(\??)\}")
-
-
-def mentions(text: str, name: str) -> int:
-    """How often the name stands as a variable, or within a string or comment."""
-    return len(re.findall(rf"{name}(?<![\w.]{name})(?!\w)", text))
+VARIABLE = re.compile(r"(?<![\w.])[^\W\d]\w*")
+_BUILTIN = re.compile(r"(?<![\w.])(?:all|any|bool|dict|int|len|list|max|min|next|str)(?=[([])")
 
 
 class Names:
-    def __init__(self, imports: Imports) -> None:
-        self.imports = imports
-        self.tree, self.source = imports.tree, imports.source
-        self._first_use = len(self.source.text)
-        self._new: dict[tuple[str, Statement | None], dict[str, str]] = defaultdict(dict)
-        self._helpers: dict[str, tuple[Helper, Node]] = {}
+    """Spell the same pieces twice: `additions` settles the names that were asked for before it."""
+
+    def __init__(self, placement: Placement) -> None:
+        self._placement, self._imports = placement, placement.imports
+        self.tree, self.source = self._imports.tree, self._imports.source
+        self.style = placement.style
+        self._scopes = Scopes(self.tree)
+        self._locals: dict[str, str] = {}  # for the dotted names that are newly imported
+        self._wanted: dict[tuple[str, Node], dict[str, str]] = defaultdict(dict)
+        self._first_uses: dict[tuple[str, Node], int] = {}
+        self._helpers: dict[str, tuple[Helper, Node]] = {}  # each with its first user
         self._helper_names: dict[str, str] = {}
 
-    def __call__(self, piece: Imported | Helper, at: Node) -> str:
-        statement = [at, *self.tree.ancestors(at)][-2]
-        self._first_use = min(self._first_use, self.tree.spot(statement).start)
+    def spell(self, piece: Imported | Helper, at: Node) -> str:
         if isinstance(piece, Imported):
             return self._imported(piece, at)
-        known, first = self._helpers.get(piece.name, (piece, statement))
+        if piece.name in self._helper_names:
+            return self._helper_names[piece.name]
         for needed in piece.needs:
-            self(needed, at)
-        needs = tuple(dict.fromkeys(known.needs + piece.needs))
-        merged = replace(known, features=known.features | piece.features, needs=needs)
-        first = min(first, statement, key=lambda node: self.tree.spot(node).start)
-        self._helpers[piece.name] = merged, first
-        return self._helper_names.setdefault(piece.name, piece.name)
+            self.spell(needed, at)
+        user = self._top_statement(at)
+        known, first = self._helpers.get(piece.name, (piece, user))
+        first = min(first, user, key=lambda node: self.tree.spot(node).start)
+        self._helpers[piece.name] = replace(known, features=known.features | piece.features), first
+        return piece.name
 
-    def additions(self) -> Iterator[Edit | Insertion]:
-        """The helpers and imports asked for so far. After this, names are final."""
-        definitions: dict[int, list[str]] = defaultdict(list)
-        for name, (helper, first) in list(self._helpers.items()):
-            code = self._definition(helper, first)
-            if code not in self.source.text:
-                self._helper_names[name] = self._free(name)
-                code = code.replace(f" {name}", f" {self._helper_names[name]}", 1)
-                definitions[above_comments(self.tree, first)].append(code)
-        lines: dict[int, list[str]] = defaultdict(list)
-        for (module, beside), local in sorted(self._new.items(), key=lambda item: item[0][0]):
-            names = [
-                name if name == alias else f"{name} as {alias}" for name, alias in local.items()
+    def with_builtins(self, code: str, at: Node, at_top: bool = False) -> str:
+        """The code, with other names for the builtins that the user's names hide there."""
+        scope = self._imports.root if at_top else at
+
+        def visible(found: re.Match[str]) -> str:
+            is_hidden = self._scopes.shadows(found[0], scope) or self._bindings(found[0], scope)
+            return self._imported(Imported("builtins", found[0]), at) if is_hidden else found[0]
+
+        return _BUILTIN.sub(visible, code)
+
+    def additions(self) -> tuple[list[Edit], list[Insertion]]:
+        """The helpers and imports that were asked for."""
+        added: dict[int, list[str]] = defaultdict(list)
+        for name, (helper, user) in self._helpers.items():
+            offset, code = self._placement.definition_offset(user), self._definition(helper, user)
+            for local in _candidates(name, name):
+                renamed = re.sub(rf"\b{name}\b", local, code)
+                if local not in self._taken:
+                    added[offset].append(renamed)
+                elif not definitions.is_defined(self.source, local, renamed, offset):
+                    continue
+                self._helper_names[name] = local
+                break
+        return self._placement.add(self._needed(), added)
+
+    @property
+    def blocks(self) -> set[Node]:
+        """Those that gain an import."""
+        return {where.block for where, names in self._needed().items() if names}
+
+    @property
+    def is_renamed(self) -> bool:
+        return any(name != local for name, local in self._helper_names.items())
+
+    def _needed(self) -> dict[Wanted, dict[str, str]]:
+        """The new imports, less those in a block that the whole module gets anyway."""
+        root, wanted = self._imports.root, {}
+        for (module, block), names in self._wanted.items():
+            everywhere = {} if block is root else self._wanted.get((module, root), {})
+            own = {name: local for name, local in names.items() if name not in everywhere}
+            wanted[Wanted(module, block, self._first_uses[module, block])] = own
+        return wanted
+
+    @cached_property
+    def _taken(self) -> set[str]:
+        return set(VARIABLE.findall(self.source.blanked))
+
+    def _top_statement(self, at: Node) -> Node:
+        return [at, *self.tree.ancestors(at)][-2]
+
+    def _bindings(self, local: str, at: Node) -> list[Alias]:
+        return [a for s in self._imports.in_scope(at) for a in aliases(s) if a.local == local]
+
+    def _imported(self, piece: Imported, at: Node, at_top: bool = False) -> str:
+        block: Node = self._imports.root
+        offset = self.tree.spot(self._top_statement(at)).start
+        wanted, home = f"{piece.module}.{piece.name}", None if at_top else self._home(piece, at)
+        statements = self._imports.before(block, offset)
+        if home:
+            block, offset = home
+            statements += self._imports.before(block, offset)
+        for alias in (alias for statement in statements for alias in aliases(statement)):
+            if alias.dotted in (wanted, piece.module) and self._means(alias, at):
+                return alias.local if alias.dotted == wanted else f"{alias.local}.{piece.name}"
+        if wanted not in self._locals:
+            taken = self._taken.union(self._locals.values())
+            prefix = "OpenAI" if piece.name[0].isupper() else package_of(piece.module) + "_"
+            names = _candidates(piece.name, prefix.lstrip("_") + piece.name)
+            self._locals[wanted] = next(name for name in names if name not in taken)
+        key = piece.module, block
+        self._wanted[key][piece.name] = self._locals[wanted]
+        self._first_uses[key] = min(offset, self._first_uses.get(key, offset))
+        return self._locals[wanted]
+
+    def _means(self, alias: Alias, at: Node) -> bool:
+        """Whether the local name surely stands for what it imports."""
+        others = self._bindings(alias.local, at)
+        is_alone = all(other.dotted == alias.dotted for other in others)
+        return is_alone and not self._scopes.shadows(alias.local, at)
+
+    def _home(self, piece: Imported, at: Node) -> tuple[Node, int] | None:
+        """The block for an import that must be conditional or local, and where it is needed."""
+        imports, start = self._imports, self.tree.spot(at).start
+        if piece.replaces:
+            if self._scopes.shadows(piece.replaces, at):
+                raise CannotRewrite(at, f"`{piece.replaces}` is not only bound by its import")
+            near = [alias.statement for alias in self._bindings(piece.replaces, at)]
+        elif package_of(piece.module) != "openai" or not self._is_lazy:
+            return None
+        else:
+            near = [
+                statement
+                for statement in imports.in_scope(at)
+                if package_of(module_of(statement)) == "openai"
+                and self.tree.spot(statement).end <= start
+                and not imports.is_for_types(statement)
             ]
-            if beside:
-                yield self.imports.add_beside(module, names, beside)
-                continue
-            for addition in self.imports.add(module, names, self._first_use):
-                if isinstance(addition, tuple):
-                    lines[addition[0]].append(addition[1])
-                else:
-                    yield addition
-        for offset, added in lines.items():
-            yield offset, _joined(added)
-        for offset, codes in definitions.items():
-            before = self.source.text[max(offset - 3, 0) : offset]
-            blanks = len(before) - len(before.rstrip("\n")) - 1
-            opens = not offset or self.source.opens_cell(offset)
-            space = "" if opens and offset not in lines else "\n" * (2 - max(blanks, 0))
-            yield offset, space + "".join(f"{code}\n\n" for code in codes)
+        blocks = [imports.block_of(statement) for statement in near]
+        if (
+            not near
+            and not piece.replaces
+            and (function := self.tree.enclosing(at, cst.FunctionDef))
+        ):
+            blocks = [function.body] if self.tree.holds(function.body, at) else []
+        if not blocks or imports.root in blocks or not isinstance(blocks[0], cst.IndentedBlock):
+            return None
+        return blocks[0], max([start, *(self.tree.spot(statement).end for statement in near[:1])])
 
-    def _free(self, name: str, prefix: str = "") -> str:
-        candidates = (name, f"{prefix}{name}", *(f"{name}_{n}" for n in range(2, 100)))
-        code = self.source.blanked
-        return next(each for each in candidates if not mentions(code, each))
-
-    def _imported(self, piece: Imported, at: Node) -> str:
-        wanted = f"{piece.module}.{piece.name}"
-        old = self.imports.binding(piece.replaces) if piece.replaces else []
-        beside = next((s for s in old if s not in self.imports.top), None)
-        for statement in self.imports.before(self._first_use):
-            for _, local, dotted in aliases(statement):
-                if dotted in (wanted, piece.module) and len(self.imports.binding(local)) == 1:
-                    return local if dotted == wanted else f"{local}.{piece.name}"
-        new = self._new[piece.module, beside]
-        prefix = "OpenAI" if piece.name[0].isupper() else "responses_"
-        return new.setdefault(piece.name, self._free(piece.name, prefix))
-
-    def _is_optional(self, module: str) -> bool:
-        """Whether the file imports this package only conditionally, as it may be missing."""
-        package = module.partition(".")[0]
-        if any(module_of(s).partition(".")[0] == package for s in self.imports.top):
+    @cached_property
+    def _is_lazy(self) -> bool:
+        """Whether the file imports the SDK only on some paths, as it may be missing."""
+        top = self._imports.before(self._imports.root, len(self.source.text))
+        if any(package_of(module_of(statement)) == "openai" for statement in top):
             return False
-        return bool(re.search(rf"\n[ \t]+(from|import) {package}\b", self.source.blanked))
+        return bool(re.search(r"[\n:][ \t]+(from|import) openai\b", self.source.blanked))
 
-    def _definition(self, helper: Helper, at: Node) -> str:
-        modern = re.search(r"\| None\b|import annotations", self.source.blanked)
+    def _definition(self, helper: Helper, user: Node) -> str:
+        def name_of(module: str, name: str) -> str:
+            if module:
+                return self._imported(Imported(module, name), user, at_top=True)
+            return self._helper_names.get(name, name)
 
-        def resolve(found: re.Match[str]) -> str:
-            module, _, name = found[1].rpartition(".")
-            line = code[code.rfind("\n", 0, found.start()) + 1 : found.start()]
-            if module and module.startswith("openai") and self._is_optional(module):
-                if line.lstrip().startswith("raise "):
-                    late.add(f"from {module} import {name}")
-                    return name
-                return self._imported(Imported("typing", "Any"), at)
-            name = self._imported(Imported(module, name), at) if module else name
-            name = self._helper_names.get(name, name)
-            if found[2] and not modern:
-                return f"{self._imported(Imported('typing', 'Optional'), at)}[{name}]"
-            return f"{name} | None" if found[2] else name
-
-        late: set[str] = set()
-        code = helper.source(helper.features)
-        if self._is_optional("openai"):
-            code = re.sub(r"(\$\{openai[\w.]+\})\[\$\{[\w.]+\}\]", r"\1", code)
-        header, _, body = _REFERENCE.sub(resolve, code).partition(":\n")
-        code = f"{header}:\n" + "".join(f"    {line}\n\n" for line in sorted(late)) + body
-        unit = layout.indent_unit(self.source)
-        code = re.sub(r"(?m)^(    )+", lambda found: unit * (len(found[0]) // 4), code)
-        return re.sub(r'(?<!")"(?!")', layout.usual_quote(self.source), code)
+        code = self.with_builtins(helper.source(helper.features), user, at_top=True)
+        return definitions.write(code, name_of, self.style, self._is_lazy)
 
 
-def _joined(lines: list[str]) -> str:
-    """New import lines at one place share the blank lines that set their section apart."""
-    groups: dict[tuple[bool, bool], list[str]] = defaultdict(list)
-    for line in lines:
-        groups[line.startswith("\n"), line.endswith("\n\n")].append(line.strip("\n"))
-    return "".join(
-        "\n" * before + "\n".join(group) + "\n" * (1 + after)
-        for (before, after), group in sorted(groups.items(), key=lambda g: (g[0][0], not g[0][1]))
-    )
+def _candidates(name: str, alternative: str) -> Iterator[str]:
+    yield from dict.fromkeys((name, alternative))
+    yield from (f"{alternative}_{number}" for number in itertools.count(2))

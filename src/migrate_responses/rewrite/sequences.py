@@ -1,6 +1,5 @@
 """The one editor for comma-separated items: arguments, elements, parameters, imported names."""
 
-import re
 from dataclasses import dataclass, replace
 
 import libcst as cst
@@ -20,19 +19,20 @@ class Gap:
     @classmethod
     def parse(cls, text: str, blanked: str) -> "Gap":
         at = blanked.find(",") + 1
+        if "\\\n" in blanked and blanked.count("\n") == blanked.count("\\\n"):
+            return cls(text[:at], text[at:])  # to Python, that is one line
         if "\n" in text[:at]:  # a leading comma, or one on a line of its own
             text, at = "," + text[: at - 1] + text[at:].lstrip(" "), 1
         first, *others = text[at:].split("\n")
         return cls(text[:at], first, tuple(others[:-1]), others[-1] if others else None)
 
     @property
-    def has_comments(self) -> bool:
-        return "#" in "".join((self.rest, *self.lines))
+    def comments(self) -> list[str]:
+        return [line[line.index("#") :] for line in (self.rest, *self.lines) if "#" in line]
 
-    def shifted(self, old: str, new: str) -> "Gap":
-        lines = tuple(new + line.removeprefix(old) if line.strip() else line for line in self.lines)
-        indent = None if self.indent is None else new + self.indent.removeprefix(old)
-        return replace(self, lines=lines, indent=indent)
+    def indented(self, indent: str) -> "Gap":
+        lines = tuple(line.strip() and indent + line.lstrip() for line in self.lines)
+        return replace(self, lines=lines, indent=None if self.indent is None else indent)
 
     def __str__(self) -> str:
         lines = () if self.indent is None else (*self.lines, self.indent)
@@ -59,6 +59,11 @@ class Sequence:
         if index == 0 and not is_last and after.indent is not None:
             return Gap(",", "", (), after.indent)
         return Gap(",", " ")
+
+    def explode(self, indent: str, closing: Gap) -> None:
+        """Give each item a line of its own."""
+        between = [Gap(",", "", (), indent)] * (len(self.items) - 1)
+        self.gaps = [Gap(indent=indent), *between, Gap(closing.comma, indent=closing.indent)]
 
     def splice(self, index: int, items: list[str], between: list[Gap] | None = None) -> None:
         """Put any number of items in place of one."""
@@ -89,9 +94,9 @@ class Sequence:
             beside = (before.indent + after.rest.strip(),) if "#" in after.rest else ()
             merged = replace(before, lines=before.lines + beside + after.lines, indent=after.indent)
         elif before.indent is not None:
-            merged = after if is_last and not before.has_comments else before
+            merged = after if is_last and not before.comments else before
         elif after.indent is not None:
-            merged = before if index == 0 and not is_last and not after.has_comments else after
+            merged = before if index == 0 and not is_last and not after.comments else after
         else:
             merged = before if index == 0 else after
         del self.items[index]
@@ -122,15 +127,3 @@ def interior(tree: Tree, node: Node, start: int, end: int) -> tuple[int, int]:
     if isinstance(node, cst.Tuple) and not node.lpar:
         return start, end
     return start + 1, end - 1
-
-
-def comments_around(tree: Tree, item: Node) -> list[int]:
-    """The offsets of the comments on the lines above an item, and of the one beside it."""
-    spot = tree.spot(item)
-    source, start = spot.source, spot.start
-    while start and source.blanked[start - 1].isspace():
-        start -= 1
-    start = min(source.line_end(start), spot.start)
-    alone = re.compile(r"[ \t,]*(\n|\Z)").match(source.blanked, spot.end)
-    ranges = [(start, spot.start), (spot.end, alone.end() if alone else spot.end)]
-    return [offset for low, high in ranges for offset in source.comments_in(low, high)]

@@ -1,65 +1,126 @@
-"""Break up a line that an edit has made too long, if the edit allows it."""
+"""Break one line of code as Black and Ruff would, for the shapes that edits produce."""
 
 import re
-from collections.abc import Iterator
 
-from migrate_responses.rewrite import layout
-from migrate_responses.syntax.outline import blank
-from migrate_responses.syntax.source import Source
+from migrate_responses.rewrite import brackets
+from migrate_responses.rewrite.precedence import Binding, binding
+from migrate_responses.rewrite.style import Style
+from migrate_responses.syntax.blanking import blank
 
-MAY_WRAP = "\0+"  # in a template: the line that it ends up on may be broken at its brackets
-_WIDTH = 100
-_ASSIGNMENT = re.compile(r"\s*[\w.\[\]]+ = ")
-
-
-def wrap(text: str, source: Source) -> str:
-    if MAY_WRAP not in text:
-        return text
-    marked = [MAY_WRAP in line for line in text.split("\n")]
-    text, unit = text.replace(MAY_WRAP, ""), layout.indent_unit(source)
-    lines, start, blanked = [], 0, blank(text)
-    for line, may_wrap in zip(text.split("\n"), marked, strict=True):
-        code = blanked[start : start + len(line)].rstrip()
-        broken = list(_broken(line[: len(code)], code, unit)) if may_wrap else []
-        lines += [broken[0] + line[len(code) :], *broken[1:]] if len(broken) > 1 else [line]
-        start += len(line) + 1
-    return "\n".join(lines)
+MAY_WRAP = ""  # a piece of a template that adds nothing: any edited line may be broken
+_LEAD = re.compile(
+    r"(?:return|assert|if|elif|while) |(?:async )?for .+? in |(?!(?:async|def|with)\b)"
+    r"(?:[^=]+? [-+*/|]?= )+"
+)
+_IMPORT = re.compile(r"(from \S+ import )\(?([^()]+)\)?")
+_MAGIC_COMMA = re.compile(r",[])}]")
+_ONE_TUPLE = re.compile(r"(?<![])\w])\([^(),]*,\)")
+_OPERATORS = {
+    Binding.CONDITIONAL: r" (?=(?:if|else) )",
+    Binding.OR: r" (?=or )",
+    Binding.AND: r" (?=and )",
+    Binding.COMPARISON: r"(?<! not) (?=(?:[=!]=|[<>]=?|not in|in|is) )",
+}
+_CLAUSES = r"(?<!async) (?=(?:async for|for|if) )"
 
 
-def _broken(line: str, blanked: str, unit: str) -> Iterator[str]:
-    """`blanked` is the line without the contents of its strings."""
-    flat = _outermost(blanked)
-    indent = line[: len(line) - len(line.lstrip())]
-    brackets = re.finditer(r"[(\[{](_+)[)\]}]", flat)
-    widest = max(brackets, key=lambda found: len(found[1]), default=None)
-    assignment = _ASSIGNMENT.match(flat)
-    if len(line) > _WIDTH and assignment and " else " in flat:
-        start, end, ends = assignment.end(), len(line), ("(", ")")
-    elif len(line) > _WIDTH and widest:
-        start, end, ends = *widest.span(1), ("", "")
-    else:
-        yield line
-        return
-    yield line[:start] + ends[0]
-    inner, indented = _outermost(blanked[start:end]), indent + unit
-    is_list = "," in inner and not re.search(r"\b(for|lambda)\b", inner)
-    fits = len(indented) + end - start <= _WIDTH
-    cuts = [] if fits else re.finditer(", " if is_list else r" (?=else )", inner)
-    starts = [start, *(start + found.end() for found in cuts)]
-    for low, high in zip(starts, [*starts[1:], end], strict=True):
-        comma = "," * (is_list and not fits and high == end and not inner.endswith(","))
-        item, bare = (indented + each[low:high].rstrip() + comma for each in (line, blanked))
-        yield from _broken(item, bare, unit)
-    yield indent + ends[1] + line[end:]
+def parts_of(statement: str) -> tuple[str, str, str]:
+    """A statement's keyword or targets, the value that may take parentheses, and its colon."""
+    lead = _LEAD.match(brackets.outermost(statement))
+    end = len(statement) - statement.endswith(":")
+    start = lead.end() if lead else end
+    return statement[:start], statement[start:end], statement[end:]
 
 
-def _outermost(blanked: str) -> str:
-    """The code with underscores for all that is within a pair of brackets."""
-    characters, opened = list(blanked), []
-    for at, character in enumerate(blanked):
-        if character in "([{":
-            opened.append(at)
-        elif character in ")]}" and opened:
-            start = opened.pop() + 1
-            characters[start:at] = "_" * (at - start)
-    return "".join(characters)
+def split_at(code: str, pattern: str) -> list[str]:
+    """Split where the pattern matches outside brackets and strings."""
+    return brackets.cut(code, [m.span() for m in re.finditer(pattern, brackets.outermost(code))])
+
+
+class Wrapper:
+    def __init__(self, style: Style) -> None:
+        self._width, self._unit = style.width, style.indent
+
+    def statement(self, code: str, indent: str, beside: int = 0) -> list[str]:
+        """The lines of a statement or header, with room for a comment `beside` the last."""
+        if self._fits(indent + code, beside):
+            return [indent + code]
+        inner = indent + self._unit
+        if found := _IMPORT.fullmatch(code):
+            names = [f"{inner}{name}," for name in re.split(", ?", found[2]) if name]
+            return [f"{indent}{found[1]}(", *names, f"{indent})"]
+        lead, value, colon = parts_of(code)
+        if value and self._needs_parentheses(value, indent + lead, inner):
+            return [f"{indent}{lead}(", *self._operands(value, inner), f"{indent}){colon}"]
+        return self.bracketed(code, indent, beside, len(lead) if value else 0)
+
+    def bracketed(self, code: str, indent: str, beside: int = 0, start: int = 0) -> list[str]:
+        """Open the first bracket from `start` on that cannot stay closed."""
+        if self._fits(indent + code, beside):
+            return [indent + code]
+        groups = [pair for pair in _breakable(code) if pair[0] >= start]
+        is_def = code.startswith(("def ", "async def "))
+        stops = [opening + 1 for opening, _ in groups[1:] if not is_def]
+        for (opening, closing), stop in zip(groups, [*stops, len(code)], strict=False):
+            if not self._fits(indent + code[:stop], beside if stop == len(code) else 0):
+                head, body = code[: opening + 1], code[opening + 1 : closing]
+                return [
+                    indent + head,
+                    *self.body(body, indent + self._unit, head),
+                    *self.bracketed(code[closing:], indent, beside),
+                ]
+        return [indent + code]
+
+    def body(self, code: str, indent: str, head: str) -> list[str]:
+        """The lines between a bracket, which ends `head`, and its partner."""
+        outline = brackets.outermost(code)
+        if re.search(r" for ", outline):
+            if self._fits(indent + code):
+                return [indent + code]
+            at = outline.index(" async for " if " async for " in outline else " for ")
+            clauses = [code[:at], *split_at(code[at + 1 :], _CLAUSES)]
+            return [line for clause in clauses for line in self.bracketed(clause, indent)]
+        items = split_at(code, ", ?") if "lambda" not in outline else [code]
+        is_call = re.search(r'(?:(?<!\bin)(?<!\bif)\w|[])"\'])[([]\Z', head) is not None
+        if items[-1] and (is_call or len(items) == 1) and self._fits(indent + code):
+            return [indent + code]
+        if len(items) == 1 and not head.startswith(("def ", "async def ")):
+            return self._operands(code, indent)
+        return [line for item in items if item for line in self._operands(f"{item},", indent)]
+
+    def _operands(self, code: str, indent: str) -> list[str]:
+        """One item, broken before its loosest operators if it must be."""
+        operators = _OPERATORS.get(binding(code.removesuffix(",")))
+        if operators is None or self._fits(indent + code):
+            return self.bracketed(code, indent)
+        first, *others = split_at(code, operators)
+        rest = (line for operand in others for line in self.bracketed(operand, indent))
+        return [*self.bracketed(first, indent), *rest]
+
+    def _needs_parentheses(self, value: str, before: str, inner: str) -> bool:
+        level, groups = binding(value), _breakable(value)
+        if level == Binding.TUPLE:
+            return False
+        opens = bool(groups) and self._fits(before + value[: groups[0][0] + 1])
+        if level in _OPERATORS:
+            is_pair = len(split_at(value, _OPERATORS[level])) == 2
+            is_last = bool(groups) and groups[-1][1] == len(value) - 1
+            return not (is_pair and is_last and self._fits(before + value[: groups[-1][0] + 1]))
+        return not opens and self._fits(inner + value)
+
+    def _fits(self, line: str, beside: int = 0) -> bool:
+        """Whether the code may stay on one line. A comma before a bracket forbids that."""
+        if len(line.expandtabs(4)) + beside > self._width:
+            return False
+        return not (
+            _MAGIC_COMMA.search(line) and _MAGIC_COMMA.search(_ONE_TUPLE.sub("", blank(line)))
+        )
+
+
+def _breakable(code: str) -> list[tuple[int, int]]:
+    """The outermost brackets, less those that are empty or hold one short index."""
+    return [
+        (opening, closing)
+        for opening, closing in brackets.pairs(blank(code))
+        if closing < len(code) and not re.fullmatch(r"\(|\{|\[-?\d*", code[opening:closing])
+    ]

@@ -7,6 +7,7 @@ from functools import cached_property
 from migrate_responses.documents import CELL_END, Document
 from migrate_responses.outcome import Place
 from migrate_responses.syntax import outline
+from migrate_responses.syntax.blanking import blank
 from migrate_responses.syntax.outline import Definition
 
 _HASH = re.compile("#")
@@ -21,7 +22,7 @@ class Source:
 
     @cached_property
     def blanked(self) -> str:
-        return outline.blank(self.text)
+        return blank(self.text, show_fields=True)
 
     @cached_property
     def top(self) -> "Part":
@@ -38,9 +39,12 @@ class Source:
         end = self.text.find("\n", offset)
         return len(self.text) if end < 0 else end
 
+    def leading_to(self, offset: int) -> str:
+        """The line up to the offset, counting a multi-line string as part of its first line."""
+        return self.text[self.blanked.rfind("\n", 0, offset) + 1 : offset].lstrip("\f")
+
     def indent_at(self, offset: int) -> str:
-        """The indentation of the line, counting a multi-line string as part of its first line."""
-        line = self.text[self.blanked.rfind("\n", 0, offset) + 1 : offset + 1]
+        line = self.leading_to(offset)
         return line[: len(line) - len(line.lstrip(" \t"))]
 
     def starts_line(self, offset: int) -> bool:
@@ -56,8 +60,10 @@ class Source:
         comment = self.comments[offset]
         return comment == CELL_END or bool(re.match(r"#!|#.*coding[:=]|# ///", comment))
 
-    def opens_cell(self, offset: int) -> bool:
-        return self.text.endswith(f"{CELL_END}\n", 0, offset)
+    def cell_start(self, offset: int) -> int:
+        """The start of the notebook cell that holds the offset; in a script, 0."""
+        end = self.text.rfind(CELL_END, 0, offset) if self.document.is_notebook else -1
+        return 0 if end < 0 else self.line_end(end) + 1
 
     def place(self, offset: int) -> Place:
         number = bisect_right(self._line_starts, offset)

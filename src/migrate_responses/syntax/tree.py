@@ -10,7 +10,7 @@ from libcst._nodes.internal import CodegenState
 
 from migrate_responses.documents import Unreadable
 from migrate_responses.outcome import Place
-from migrate_responses.syntax import outline
+from migrate_responses.syntax import validity
 from migrate_responses.syntax.source import Part, Source
 
 Node = cst.CSTNode
@@ -43,22 +43,20 @@ class Tree:
     def __init__(self) -> None:
         self.spots: dict[int, Spot] = {}
         self.order: list[Node] = []
+        self.parts: dict[Source, list[Node]] = {}  # the roots parsed so far, the module first
 
     def parse(self, part: Part, parent: Node | None) -> Node:
         """The part's Module, ClassDef or FunctionDef; each inner part is a placeholder name."""
         source = part.source
-        if limit := outline.too_deep(part.own(source.blanked, "_")):
-            raise Unreadable(f"it has {limit}")
         text = part.own(source.text, PLACEHOLDER)
         indent = part.definition.indent if part.definition else ""
-        try:
-            node: Node = cst.parse_module(f"if 1:\n{indent}{text}\n" if indent else f"{text}\n")
-        except (cst.ParserSyntaxError, cst.CSTValidationError) as error:
-            raise Unreadable("it has a syntax error") from error
+        code = f"if 1:\n{indent}{text}" if indent else text
+        node: Node = validity.parse(code, part.own(source.blanked, "_"))
         if part.definition:
             for _ in range(2 if indent else 1):
                 node = _only_statement(node)
         node._codegen(_Placer(self, part, parent))
+        self.parts.setdefault(source, []).append(node)
         return node
 
     def spot(self, node: Node) -> Spot:
@@ -88,7 +86,7 @@ class Tree:
     def within(self, node: Node, *kinds: Callable[..., N]) -> Iterator[N]:
         """The node and its descendants of these kinds, in source order."""
         spot = self.spot(node)
-        return _of_kinds(self.order[spot.first : spot.last], kinds)
+        return _of_kinds(map(self.order.__getitem__, range(spot.first, spot.last)), kinds)
 
     def between(self, outer: Node, start: int, end: int) -> list[Node]:
         """The descendants that start between two offsets."""

@@ -1,0 +1,58 @@
+"""What goes around an expression: the wraps that edits ask for, and parentheses."""
+
+import libcst as cst
+
+from migrate_responses.rewrite import brackets
+from migrate_responses.rewrite.comments import MARK
+from migrate_responses.rewrite.edits import Wrap
+from migrate_responses.rewrite.indentation import shift
+from migrate_responses.rewrite.precedence import (
+    Binding,
+    binding,
+    inner_span,
+    needed_at,
+    needed_between,
+)
+from migrate_responses.rewrite.printer import Printer
+from migrate_responses.syntax.tree import Node
+
+_NESTING = (*brackets.OPENERS, '":', "':")
+
+
+def enclosed(printer: Printer, node: Node, code: str, needs: Binding | None) -> str:
+    """An expression with its wraps, and with parentheses only where they have a use."""
+    spot, (start, end) = printer.tree.spot(node), inner_span(printer.tree, node)
+    opening, closing = printer.copy(spot.start, start), printer.copy(end, spot.end)
+    has_layout = "\n" in opening + closing or (opening != "" and brackets.spans_lines(code))
+    for wrap in printer.index.wraps.get(node, ()):
+        if has_layout and wrap.before == ("*",):
+            code, opening, closing = opening + code + closing, "", ""
+        code = _wrapped(printer, code, wrap)
+    if has_layout:
+        return opening + code + closing
+    has = binding(MARK.sub("", code))
+    if needs is None:
+        had = binding(printer.source.text[start:end])
+        was_spare = bool(opening) and had >= needed_at(printer.tree, node, had)
+        needs = min(needed_at(printer.tree, node, has), Binding.ATOM if opening else had)
+        if was_spare and not isinstance(printer.tree.parent(node), cst.BooleanOperation):
+            return opening + code + closing
+    elif not opening and isinstance(node, cst.GeneratorExp) and not node.lpar:
+        needs = Binding.ATOM
+    return f"({code})" if has < needs else code
+
+
+def _wrapped(printer: Printer, code: str, wrap: Wrap) -> str:
+    """A bracket around code that hangs over several lines gets lines of its own."""
+    before, after = (printer.expand(side, wrap.node) for side in (wrap.before, wrap.after))
+    if binding(MARK.sub("", code)) < needed_between(before, after):
+        code = f"({code})"
+    opener = max(map(before.rfind, brackets.OPENERS))
+    is_nested = before.rstrip().endswith(_NESTING) and after.endswith(brackets.CLOSERS)
+    if not is_nested or opener < 0 or not brackets.hangs(code):
+        return before + code + after
+    outer = printer.source.indent_at(printer.tree.spot(wrap.node).start)
+    inner = outer + printer.style.indent
+    items = before[opener + 1 :] + shift(code, outer, inner) + after[:-1]
+    comma = "," * (before[opener] == "{" and code[:-1].rstrip().endswith(","))
+    return f"{before[: opener + 1]}\n{inner}{items}{comma}\n{outer}{after[-1]}"

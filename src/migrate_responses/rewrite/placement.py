@@ -1,0 +1,230 @@
+"""Put new imports where an import sorter would, and new definitions above their first use."""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import libcst as cst
+
+from migrate_responses.rewrite import comments
+from migrate_responses.rewrite.edits import Append, Edit
+from migrate_responses.rewrite.imports import Imports, Statement, aliases, module_of, package_of
+from migrate_responses.rewrite.style import Style
+from migrate_responses.rewrite.wrapping import Wrapper
+from migrate_responses.syntax.tree import Node
+
+_FUTURE, _STANDARD, _INSTALLED, _OWN, _RELATIVE = range(5)
+_DEFINITION = re.compile(r"@|(?:async|def|class)\b")
+
+
+class Insertion(NamedTuple):
+    offset: int  # the start of a line
+    lines: str
+
+
+class Wanted(NamedTuple):
+    """Where names from a module are to be imported."""
+
+    module: str
+    block: Node
+    before: int
+
+
+class _Slot(NamedTuple):
+    offset: int
+    above: int = 0  # blank lines
+    below: int = 0
+
+
+class Placement:
+    def __init__(
+        self, imports: Imports, style: Style, is_own: Callable[[str], object], as_script: str | None
+    ) -> None:
+        """`is_own` knows the project's modules. `as_script` is how an added relative import
+        reads when the file is run by its path."""
+        self.imports, self.style = imports, style
+        self._tree, self._source = imports.tree, imports.source
+        self._is_own, self._as_script = is_own, as_script
+
+    def add(
+        self, wanted: dict[Wanted, dict[str, str]], definitions: dict[int, list[str]]
+    ) -> tuple[list[Edit], list[Insertion]]:
+        """Import these names under their local ones, and define these things at their offsets."""
+        edits: list[Edit] = []
+        slots: dict[int, list[tuple[_Slot, int, str]]] = defaultdict(list)
+        for where in sorted(wanted, key=lambda w: (self._section(w.module), w.module)):
+            names = sorted(wanted[where].items(), key=lambda pair: _order(pair[0]))
+            plain = [name for name, local in names if name == local]
+            groups = [f"{name} as {local}" for name, local in names if name != local]
+            if plain and (host := self._host(where)):
+                edits += _appended(host, plain)
+            elif plain:
+                groups.insert(0, ", ".join(plain))
+            for group in groups:
+                slot, lines = self._lines(where, group)
+                slots[slot.offset].append((slot, self._section(where.module), lines))
+        texts = {offset: _joined(added) for offset, added in slots.items()}
+        for offset, codes in definitions.items():
+            above = texts.get(offset, "")
+            is_first = offset == self._source.cell_start(offset) and not above
+            gap = (
+                0 if is_first else 2 - _blank_lines(self._source.text[offset - 3 : offset] + above)
+            )
+            texts[offset] = above + "\n" * gap + "".join(f"{code}\n\n" for code in codes)
+        return edits, [Insertion(*each) for each in texts.items()]
+
+    def definition_offset(self, statement: Node) -> int:
+        """Above a top-level definition, or above the paragraph that another statement is in."""
+        tree, body = self._tree, self.imports.root.body
+        start = comments.start_with_comments(tree, statement)
+        if isinstance(statement, cst.FunctionDef | cst.ClassDef):
+            return start
+        for other in reversed([each for each in body if tree.spot(each).end < start]):
+            is_adjacent = self._after(other) == start
+            is_header = other is body[0] and self._is_docstring(other)
+            if not is_adjacent or is_header or any(tree.within(other, cst.Import, cst.ImportFrom)):
+                break
+            start = comments.start_with_comments(tree, other)
+        return start
+
+    def _host(self, where: Wanted) -> Statement | None:
+        """An import from the same module that can take more names."""
+        for statement in self.imports.before(where.block, where.before):
+            if isinstance(statement, cst.ImportFrom) and module_of(statement) == where.module:
+                if any(alias.node.asname is None for alias in aliases(statement)):
+                    return statement
+        return None
+
+    def _lines(self, where: Wanted, names: str) -> tuple[_Slot, str]:
+        wrapper, unit = Wrapper(self.style), self.style.indent
+        block = self._tree.spot(where.block)
+        indent = "" if where.block is self.imports.root else self._source.indent_at(block.start)
+
+        def line(module: str, indent: str) -> str:
+            return "\n".join(wrapper.statement(f"from {module} import {names}", indent)) + "\n"
+
+        earlier = self.imports.before(where.block, where.before)
+        if where.module.startswith(".") and self._as_script:
+            lines = (
+                f"if __package__:\n{line(where.module, unit)}else:\n{line(self._as_script, unit)}"
+            )
+            return _Slot(self._after(earlier[-1]), 1) if earlier else self._first(where), lines
+        slot = self._among(where.module, self._run(where.module, earlier)) if earlier else None
+        return slot or self._first(where), line(where.module, indent)
+
+    def _run(self, module: str, statements: list[Statement]) -> list[Statement]:
+        """The unbroken run of imports that the module's belongs in.
+
+        The code between two runs may be what installs or configures a package.
+        """
+        runs: list[list[Statement]] = []
+        end = None
+        for statement in statements:
+            start = self._tree.spot(statement).start
+            is_apart = end is None or self._source.cell_start(start) > end
+            if is_apart or self._source.blanked[end:start].strip("; \t\n\f"):
+                runs.append([])
+            runs[-1].append(statement)
+            end = self._tree.spot(statement).end
+        section, package = self._section(module), package_of(module)
+        if section >= _OWN and "sys.path" in self._source.blanked:
+            return runs[-1]
+        for run in runs if section == _INSTALLED else ():
+            if any(package_of(module_of(statement)) == package for statement in run):
+                return run
+        return runs[-1] if self._source.document.is_notebook and section > _STANDARD else runs[0]
+
+    def _among(self, module: str, run: list[Statement]) -> _Slot:
+        section = self._section(module)
+        peers = [s for s in run if self._section(module_of(s)) == section]
+        if kin := [s for s in peers if package_of(module_of(s)) == package_of(module)]:
+            peers = [s for s in peers if self._share_a_paragraph(s, kin[-1])]
+        if peers:
+            earlier = [
+                s
+                for s in peers
+                if isinstance(s, cst.Import) or module_of(s).lower() <= module.lower()
+            ]
+            return _Slot(self._after(earlier[-1]) if earlier else self._above(peers[0]))
+        if earlier := [s for s in run if self._section(module_of(s)) < section]:
+            return _Slot(self._after(earlier[-1]), above=1)
+        return _Slot(self._above(run[0]), below=1)
+
+    def _first(self, where: Wanted) -> _Slot:
+        """The place for a block's first import; in a notebook, in the cell that needs it."""
+        cell = self._source.cell_start(where.before) if where.block is self.imports.root else 0
+        body: list[Node] = list(getattr(where.block, "body", ()))
+        first, *others = (s for s in body if self._tree.spot(s).start >= cell)
+        is_documented = bool(others) and self._is_docstring(first)
+        offset = self._above(others[0] if is_documented else first, with_comments=True)
+        below = (
+            2
+            if where.block is self.imports.root
+            and self._defines(others[0] if is_documented else first)
+            else 1
+        )
+        if is_documented:
+            blanks = _blank_lines(self._source.text[offset - 3 : offset])
+            is_top = where.block is self.imports.root
+            return _Slot(self._after(first), int(is_top), max(below - blanks, 0))
+        return _Slot(offset, 0, below)
+
+    def _section(self, module: str) -> int:
+        package = package_of(module)
+        if package in sys.stdlib_module_names:
+            return _FUTURE if package == "__future__" else _STANDARD
+        if not package:
+            return _RELATIVE
+        return _OWN if self._is_own(package) else _INSTALLED
+
+    def _share_a_paragraph(self, *statements: Node) -> bool:
+        start, end = sorted(self._tree.spot(statement).start for statement in statements)
+        return "\n\n" not in self._source.text[start:end]
+
+    def _defines(self, statement: Node) -> bool:
+        return bool(_DEFINITION.match(self._source.blanked, self._tree.spot(statement).start))
+
+    def _is_docstring(self, statement: Node) -> bool:
+        spot = self._tree.spot(statement)
+        return bool(re.fullmatch(r'\w*"+', self._source.blanked[spot.start : spot.end]))
+
+    def _after(self, statement: Node) -> int:
+        line = self._tree.enclosing(statement, cst.SimpleStatementLine)
+        is_small = isinstance(statement, cst.BaseSmallStatement)
+        return (
+            self._source.line_end(self._tree.spot(line if line and is_small else statement).end) + 1
+        )
+
+    def _above(self, statement: Node, with_comments: bool = False) -> int:
+        """The start of a statement's line, or of its comments unless they head the file."""
+        start = comments.start_with_comments(self._tree, statement)
+        above = self._source.blanked[:start]
+        if above.strip() or (with_comments and self._source.text.endswith("\n\n", 0, start)):
+            return start
+        return self._source.line_start(self._tree.spot(statement).start)
+
+
+def _appended(statement: Statement, names: list[str]) -> Iterator[Edit]:
+    present = [alias.node for alias in aliases(statement)]
+    for name in names:
+        later = (node for node in present if _order(node.evaluated_name) > _order(name))
+        yield Append(statement, (name,), next(later, None))
+
+
+def _joined(added: list[tuple[_Slot, int, str]]) -> str:
+    """New imports at one place, in order, with a blank line between sections."""
+    (first, section, text), *others = added
+    for _, following, lines in others:
+        text, section = text + "\n" * (following != section) + lines, following
+    return "\n" * first.above + text + "\n" * added[-1][0].below
+
+
+def _blank_lines(text: str) -> int:
+    """How many end the text, up to two."""
+    return min(max(len(text) - len(text.rstrip("\n")) - 1, 0), 2)
+
+
+def _order(name: str) -> tuple[bool, bool, str]:
+    return not name.isupper(), not name[0].isupper(), name.lower()

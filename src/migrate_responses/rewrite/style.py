@@ -1,0 +1,77 @@
+"""The habits of a file and its project that new code follows."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from migrate_responses.syntax.blanking import blank, literals
+from migrate_responses.syntax.source import Source
+
+_SETTINGS = (".ruff.toml", "ruff.toml", "pyproject.toml", "setup.cfg", ".flake8", "tox.ini")
+_WIDTH = re.compile(r"(?m)^[ \t]*(?:max[-_])?line[-_]length[ \t]*=[ \t]*(\d{2,3})\b")
+_INDENT = re.compile(r"(?m)^indent-width[ \t]*=[ \t]*(\d)\b")
+_TARGET = re.compile(
+    r"""(?m)^(?:target-version|(?:requires-)?python)[ \t]*=[ \t\["']*(?:py3|[>=~^ ]+3\.)(\d+)"""
+)
+_USUAL_WIDTHS = (88, 100, 120)
+
+
+class Style:
+    def __init__(self, source: Source, read: Callable[[str], str]) -> None:
+        """`read` gives the text of a file in the project, or nothing."""
+        self._source, self._read = source, read
+
+    @cached_property
+    def width(self) -> int:
+        """The configured line length, else the usual one that the file's own lines suggest."""
+        if self._configured_width:
+            return self._configured_width
+        text, blanked, longest = self._source.text, self._source.blanked, 0
+        for line in re.finditer(rf"(?m)^.{{{_USUAL_WIDTHS[0]}}}.+", text):
+            length = len(blanked[line.start() : line.end()].rstrip())
+            # A formatter would have broken a line with a comma in it, but not one long string.
+            if length > longest and ", " in blanked[line.start() : line.end()]:
+                longest = length if ", " in blank(line[0]).rstrip() else longest
+        return next((width for width in _USUAL_WIDTHS if width >= longest), _USUAL_WIDTHS[-1])
+
+    @property
+    def may_be_formatted(self) -> bool:
+        """Whether a formatter would use this width."""
+        return self.width == (self._configured_width or _USUAL_WIDTHS[0])
+
+    @cached_property
+    def _configured_width(self) -> int | None:
+        return next(self._settings(_WIDTH), None)
+
+    @cached_property
+    def indent(self) -> str:
+        """One level: that of the first block, or else of the first hanging bracket."""
+        for opening in (":", "[([{]"):
+            pattern = rf"(?m)^\w[^\n]*{opening} *\n(?:[ \t]*\n)*([ \t]+)\S"
+            if found := re.search(pattern, self._source.blanked):
+                return found[1]
+        return " " * next(self._settings(_INDENT), 4)
+
+    @cached_property
+    def quote(self) -> str:
+        text = self._source.text
+        openings = (text[each.start : each.start + 3] for each in literals(text))
+        counts = Counter(opening[0] for opening in openings if opening != opening[0] * 3)
+        return "'" if counts["'"] > counts['"'] else '"'
+
+    @cached_property
+    def has_unions(self) -> bool:
+        """Whether `T | None` is the way to write an optional type."""
+        if re.search(r"\| None\b|import annotations", self._source.blanked):
+            return True
+        return "Optional[" not in self._source.blanked and next(self._settings(_TARGET), 0) >= 10
+
+    def _settings(self, pattern: re.Pattern[str]) -> Iterator[int]:
+        """The numbers that the pattern finds in the settings above the file, the nearest first."""
+        folder = self._source.path
+        while folder:
+            folder = posixpath.dirname(folder)
+            for name in _SETTINGS:
+                yield from map(int, pattern.findall(self._read(posixpath.join(folder, name))))
