@@ -45,6 +45,14 @@ def dicts_in(context: Context, given: list[Option]) -> list[Options]:
     return [options.of_dict(context, container) for container in found]
 
 
+def new_items(call: ResponsesCall, asker: object) -> list[Options]:
+    """The dicts in `input`; none if this asker has had the same input from another call."""
+    context, given = call.context, call.options["input"]
+    key = (asker, frozenset(value for option in given for value in context.present(option.cell)))
+    is_new = context.answers.setdefault(key, call.use) is call.use
+    return dicts_in(context, given) if is_new else []
+
+
 def _keywords(call: ResponsesCall) -> Problems:
     context = call.context
     for option in call.options:
@@ -102,7 +110,7 @@ def _is_written_in(call: ResponsesCall, node: Node) -> bool:
 
 def _messages(call: ResponsesCall) -> Problems:
     context = call.context
-    items = dicts_in(context, call.options["input"])
+    items = new_items(call, _messages)
     typed = [option for fields in items for option in fields["call_id"]]
     for fields in items:
         for option in fields["role"]:
@@ -115,8 +123,9 @@ def _messages(call: ResponsesCall) -> Problems:
                 message = "a message in `input` cannot hold `tool_calls`"
                 fix = "Add the `function_call` items themselves: `history += response.output`."
                 yield _fault("chat-tool-message", option.node, message, fix)
-        if fields["role"] and not _is_inspected(call, fields, "content"):
-            yield from _parts(call, fields)
+        problems = list(_parts(call, fields)) if fields["role"] else []
+        if problems and not _is_inspected(call, fields, "content"):
+            yield from problems
 
 
 def _parts(call: ResponsesCall, message: Options) -> Problems:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from migrate_responses.checks import guards, models
 from migrate_responses.checks.calls import ResponsesCall
 from migrate_responses.checks.reads import Kind, Read, follow, is_only
-from migrate_responses.checks.requests import dicts_in
+from migrate_responses.checks.requests import new_items
 from migrate_responses.outcome import Severity
 from migrate_responses.rules.request.flatten import kind_of
 from migrate_responses.rules.results.usage import USAGE
@@ -92,7 +92,7 @@ def _call_ids(call: ResponsesCall) -> Iterator[Problem]:
     context = call.context
     wrong = [
         (kind_of(context, fields), option)
-        for fields in dicts_in(context, call.options["input"])
+        for fields in new_items(call, _call_ids)
         for option in fields["call_id"]
         if is_only(call, option.cell, "item id")
     ]
