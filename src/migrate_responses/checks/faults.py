@@ -9,7 +9,6 @@ from functools import partial
 
 from migrate_responses.checks import calls, guards, models, requests, results
 from migrate_responses.flow.graph import Graph
-from migrate_responses.flow.imports import Resolver
 from migrate_responses.flow.loader import Parsed, TooFar
 from migrate_responses.needles import OPENAI_HOST
 from migrate_responses.outcome import Finding, Place
@@ -19,47 +18,25 @@ from migrate_responses.rules.http.posts import Post
 from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Problem, Skip, Then
 from migrate_responses.settings import Settings
-from migrate_responses.syntax.source import Part, Source
+from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
-_GLANCE = 10_000  # bytes of other files that a first look at one file's calls may take in
+_PATIENCE = 3_000  # the effort of one question at a first look, in bytes of code
 _MOST_REACHED = 300_000  # bytes of code that one call may add to the full graph
 
 Question = Callable[[Context], Iterator[Finding]]
-
-
-class _Surroundings(Parsed):
-    """One file and a little of the code around it. The rest passes for unreadable."""
-
-    def __init__(self, parsed: Parsed, centre: Source) -> None:
-        super().__init__(parsed.project)
-        self.tree, self.failed = parsed.tree, parsed.failed
-        self._all, self._centre, self._left = parsed, centre, _GLANCE
-
-    def source(self, path: str) -> Source | None:
-        if path != self._centre.path and self._left <= 0:
-            return None
-        return self._all.source(path)
-
-    def root(self, part: Part) -> Node | None:
-        if part.source is not self._centre:
-            self._left -= len(part.own(part.source.text, ""))
-            if self._left <= 0:
-                return None
-        return self._all.root(part)
 
 
 class Faults:
     def __init__(self, parsed: Parsed, settings: Settings) -> None:
         self._parsed, self._settings = parsed, settings
         self._full: Context | None = None
-        self._resolver: Resolver | None = None
 
     def in_file(self, source: Source) -> Iterator[Finding]:
         """Those of the file's Responses calls."""
         offsets = calls.mentions(source)
         is_large = self._parsed.project.size > _MOST_REACHED
-        glance = self._glance(source) if offsets and is_large else None
+        glance = self._glance() if offsets and is_large else None
         for offset in offsets:
             question = partial(_of_responses, source, offset)
             yield from self._ask(question, glance, source.place(offset))
@@ -76,9 +53,9 @@ class Faults:
                 suspected = list(question(first))
                 if not suspected or not first.graph.loader.is_partial:
                     return suspected
-            self._full = self._full or self._context(self._parsed)
-            loader = self._full.graph.loader
-            loader.limit = loader.lowered + _MOST_REACHED
+            self._full = self._full or self._context()
+            flow = self._full.graph.flow
+            flow.limit = flow.effort + _MOST_REACHED
             for finding in question(self._full):  # those before the limit stand
                 found.append(finding)
         except TooFar:
@@ -88,17 +65,15 @@ class Faults:
             return [Finding("internal-error", "blocker", place, message)]
         return found
 
-    def _glance(self, source: Source) -> Context:
-        context = self._context(_Surroundings(self._parsed, source))
-        context.graph.loader.allowance = _GLANCE
+    def _glance(self) -> Context:
+        context = self._context()
+        context.graph.flow.patience = _PATIENCE
+        context.graph.loader.allowance = 0
         context.graph.loader.is_partial = True
         return context
 
-    def _context(self, parsed: Parsed) -> Context:
-        """The graphs share one index of the project's modules, which is slow to make."""
-        graph = Graph(parsed, registry.FUNCTIONS, registry.PACKAGES)
-        graph.flow.resolver = self._resolver = self._resolver or graph.flow.resolver
-        return Context(graph, self._settings)
+    def _context(self) -> Context:
+        return Context(Graph(self._parsed, registry.FUNCTIONS, registry.PACKAGES), self._settings)
 
 
 def _of_responses(source: Source, offset: int, context: Context) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """Reading and writing attributes."""
 
+import re
 from functools import partial
 
 from migrate_responses.flow import classes, containers, hierarchy, library, methods
@@ -20,6 +21,7 @@ from migrate_responses.flow.model import (
     is_none,
 )
 from migrate_responses.flow.state import Flow
+from migrate_responses.syntax import nodes
 
 
 def read_attribute(flow: Flow, use: Use, value: Value) -> None:
@@ -67,6 +69,8 @@ def write_attribute(flow: Flow, use: Use, value: Value) -> None:
             order = hierarchy.lineage(flow, value.of).order
             if home := hierarchy.definer(order, str(use.key)):
                 member = flow.slot(home, use.key)
+                if f"@{use.key}.setter" in flow.tree.text(home.node):
+                    flow.want(member)
                 flow.each(use.node, member, None, partial(_call_setter, flow, use, value))
     elif not isinstance(value, Constant):
         flow.once(("stored", use), partial(flow.use, "stored", use.node, use.given))
@@ -84,9 +88,25 @@ def _read_outside(flow: Flow, use: Use, value: Value) -> None:
         if store := shared_store(flow, f"{value.path}.{use.key}"):
             flow.add(use.result, store)
             return
+    elif isinstance(value, Outside) and value.root == "argparse.ArgumentParser":
+        flow.once(("default", use), partial(_read_default, flow, use))
     elif isinstance(value, Outside) and value.root is None:
         flow.once(("guess", use), partial(classes.guess_receivers, flow, use))
     flow.derive(use, value)
+
+
+def _read_default(flow: Flow, use: Use) -> None:
+    """A command-line option may visibly have its default."""
+    flag, source = "--" + str(use.key).replace("_", "[-_]"), flow.tree.source(use.node)
+    flow.loader.load_matching(source.top, rf"{flag}[\"']")
+    for method, _ in flow.named["attribute", "add_argument"]:
+        call = next((each.call for each in method.result.uses), None) if method.result else None
+        names = (
+            [nodes.string(argument.cell.node) or "" for argument in call.positional] if call else []
+        )
+        default = call.keyword("default") if call else None
+        if default and use.result and any(re.fullmatch(flag, name) for name in names):
+            flow.link(default.cell, use.result)
 
 
 def shared_store(flow: Flow, path: str) -> Container | None:

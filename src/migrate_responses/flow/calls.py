@@ -22,6 +22,7 @@ from migrate_responses.flow.model import (
     is_none,
 )
 from migrate_responses.flow.state import Flow
+from migrate_responses.syntax.tree import Node
 
 
 def call_value(flow: Flow, use: Use, value: Value) -> None:
@@ -53,40 +54,49 @@ def call_value(flow: Flow, use: Use, value: Value) -> None:
         flow.once(("hand over", use), partial(_hand_over, flow, use, call))
 
 
+def enter(flow: Flow, use: Use, value: Value) -> None:
+    """`with` gives what `__enter__` returns or a generator yields, or else the value itself."""
+    assert use.result is not None
+    order = hierarchy.lineage(flow, value.of).order if isinstance(value, Instance) else []
+    names = [name for name in ("__enter__", "__aenter__") if hierarchy.definer(order, name)]
+    if isinstance(value, Instance) and names:
+        for name in names:
+            _call_member(flow, Call(use.node, (), use.result), value, name, use.result)
+    elif isinstance(value, Container):
+        flow.link(flow.everything(value), use.result)
+    else:
+        flow.add(use.result, value)
+
+
 def escape(flow: Flow, use: Use, value: Value) -> None:
-    """What a value holds goes wherever it goes, and a function may then be called by anyone."""
     reason: Reason = "exported" if "exported" in (use.kind, use.key) else "unseen"
     if use.kind == "returned" and use.key == "uncalled":
         reason = "uncalled"
+    if isinstance(value, Method):
+        flow.use(use.kind, use.node, flow.holding(value.container, value.node), key=use.key)
+    elif use.kind != "format":
+        _release(flow, use.node, reason, value)
+
+
+def _release(flow: Flow, node: Node, reason: Reason, value: Value) -> None:
+    """Anyone may call a function that goes out of sight, be it inside something else."""
     inner: list[Cell] = []
     if isinstance(value, Container):
         inner = [flow.everything(value), value.keys]
     elif isinstance(value, Instance) and hierarchy.is_record(flow, value.of):
         inner = [flow.everything(value)]
-    elif use.kind == "format":
-        return
     elif isinstance(value, Function):
         functions.open_to(flow, value, reason)
     elif isinstance(value, Bound):
         inner = [value.callee, *(a.cell for a in value.arguments if value.is_partial)]
-    elif isinstance(value, Method):
-        inner = [flow.holding(value.container, value.node)]
-    elif isinstance(value, Class):
-        _open_constructor(flow, use, value, reason)
-    for cell in inner:
-        _spread(flow, use, cell)
-
-
-def _spread(flow: Flow, use: Use, cell: Cell) -> None:
-    again = partial(flow.use, use.kind, use.node, cell, key=use.key, call=use.call, given=use.given)
-    flow.once((cell, use.kind, id(use.node), use.key, use.given), partial(again, nested=True))
-
-
-def _open_constructor(flow: Flow, use: Use, of: Class, reason: Reason) -> None:
-    if made := classes.initialiser(flow, of):
+    elif isinstance(value, Class) and (made := classes.initialiser(flow, value)):
         functions.open_to(flow, made, reason)
-    elif home := hierarchy.definer(hierarchy.lineage(flow, of).order, "__init__"):
-        _spread(flow, use, flow.slot(home, "__init__"))
+    elif isinstance(value, Class):
+        home = hierarchy.definer(hierarchy.lineage(flow, value).order, "__init__")
+        inner = [flow.slot(home, "__init__")] if home else []
+    for cell in inner:
+        release = partial(_release, flow, node, reason)
+        flow.once((cell, reason), partial(flow.each, node, cell, None, release))
 
 
 def _hand_over(flow: Flow, use: Use, call: Call) -> None:

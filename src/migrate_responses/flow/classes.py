@@ -164,7 +164,7 @@ def _search(flow: Flow, of: Class, kind: Kind, name: str, cell: Cell, after: str
     unread = [m.part.source.path for m in family if not flow.loader.load_matching(m.part, inside)]
     if after and not name.startswith("__"):
         beyond = rf"\.{name}(?<!self\.{name}){after}"
-        unread += flow.loader.load_in([of.part.source.path], beyond)
+        unread += flow.loader.load_in([of.part.source.path], rf"\.{name}{after}")
         unread += flow.loader.search(f".{name}", beyond)
         if kind == "attribute":
             unread += flow.loader.search(name, rf"attr\([^,\n]+, *\\?[\"']{name}\\?[\"']")

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from migrate_responses.flow import hierarchy
 from migrate_responses.flow.model import (
     Cell,
     Constant,
@@ -19,12 +20,20 @@ from migrate_responses.syntax.tree import Node
 
 
 def new(flow: Flow, node: Node | None, shape: Shape, result: Cell | None = None) -> Container:
+    """The container made at this node. There is one a shape, so recursion cannot multiply them."""
+    make = partial(_new, flow, node, shape)
+    container: Container = flow.once((node, shape, result is None), make) if node else make()
+    if result is not None:
+        flow.add(result, container)
+    return container
+
+
+def _new(flow: Flow, node: Node | None, shape: Shape) -> Container:
     container = Container(node, shape)
+    container.keys.owner = container
     container.keys.on_hold = partial(flow.track, container)
     container.keys.on_want.append(partial(flow.want, container.contents))
     container.contents.on_want.append(container.keys.on_hold)
-    if result is not None:
-        flow.add(result, container)
     return container
 
 
@@ -94,9 +103,7 @@ def write_item(flow: Flow, use: Use, value: Value) -> None:
 
 def read_slice(flow: Flow, use: Use, value: Value) -> None:
     if isinstance(value, Container):
-        include(
-            flow, flow.once(("copy", use), partial(new, flow, use.node, "list", use.result)), value
-        )
+        include(flow, new(flow, use.node, "list", use.result), value)
     else:
         _read_other(flow, use, value)
 
@@ -107,15 +114,6 @@ def iterate(flow: Flow, use: Use, value: Value) -> None:
         flow.link(value.keys if value.keyed else flow.everything(value), use.result)
     else:
         _read_other(flow, use, value)
-
-
-def enter(flow: Flow, use: Use, value: Value) -> None:
-    """`with` gives the value itself, or what a generator made into a context manager yields."""
-    assert use.result is not None
-    if isinstance(value, Container):
-        flow.link(flow.everything(value), use.result)
-    else:
-        flow.add(use.result, value)
 
 
 def key_of(use: Use) -> Key:
@@ -150,15 +148,33 @@ def _copy(flow: Flow, use: Use, target: Container, dropped: frozenset[str], valu
     if isinstance(value, Container) and value.keyed == target.keyed:
         include(flow, target, value, dropped)
     elif not isinstance(value, Constant):
-        contents = flow.read("iterate", use.node, flow.holding(value, use.cell.node))
-        if target.keyed:
-            flow.use("unmodelled", use.node, contents)
-            flow.derive(use, value, contents := Cell(use.node))
-        write(flow, target, Entry(None, contents, use.node, unseen=True))
+        others = flow.once(("others", use), partial(_copy_others, flow, use, target))
+        flow.add(others, value)
+
+
+def _copy_others(flow: Flow, use: Use, target: Container) -> Cell:
+    """A cell for the values whose contents are known only by iterating over them."""
+    others = Cell(use.cell.node)
+    contents = flow.read("iterate", use.node, others)
+    if target.keyed:
+        flow.use("unmodelled", use.node, contents)
+        contents = Cell(use.node)
+        flow.each(use.node, others, contents, partial(flow.derive, use, result=contents))
+    write(flow, target, Entry(None, contents, use.node, unseen=True))
+    return others
 
 
 def _read_other(flow: Flow, use: Use, value: Value) -> None:
     """An object's own `__getitem__` or `__iter__` is not followed, so its contents get away."""
+    if (
+        isinstance(value, Instance)
+        and "typing.NamedTuple" in hierarchy.lineage(flow, value.of).outside
+    ):
+        names = list(value.of.fields)
+        exact = isinstance(use.key, int) and abs(use.key) < len(names)
+        for name in [names[use.key]] if exact and isinstance(use.key, int) else names:
+            flow.link(flow.slot(value, name), use.result or Cell())
+        return
     if isinstance(value, Instance):
         flow.use("unmodelled", use.node, flow.holding(value, use.cell.node))
     if not (isinstance(value, Constant) and value.value is None):

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import Any
 
 import libcst as cst
@@ -234,9 +233,7 @@ class Expressions(ABC):
         def join(value: Value) -> None:
             if isinstance(value, Container):
                 shape: Shape = "dict" if value.keyed else "list"
-                made = flow.once(
-                    (id(node), shape), partial(containers.new, flow, node, shape, cell)
-                )
+                made = containers.new(flow, node, shape, cell)
                 containers.include(flow, made, value)
             elif not is_none(value):
                 flow.add(cell, plain)

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import libcst as cst
+
 from migrate_responses.flow import containers, hierarchy, records
 from migrate_responses.flow.model import (
     Argument,
@@ -94,7 +96,9 @@ def _find_callers(flow: Flow, function: Function, handle: Value) -> None:
 def _if_uncalled(flow: Flow, function: Function) -> None:
     if not function.calls and not function.opened and not flow.loader.is_partial:
         managed = function.owner and hierarchy.is_managed(flow, function.owner)
-        open_to(flow, function, "unseen" if managed else "uncalled")
+        name = function.node.name.value if isinstance(function.node, cst.FunctionDef) else ""
+        is_implicit = name.startswith("__") and name not in ("__init__", "__call__")
+        open_to(flow, function, "unseen" if managed or is_implicit else "uncalled")
 
 
 def _take_default(flow: Flow, parameter: Parameter) -> None:

@@ -2,6 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 
 import libcst as cst
 
@@ -12,6 +14,7 @@ from migrate_responses.flow import (
     containers,
     definitions,
     fixtures,
+    hierarchy,
     library,
     mocks,
     modules,
@@ -20,6 +23,7 @@ from migrate_responses.flow import (
 from migrate_responses.flow.loader import Parsed
 from migrate_responses.flow.model import (
     ESCAPES,
+    Bound,
     Cell,
     Class,
     Computed,
@@ -56,7 +60,7 @@ class Graph:
                 "set-item": containers.write_item,
                 "slice": containers.read_slice,
                 "iterate": containers.iterate,
-                "enter": containers.enter,
+                "enter": calls.enter,
                 "call": calls.call_value,
                 **dict.fromkeys(ESCAPES, calls.escape),
             },
@@ -94,7 +98,42 @@ class Graph:
 
     def uses(self, value: Value) -> list[Use]:
         """All that is done to the value. Those of a kind in `ESCAPES` are where it is lost."""
-        return [use for cell in self.cells(value) for use in cell.uses if use.kind != "internal"]
+        direct = [use for cell in self.cells(value) for use in cell.uses if use.kind != "internal"]
+        return direct + [self._nested(use) for use in self._escapes_of_holders(value)]
+
+    def _escapes_of_holders(self, value: Value) -> dict[Use, None]:
+        found: dict[Use, None] = {}
+        holders, seen = [value], {value}
+        for held in holders:
+            for cell in self.cells(held):
+                if held is not value:
+                    found.update((use, None) for use in cell.uses if use.kind in ESCAPES)
+                if cell.owner:
+                    new = [holder for holder in self._holders(cell) if holder not in seen]
+                    holders += new
+                    seen.update(new)
+        return found
+
+    def _holders(self, cell: Cell) -> list[Value]:
+        """What takes the cell's values with it: a container and its copies, a record, a partial."""
+        owner = cell.owner
+        if isinstance(owner, Instance):
+            return [owner] if hierarchy.is_record(self.flow, owner.of) else []
+        if not isinstance(owner, Container):
+            return [owner] if isinstance(owner, Bound) else []
+        copies = {owner: None}
+        pending = [owner] if owner.keyed or owner.shape == "tuple" else []
+        for each in pending:
+            for copy in each.included_by:
+                is_dropped = any(each.slots.get(key) is cell for key in copy.includes[each])
+                if copy not in copies and not is_dropped:
+                    copies[copy] = None
+                    pending.append(copy)
+        return list(copies)
+
+    def _nested(self, use: Use) -> Use:
+        nested: Use = self.flow.once(("nested", use), partial(replace, use, nested=True))
+        return nested
 
     def results(self, use: Use) -> list[Outside]:
         """The unseen values that this use makes."""

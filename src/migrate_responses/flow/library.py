@@ -29,7 +29,7 @@ from migrate_responses.syntax import nodes
 STORES = frozenset({"streamlit.session_state"})
 IDENTITY = "<identity>"
 NEW = "<new>"
-_OBSERVER = "<decorator that looks at results>"
+_OBSERVER = "<observer>"
 _TESTING = ("unittest.mock.", "mock.", "pytest")  # their models take any arguments
 
 
@@ -121,7 +121,7 @@ def _partial(flow: Flow, call: Call) -> None:
     )
     made = Bound(call.node, callee.cell, tuple(given))
     for argument in (callee, *given):
-        argument.cell.on_hold = partial(flow.track, made)
+        argument.cell.owner, argument.cell.on_hold = made, partial(flow.track, made)
     flow.add(call.result, made)
 
 
@@ -148,6 +148,11 @@ def _makes_decorator(flow: Flow, call: Call) -> None:
 def _is_callback(argument: Argument) -> bool:
     is_hook = argument.name in ("after", "before_sleep", "retry", "retry_error_callback")
     return is_hook and isinstance(argument.cell.node, cst.Lambda | cst.Name)
+
+
+def _opaque(flow: Flow, call: Call) -> None:
+    flow.use("unmodelled", call.node, call.positional[0].cell)
+    flow.add(call.result, Outside(call.node, root="functools"))
 
 
 def _observed(flow: Flow, call: Call) -> None:
@@ -289,6 +294,7 @@ FUNCTIONS = _table(
     (records.as_dict, "dataclasses.asdict"),
     (records.dump_model, records.DUMP),
     (_instantiate, f"{NEW} object.__new__"),
+    (_opaque, "functools.singledispatch functools.singledispatchmethod"),
     (_observed, _OBSERVER),
     (passes, "tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm"),
     (passes, "types.MappingProxyType rich.progress.track staticmethod"),

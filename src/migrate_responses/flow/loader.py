@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 import libcst as cst
 
 from migrate_responses.documents import Unreadable, open_document
+from migrate_responses.flow.imports import Resolver
 from migrate_responses.project import Project
 from migrate_responses.syntax.source import Part, Source
 from migrate_responses.syntax.tree import Node, Tree
@@ -25,8 +26,13 @@ class Parsed:
         self.project = project
         self.tree = Tree()
         self.failed: dict[str, str] = {}  # path to the reason
+        self._resolver: Resolver | None = None
         self._sources: dict[str, Source | None] = {}
         self._roots: dict[Part, Node | None] = {}
+
+    def resolver(self, packages: frozenset[str]) -> Resolver:
+        self._resolver = self._resolver or Resolver(self.project, packages)
+        return self._resolver
 
     def source(self, path: str) -> Source | None:
         if path not in self._sources:
@@ -53,9 +59,9 @@ class Loader:
         self.source = parsed.source
         self.roots: dict[Part, Node | None] = {}
         self.lowered = 0  # bytes
-        self.limit = math.inf  # of those, past which `load` raises TooFar
         self.allowance = math.inf  # bytes that searches of other files may still lower
         self.is_partial = False  # a search was left out, so answers may lack values
+        self.is_patient: Callable[[], bool] = lambda: True  # whether to search at all
         self._parsed = parsed
         self._lower = lower
         self._unsearched: dict[tuple[str, str], list[str]] = {}
@@ -66,8 +72,6 @@ class Loader:
             self.roots[part] = None
             if part.outer is None or self.load(part.outer):
                 self.lowered += _size(part)
-                if self.lowered > self.limit:
-                    raise TooFar
                 if root := self._parsed.root(part):
                     self.roots[part] = root
                     self._lower(part, root)
@@ -86,6 +90,8 @@ class Loader:
 
     def load_matching(self, part: Part, pattern: str) -> bool:
         """Lower those of the part and its inner parts whose text matches."""
+        if not self.is_patient():
+            return True
         matches = re.compile(pattern).finditer(part.source.text, part.start, part.end)
         loaded = [self.load(inner) for inner in dict.fromkeys(part.at(m.start()) for m in matches)]
         return all(loaded)
@@ -139,4 +145,6 @@ def word(name: str) -> str:
 
 
 def _size(part: Part) -> int:
-    return part.end - part.start - sum(inner.end - inner.start for inner in part.inner)
+    """Its bytes of code: comments, indentation and the text of strings cost next to nothing."""
+    own = part.own(part.source.blanked, "")
+    return len(own) - own.count(" ") - own.count('"')

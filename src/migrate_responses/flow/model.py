@@ -47,7 +47,7 @@ class Cell:
         self.feeds: list[Use] = []  # those that pass this cell's values on, such as calls
         self.wanted = False
         self.maker: Use | None = None
-        self.owner: Holder | None = None
+        self.owner: Value | None = None  # the holder of a slot, or the partial of an argument
         self.annotation: Node | None = None
         self.accepts: Callable[[Value], bool] | None = None
         self.load: Hook | None = None  # parses the code that fills the cell

@@ -10,7 +10,7 @@ from migrate_responses.flow.state import Flow
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
-DUMP = "<dump of a model>"
+DUMP = "<dump>"
 DUMP_METHODS = ("model_dump", "dict")
 _SEQUENCES = ("list", "List", "Sequence")
 _CHANGE_THE_DUMP = ("alias", "extra", "computed_field", "_serializer", "exclude")

@@ -18,6 +18,7 @@ class Solver:
         self._wants: list[Cell] = []
         self._hooks: deque[Hook] = deque()
         self._last: list[Hook] = []
+        self.steps = 0
 
     def add(self, cell: Cell, value: Value) -> Cell:
         if value not in cell.values and (cell.accepts is None or cell.accepts(value)):
@@ -78,16 +79,23 @@ class Solver:
 
     def solve(self) -> None:
         while True:
+            self.steps += 1
             if self._wants:
                 self._pull(self._wants.pop())
             elif self._arrivals:
                 self._push(*self._arrivals.popleft())
+            elif self._hooks and not self.goes_on():
+                self._hooks.clear()
             elif self._hooks:
                 self._hooks.popleft()()
             elif self._last:
                 self._last.pop()()
             else:
                 return
+
+    def goes_on(self) -> bool:
+        """Whether the question at hand is still worth following."""
+        return True
 
     def _pull(self, cell: Cell) -> None:
         if cell.load:

@@ -1,5 +1,6 @@
 """Lower assignments and control flow."""
 
+import re
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -9,7 +10,7 @@ from typing import Any
 import libcst as cst
 
 from migrate_responses.documents import CELL_END
-from migrate_responses.flow import containers
+from migrate_responses.flow import containers, hierarchy
 from migrate_responses.flow.expressions import Expressions
 from migrate_responses.flow.model import (
     Cell,
@@ -24,6 +25,8 @@ from migrate_responses.flow.model import (
 from migrate_responses.flow.scopes import Bindings, Frame
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
+
+_SWALLOWS = re.compile(r"suppress|[rR]aises|move_on")
 
 
 class Statements(Expressions):
@@ -157,16 +160,25 @@ class Statements(Expressions):
         scope, start = self.scope, len(self.scope.log)
         with scope.branch() as body:
             self.block(node.body.body)
-            midway = scope.log[start:]
+            last = node.body.body[-1]  # if that binds a name, nothing is left that could raise
+            is_final = isinstance(last, cst.SimpleStatementLine) and len(last.body) == 1
+            midway = [
+                (name, cell)
+                for name, cell in scope.log[start:]
+                if not (
+                    is_final
+                    and cell.node
+                    and self.flow.tree.enclosing(cell.node, cst.Assign, cst.NamedExpr)
+                    is getattr(last, "body", [None])[0]
+                )
+            ]
             self.block(node.orelse.body.body if node.orelse else ())
         frames = [body]
         for handler in node.handlers:
             with scope.branch() as frame:
                 self._interrupt(midway)
-                if handler.type:
-                    self.value(handler.type)
-                if handler.name:
-                    self.assign(handler.name.name, self.flow.holding(Outside(handler, root="")))
+                if handler.type and handler.name:
+                    self.assign(handler.name.name, self._caught(handler, self.value(handler.type)))
                 self.block(handler.body.body)
             frames.append(frame)
         paths = _live(*frames)
@@ -178,6 +190,21 @@ class Statements(Expressions):
             rebound = {name: scope.reaching(final, name) for name, _ in scope.log[start:]}
             paths = [path | rebound for path in paths]
         scope.merge(paths)
+
+    def _caught(self, handler: Node, kinds: Cell) -> Cell:
+        flow, error = self.flow, Cell(handler)
+
+        def catch(kind: Value) -> None:
+            if isinstance(kind, Container):
+                flow.each(handler, flow.everything(kind), error, catch)
+            elif isinstance(kind, Class):
+                for each in hierarchy.descendants(flow, kind):
+                    flow.add(error, each.instance)
+            else:
+                flow.add(error, flow.once(handler, partial(Outside, handler, root="")))
+
+        flow.each(handler, kinds, error, catch)
+        return error
 
     def _interrupt(self, made: list[tuple[str, Cell]]) -> None:
         """An exception may have come after any of these bindings, or before them all."""
@@ -192,7 +219,13 @@ class Statements(Expressions):
             entered = self.flow.read("enter", item, self.value(item.item))
             if item.asname:
                 self.assign(item.asname.name, entered)
-        self.block(node.body.body)
+        if not any(_SWALLOWS.search(self.flow.tree.text(item.item)) for item in node.items):
+            self.block(node.body.body)
+            return
+        start = len(self.scope.log)
+        with self.scope.branch():
+            self.block(node.body.body)
+        self._interrupt(self.scope.log[start:])
 
     def _match(self, node: cst.Match) -> None:
         tree, subject = self.flow.tree, self.value(node.subject)

@@ -1,13 +1,14 @@
 """Analyse the calls in as little of the project as settles each of them.
 
-A large project first gets a glance, in which searches stop after a fixed amount of code. What
-blocks a call there blocks it for good, as more code only adds values. The other calls are then
-analysed in full.
+A large project first gets glances, in which each question is followed only so far. What blocks a
+call there blocks it for good, as more code only adds values. The rest is then analysed in full.
 """
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from migrate_responses.flow.graph import Graph
 from migrate_responses.flow.loader import Parsed, TooFar
@@ -21,15 +22,23 @@ from migrate_responses.rules.http import posts
 from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Problem
 from migrate_responses.settings import Settings
-from migrate_responses.syntax.tree import Node
-
-MOST_REACHED = 3_000_000  # bytes of code that one call may add to the graph
-_SMALL_PROJECT = 500_000  # bytes
-_GLANCE = 20_000  # bytes
-# Blockers that a missing value could cause, and that a glance therefore cannot settle.
-_UNSURE = ("cannot-rewrite", "unsupported-read", "azure-deployment", "internal-error")
 
 Progress = Callable[[int, int], None]
+
+
+class Depth(NamedTuple):
+    """How far a pass goes, in bytes of code or work of the same cost."""
+
+    searches: float  # of other files, in all
+    question: float  # for each one
+
+
+MOST_EFFORT = 3_000_000  # for one call in full
+_SMALL_PROJECT = 500_000  # bytes
+_GLANCES = (Depth(10_000, 5_000), Depth(100_000, 40_000))
+_IN_FULL = Depth(math.inf, math.inf)
+# Blockers that a missing value could cause, and that a glance therefore cannot settle.
+_UNSURE = ("cannot-rewrite", "unsupported-read", "azure-deployment", "internal-error")
 
 
 @dataclass
@@ -39,101 +48,138 @@ class Pass:
     tasks: Tasks
     sites: list[Site] = field(default_factory=list)
     units: list[Unit] = field(default_factory=list)
+    current: Site | None = None  # the call being followed, as the pass before knew it
+
+    @classmethod
+    def start(cls, parsed: Parsed, settings: Settings, depth: Depth) -> "Pass":
+        graph = Graph(parsed, registry.FUNCTIONS, registry.PACKAGES)
+        graph.loader.allowance, graph.flow.patience = depth
+        return cls(Tasks(Context(graph, settings)))
 
     @property
     def context(self) -> Context:
         return self.tasks.context
 
+    @property
+    def is_exact(self) -> bool:
+        return not self.context.graph.loader.is_partial
+
+    def find(self, paths: list[str], progress: Progress) -> None:
+        """Analyse every call in these files."""
+        self._allow()
+        survey.prepare(self.context)
+        found = [*posts.discover(self.context, paths), *sites.discover(self.context, paths)]
+        for done, site in enumerate(found):
+            progress(done, len(found))
+            self._analyse(site)
+        self._form()
+
+    def revisit(self, earlier: list[Site], aliased: list[str], with_tests: bool) -> None:
+        """Analyse calls that a glance found, and those through an alias made in these files."""
+        context = self.context
+        for self.current in earlier if context.graph.flow.patience == math.inf else ():
+            self._allow()
+            survey.follow(context, self.current.node)
+        self.current = None
+        self._allow()
+        if with_tests:
+            survey.prepare(context, [site.node for site in earlier])
+        urls = (url for site in earlier if isinstance(site, posts.Post) for url in site.urls)
+        posts.discover(context, {context.tree.source(url).path for url in urls})
+        more = sites.discover(context, aliased) if aliased else []
+        for self.current in earlier:
+            self._allow()
+            if site := sites.site_of(context, self.current.node):
+                self._analyse(site)
+        self.current = None
+        for site in (site for site in more if site not in self.sites):
+            self._analyse(site)
+        self._form()
+
+    def unsettled(self) -> list[Site]:
+        """Take out the calls that more code could still free."""
+        sure = {
+            site
+            for unit in self.units
+            for site in unit.sites
+            if site in unit.skipped or any(map(_is_sure, unit.problems[site]))
+        }
+        left = [site for site in self.sites if site not in sure]
+        self.sites = [site for site in self.sites if site in sure]
+        return left
+
+    def give_up(self, site: Site) -> None:
+        message = f"its values reach more than {MOST_EFFORT // 10**6} MB of code"
+        unit = next(unit for unit in self.units if site in unit.sites)
+        unit.problems[site].append(Problem("too-far", site.node, message))
+        self.sites.append(site)
+
+    def _allow(self) -> None:
+        flow = self.context.graph.flow
+        flow.limit = flow.effort + MOST_EFFORT if flow.patience == math.inf else math.inf
+
+    def _analyse(self, site: Site) -> None:
+        self._allow()
+        if not survey.is_test_of_a_double(self.context, site):
+            self.sites.append(site)
+            is_glance = self.context.graph.flow.patience < math.inf
+            self.tasks.analyse(site, self._settles if is_glance else None)
+
+    def _settles(self, problem: Problem) -> bool:
+        settings = self.context.settings
+        may_convert = settings.grants(adapting.FLAG) and not problem.final
+        is_lifted = may_convert or (problem.flag is not None and settings.grants(problem.flag))
+        return not self.is_exact and _is_sure(problem) and not is_lifted
+
+    def _form(self) -> None:
+        self.context.graph.flow.limit = math.inf
+        chosen = set(self.sites)
+        formed = units.form(self.tasks, self.context.settings)
+        self.units = [unit for unit in formed if not chosen.isdisjoint(unit.sites)]
+
 
 def analyse(parsed: Parsed, settings: Settings, paths: list[str], progress: Progress) -> list[Pass]:
     """The last pass is exact for its calls, and only those can be ready to migrate."""
-    is_large = parsed.project.size > _SMALL_PROJECT
-    glance = _start(parsed, settings, is_glance=is_large)
-
-    def settles(problem: Problem) -> bool:
-        may_convert = settings.grants(adapting.FLAG) and not problem.final
-        is_lifted = may_convert or (problem.flag is not None and settings.grants(problem.flag))
-        return glance.context.graph.loader.is_partial and _is_sure(problem) and not is_lifted
-
-    context = glance.context
-    survey.prepare(context)
-    found = [*posts.discover(context, paths), *sites.discover(context, paths)]
-    glance.sites = [site for site in found if not survey.is_test_of_a_double(context, site)]
-    for done, site in enumerate(glance.sites):
-        progress(done, len(glance.sites))
-        glance.tasks.analyse(site, settles if is_large else None)
-    _form(glance)
-    if not context.graph.loader.is_partial:
-        return [glance]
-    unit_of = {site: unit for unit in glance.units for site in unit.sites}
-    settled = {site.node for site in glance.sites if _is_settled(unit_of[site], site)}
-    aliased = sites.with_aliased_resources(context, paths)
-    while True:
-        exact = _start(parsed, settings, is_glance=False)
-        nodes = [site.node for site in glance.sites if site.node not in settled]
-        raw = [s for s in glance.sites if isinstance(s, posts.Post) and s.node not in settled]
-        urls = [url for post in raw for url in post.urls]
-        too_far = _in_full(exact, nodes, urls, aliased, settled, progress)
-        if too_far is None:
-            break
-        if too_far in nodes:
-            site = next(site for site in glance.sites if site.node is too_far)
-            message = f"its values reach more than {MOST_REACHED // 10**6} MB of code"
-            unit_of[site].problems[site].append(Problem("too-far", site.node, message))
-        settled.add(too_far)
-        aliased = aliased if too_far in nodes else []
+    if parsed.project.size <= _SMALL_PROJECT:
+        with suppress(TooFar):
+            only = Pass.start(parsed, settings, _IN_FULL)
+            only.find(paths, progress)
+            return [only]
+    made = [Pass.start(parsed, settings, _GLANCES[0])]
+    made[0].find(paths, progress)
+    if made[0].is_exact:
+        return made
+    aliased = sites.with_aliased_resources(made[0].context, paths)
+    left = made[0].unsettled()
+    for depth in _GLANCES[1:] if left else ():
+        made.append(Pass.start(parsed, settings, depth))
+        made[-1].revisit(left, [], with_tests=True)
+        left = made[-1].unsettled()
+    exact = _in_full(parsed, settings, made[-1], left, aliased)
     judged = {site.node for site in exact.sites}
-    glance.sites = [site for site in glance.sites if site.node in settled - judged]
-    return [glance, exact]
-
-
-def _start(parsed: Parsed, settings: Settings, is_glance: bool) -> Pass:
-    graph = Graph(parsed, registry.FUNCTIONS, registry.PACKAGES)
-    if is_glance:
-        graph.loader.allowance = _GLANCE
-    return Pass(Tasks(Context(graph, settings)))
+    for glance in made:
+        glance.sites = [site for site in glance.sites if site.node not in judged]
+    return [*made, exact]
 
 
 def _in_full(
-    exact: Pass,
-    nodes: list[Node],
-    urls: list[Node],
-    aliased: list[str],
-    settled: set[Node],
-    progress: Progress,
-) -> Node | None:
-    """Analyse these calls in full; stop at one that passes the limit, and return it."""
-    context, loader = exact.context, exact.context.graph.loader
-    if not nodes and not aliased:
-        return None
-    current = nodes[0] if nodes else None
-    try:
-        survey.prepare(context)
-        posts.discover(context, {context.tree.source(url).path for url in urls})
-        more = [site.node for site in sites.discover(context, aliased) if site.node not in settled]
-        for done, current in enumerate(dict.fromkeys([*nodes, *more])):
-            progress(done, len(nodes))
-            loader.limit = loader.lowered + MOST_REACHED
-            if (site := sites.site_of(context, current)) and not survey.is_test_of_a_double(
-                context, site
-            ):
-                exact.sites.append(site)
-                exact.tasks.analyse(site)
-    except TooFar:
-        return current
-    loader.limit = math.inf
-    _form(exact)
-    return None
-
-
-def _form(done: Pass) -> None:
-    chosen = set(done.sites)
-    formed = units.form(done.tasks, done.context.settings)
-    done.units = [unit for unit in formed if not chosen.isdisjoint(unit.sites)]
-
-
-def _is_settled(unit: Unit, site: Site) -> bool:
-    return site in unit.skipped or any(map(_is_sure, unit.problems[site]))
+    parsed: Parsed, settings: Settings, glance: Pass, left: list[Site], aliased: list[str]
+) -> Pass:
+    """Start again without whatever passes the limit: a call, the aliases, or the tests."""
+    with_tests = True
+    while True:
+        exact = Pass.start(parsed, settings, _IN_FULL)
+        try:
+            if left or aliased:
+                exact.revisit(left, aliased, with_tests)
+        except TooFar:
+            if exact.current:
+                glance.give_up(exact.current)
+                left = [site for site in left if site is not exact.current]
+            else:
+                with_tests, aliased = bool(aliased), []
+        else:
+            return exact
 
 
 def _is_sure(problem: Problem) -> bool:

@@ -96,10 +96,19 @@ def environment(context: Context, client: Node, variable: str) -> Steps:
 
 
 def _is_fallback(context: Context, option: Option, host: str) -> bool:
-    """Whether the host is named only as the default of an environment variable."""
+    """Whether the host is named only as the default of a variable or a command-line option."""
     values = context.graph.leaves(option.cell)
     naming = [v for v in values if isinstance(v, Constant) and host in str(v.value).lower()]
     reads = [v.node for v in values if isinstance(v, Outside) and v.root == "os.environ" and v.node]
+    defaults = (context.tree.enclosing(v.node, cst.Arg) for v in naming if v.node)
+    reads += [
+        a
+        for a in defaults
+        if a
+        and a.keyword
+        and a.keyword.value == "default"
+        and any(isinstance(v, Outside) for v in values)
+    ]
     inside = (any(v.node and context.tree.holds(read, v.node) for read in reads) for v in naming)
     return bool(naming) and all(inside)
 

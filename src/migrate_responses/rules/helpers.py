@@ -72,19 +72,24 @@ def input_items(flavours: frozenset[str]) -> Helper:
 
 
 def _input_items(flavours: frozenset[str]) -> str:
-    fields = [f"fields = {{{CALL_FIELDS[flavour]}}}" for flavour in sorted(flavours)]
+    lines = [
+        "def _input_items(message: ${typing.Any}) -> list[${typing.Any}]:",
+        '    """The items that one entry of the history stands for."""',
+    ]
+    if "replies" in flavours:
+        lines += ["    if not isinstance(message, dict):", "        return list(message.output)"]
+    fields = [f"fields = {{{CALL_FIELDS[each]}}}" for each in sorted(flavours - {"replies"})]
+    if not fields:
+        return "\n".join([*lines, "    return [message]", ""])
     if len(fields) > 1:
         fields = ["if isinstance(call, dict):", f"    {fields[0]}", "else:", f"    {fields[1]}"]
-    lines = "".join(f"        {line}\n" for line in fields)
-    return f"""\
-def _input_items(message: ${{typing.Any}}) -> list[${{typing.Any}}]:
-    \"""Split an assistant's turn into its text and an item for each tool call.\"""
-    if message.get("role") != "assistant":
-        return [message]
-    text = message.get("content")
-    items = [{{"role": "assistant", "content": text}}] if text else []
-    for call in message.get("tool_calls") or []:
-{lines}\
-        items.append({{"type": "function_call", **fields}})
-    return items
-"""
+    lines += [
+        '    if message.get("role") != "assistant":',
+        "        return [message]",
+        '    text = message.get("content")',
+        '    items = [{"role": "assistant", "content": text}] if text else []',
+        '    for call in message.get("tool_calls") or []:',
+        *(f"        {line}" for line in fields),
+        '        items.append({"type": "function_call", **fields})',
+    ]
+    return "\n".join([*lines, "    return items", ""])

@@ -17,7 +17,7 @@ KEYED = ("item", "delete", "contains")
 def rekeyed(context: Context, container: Container, keys: frozenset[str], what: str) -> Steps:
     """These keys of a dict are renamed, moved or given other values."""
     yield Reshapes()
-    for use in context.graph.uses(container):
+    for use in unseen.uses_of(context, container):
         if use.kind in ESCAPES:
             yield from handed_on(context, use, what)
         elif use.kind in ("keys", "iterate", "compare", "length") or (
@@ -33,7 +33,7 @@ def rekeyed(context: Context, container: Container, keys: frozenset[str], what: 
 def regrown(context: Context, history: Container) -> Steps:
     """One entry of this list becomes any number of output items, of other shapes."""
     yield Reshapes()
-    for use in context.graph.uses(history):
+    for use in unseen.uses_of(context, history):
         if use.kind in ESCAPES:
             yield from handed_on(context, use, "a history that gains output items")
         elif use.kind not in ("attribute", "copy", "test", "isinstance"):

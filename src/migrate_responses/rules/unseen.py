@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import libcst as cst
 
 from migrate_responses.flow import paths
-from migrate_responses.flow.model import Cell, Outside, Use, Value
+from migrate_responses.flow.model import Cell, Instance, Outside, Use, Value
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.steps import Problem
 from migrate_responses.syntax.tree import Node
 
 CLOSED_WORLD = "--allow closed-world"
+_SERIALISERS = ("json", "pickle.", "yaml.", "orjson.", "dill.", "joblib.", "shelve.")
 # Outside code that only looks at what it is given.
 _READERS = (
     "print", "str", "repr", "format", "sum", "any", "all", "max", "id", "hash", "open", "json.",
@@ -77,6 +78,38 @@ def escape(context: Context, use: Use, code: str, what: str) -> Problem:
     return Problem(
         code, node, f"{what} {verb.get(use.kind, 'is used whole')} at {context.code(node)}"
     )
+
+
+def uses_of(context: Context, value: Value) -> list[Use]:
+    """The value's uses, and those that carry off an object with the value in one of its fields."""
+    graph, carried = context.graph, []
+    for cell in graph.cells(value):
+        if isinstance(cell.owner, Instance):
+            name = next(key for key, slot in cell.owner.slots.items() if slot is cell)
+            leaving = [use for use in graph.uses(cell.owner) if use.kind in ("argument", "stored")]
+            comes_back = bool(leaving) and _is_read_unseen(context, str(name))
+            carried += [use for use in leaving if comes_back or _looks_inside(context, use)]
+    return [*graph.uses(value), *carried]
+
+
+def _is_read_unseen(context: Context, name: str) -> bool:
+    """Whether the attribute is read from something that may be any object at all."""
+    reads = (
+        use
+        for use in context.graph.named("attribute", name)
+        if use.cell not in context.graph.flow.receivers
+    )
+    owners = (owner for use in reads for owner in context.graph.origins(use.cell))
+    return any(
+        isinstance(o, Outside) and not o.path and "openai" not in (o.root or "") for o in owners
+    )
+
+
+def _looks_inside(context: Context, use: Use) -> bool:
+    is_template = bool(
+        use.given and use.given.maker and use.given.maker.key in ("format", "render")
+    )
+    return is_template or any(root.startswith(_SERIALISERS) for root in callee_roots(context, use))
 
 
 def callee_roots(context: Context, use: Use) -> set[str]:

@@ -4,7 +4,7 @@ import libcst as cst
 
 from migrate_responses.flow.graph import GAP
 from migrate_responses.flow.model import Container, Outside, is_none
-from migrate_responses.rewrite.edits import CannotRewrite, Edit, Items, Operand, text
+from migrate_responses.rewrite.edits import CannotRewrite, Edit, Items, Operand, Replace, text
 from migrate_responses.rules import annotations, options, shapes
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.history import parts, turns
@@ -12,6 +12,7 @@ from migrate_responses.rules.options import Option, Options
 from migrate_responses.rules.request import flatten
 from migrate_responses.rules.results import kinds
 from migrate_responses.rules.results.text import may_be_none
+from migrate_responses.rules.sites import sites_given
 from migrate_responses.rules.steps import Problem, Steps, Then
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -91,14 +92,15 @@ def _result(context: Context, container: Container, fields: Options, roles: set[
 
 def _item_type(context: Context, role: Option, fields: Options) -> Edit:
     """A custom tool's result has a type of its own, which only its call can tell."""
-    for option in fields["tool_call_id"]:
-        for value in context.present(option.cell):
-            read = value.use if isinstance(value, Outside) and value.use else None
-            if read and kinds.sources(context, read.cell, "call").offer_custom():
-                if read.node is not option.value or not nodes.dotted(read.cell.node):
-                    raise CannotRewrite(option.node, "this may answer a function or a custom tool")
-                return text(role.value, f'{nodes.dotted(read.cell.node)}.type + "_output"')
-    return text(role.value, '"function_call_output"')
+    uses = context.graph.uses(fields.dicts[0])
+    if not any(site.offers_custom_tools for use in uses for site in sites_given(context, use)):
+        return text(role.value, '"function_call_output"')
+    paired = fields.only("tool_call_id")
+    read = paired.value if paired else None
+    call = read.value if isinstance(read, cst.Attribute) and nodes.dotted(read) else None
+    if call is None or not kinds.sources(context, context.graph.cell(call), "call").sites:
+        raise CannotRewrite(role.node, "this may answer a function or a custom tool")
+    return Replace(role.value, (call, '.type + "_output"'))
 
 
 def _call(context: Context, name: Option) -> Node:

@@ -58,8 +58,12 @@ def spread(context: Context, entry: Entry) -> Steps:
             yield Wrap(value, (), (".output",), loose=not _is_plain(value), inner=True)
     elif len(dicts) == len(values) and all(_is_rewritten(context, each) for each in dicts):
         yield from (Then(_turn, each) for each in dicts)
-    elif len(dicts) == len(values) and not any(_is_rewritten(context, each) for each in dicts):
-        yield from _split(context, value, [each for each in dicts if is_turn(context, each)])
+    elif all(each in dicts or kinds.is_kind(context, each, "message") for each in values):
+        if any(_is_rewritten(context, each) for each in dicts):
+            raise CannotRewrite(entry.node, "this turn is also added elsewhere, in another way")
+        has_replies = len(dicts) < len(values)
+        yield from [Then(kinds.exclusive, entry.value, "message")] if has_replies else ()
+        yield from _split(context, value, [d for d in dicts if is_turn(context, d)], has_replies)
     else:
         raise CannotRewrite(entry.node, "this adds a reply on some paths and a dict on others")
 
@@ -81,9 +85,9 @@ def _is_one_piece(context: Context, container: Container) -> bool:
     return is_turn(context, container) and (is_written or bool(_whole_reply(context, container)))
 
 
-def _split(context: Context, value: Node, turns: list[Container]) -> Steps:
+def _split(context: Context, value: Node, turns: list[Container], has_replies: bool) -> Steps:
     """The dicts keep their shape, and a helper splits them as they are added."""
-    flavours: set[str] = set()
+    flavours = {"replies"} if has_replies else set()
     for container in turns:
         fields = options.of_dict(context, container)
         if fields["function_call"] or not flatten.is_complete(context, container, value):

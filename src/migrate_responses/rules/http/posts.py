@@ -17,6 +17,7 @@ from migrate_responses.syntax.tree import Node
 
 PATH = "chat/completions"
 _ENDS_A_URL = re.compile(rf"{PATH}/?[\"']")
+_POSTS = re.compile(rb"(?:requests|httpx)\.(?:post|request|Session|Client|AsyncClient)\(")
 _LIBRARIES = ("requests.", "httpx.")
 
 
@@ -64,8 +65,9 @@ class _PostRequest(Request):
 def discover(context: Context, paths: Iterable[str]) -> list[Post]:
     found: dict[Post, None] = {}
     for path in sorted(paths):
-        holds_url = PATH.encode() in context.project.read(path)
-        source = context.graph.loader.source(path) if holds_url else None
+        data = context.project.read(path)
+        may_post = PATH.encode() in data and (b"api.openai.com" in data or _POSTS.search(data))
+        source = context.graph.loader.source(path) if may_post else None
         for string in _urls(context, source) if source else ():
             for use in uses_of_url(context, string):
                 if post := _post(context, use):
@@ -99,7 +101,8 @@ def uses_of_url(context: Context, string: Node) -> list[Use]:
 def _urls(context: Context, source: Source) -> Iterator[Node]:
     for found in _ENDS_A_URL.finditer(source.text):
         part, at = source.top.at(found.start()), found.start()
-        if source.blanked[at] == '"' and context.graph.loader.load(part):
+        is_url = source.blanked[at] == '"' and source.blanked[found.end() : found.end() + 1] != '"'
+        if is_url and context.graph.loader.load(part):
             root = context.graph.loader.roots[part]
             strings = context.tree.within(root, cst.BaseString) if root else ()
             spots = (context.tree.spot(s) for s in strings if id(s) in context.graph.flow.cells)

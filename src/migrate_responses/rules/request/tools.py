@@ -3,7 +3,7 @@
 import libcst as cst
 
 from migrate_responses.flow.model import Constant, Container, Outside, Value, is_none
-from migrate_responses.rewrite.edits import Append, Imported, Replace, Wrap, text
+from migrate_responses.rewrite.edits import Append, CannotRewrite, Imported, Replace, Wrap, text
 from migrate_responses.rules import adapting, annotations, options, shapes, unseen
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.options import Option
@@ -145,6 +145,8 @@ def _built_tool(context: Context, tool: Outside, is_create: bool) -> Steps:
 def _choice(context: Context, option: Option) -> Steps:
     yield from _not_null(context, option, '"auto"')
     for value in context.present(option.cell):
+        if isinstance(value, Container) and _is_definition(context, value):
+            raise CannotRewrite(option.node, "a whole definition is given as the choice")
         if isinstance(value, Container):
             yield Then(_tool, value, False)
         elif not isinstance(value, Constant):
@@ -158,7 +160,11 @@ def _function(context: Context, function: Container) -> Steps:
 
 
 def _typed(context: Context, container: Container) -> Steps:
-    first = next(iter(options.of_dict(context, container)))
+    first = next(iter(options.of_dict(context, container)), None)
+    if first is None or first.holder is not container.node:
+        raise CannotRewrite(
+            container.node or container.entries[0].node, "this dict is filled in later"
+        )
     yield Append(first.holder, first.like("type", '"function"'), first.node)
 
 

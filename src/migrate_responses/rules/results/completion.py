@@ -101,12 +101,14 @@ def _logprobs(context: Context, use: Use) -> Steps:
     yield from reading.follow(context, use, LOGPROBS)
 
 
-def _always_has_logprobs(context: Context, use: Use) -> bool:
-    sites = kinds.sources(context, use.cell, "choice").sites
+def _always_has_logprobs(context: Context, use: Use, kind: kinds.Kind = "choice") -> bool:
+    sites = kinds.sources(context, use.cell, kind).sites
     return all(r.strings("logprobs") == {"True"} for site in sites for r in site.requests)
 
 
 def _logprobs_tested(context: Context, use: Use) -> Steps:
+    if _always_has_logprobs(context, use, "logprobs"):
+        return
     yield reading.unsupported(context, use, "`logprobs`, which is None when it is not asked for,")
 
 

@@ -52,7 +52,7 @@ def follow(context: Context, read: Use, shape: Shape) -> Steps:
 
 def value_uses(context: Context, value: Outside, shape: Shape) -> Steps:
     yield from annotations.retype(context, value, shape.types)
-    for use in context.graph.uses(value):
+    for use in unseen.uses_of(context, value):
         if use.kind not in _BLOCKING or not _cannot_arrive(context, value, use):
             yield Then(one_use, use, shape)
 

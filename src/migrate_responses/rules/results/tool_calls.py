@@ -11,6 +11,7 @@ from migrate_responses.rewrite.edits import (
     Operand,
     Piece,
     Replace,
+    Wrap,
     text,
 )
 from migrate_responses.rules import helpers
@@ -33,7 +34,7 @@ def tool_calls(context: Context, use: Use) -> Steps:
     found = kinds.sources(context, use.cell, "message")
     parent, test = tree.parent(node), nodes.presence_test(tree, node)
     if isinstance(parent, cst.BooleanOperation) and isinstance(parent.operator, cst.Or):
-        if tree.text(parent.right) in ("[]", "()") and parent.left is node:
+        if "".join(tree.text(parent.right).split()) in ("[]", "()") and parent.left is node:
             yield Replace(parent, (node,))
             parent = tree.parent(parent)
     alias = aliases.only_binding(context, base)
@@ -138,6 +139,13 @@ def _compared(context: Context, use: Use) -> Steps:
         yield reading.by_truth(context, *test, Operand(use.node))
 
 
+def _tested(context: Context, use: Use) -> Steps:
+    """`calls and ...` as a value was None without calls."""
+    if reading.is_only_tested(context, use.node) and not nodes.is_tested(context.tree, use.node):
+        yield Then(kinds.exclusive, use.cell, "calls")
+        yield Wrap(use.node, (), (" or None",), loose=True)
+
+
 def _type(context: Context, use: Use) -> Steps:
     compared = nodes.comparison(context.tree, use.node)
     if compared and (name := _TYPES.get(nodes.string(compared[2]) or "")):
@@ -218,7 +226,7 @@ CALLS = Shape(
     "calls",
     "the list of tool calls",
     {},
-    {**dict.fromkeys(("item", "iterate", "slice"), _element), "compare": _compared}
+    {**dict.fromkeys(("item", "iterate", "slice"), _element), "compare": _compared, "test": _tested}
     | dict.fromkeys(("length", "copy"), same),
     replayable=True,
 )

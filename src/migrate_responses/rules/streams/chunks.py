@@ -97,7 +97,8 @@ def _text(context: Context, use: Use) -> Steps:
                 and context.graph.origins(each.cell) == [value]
                 and nodes.is_tested(context.tree, test[0])
             ):
-                yield Known(*test)
+                if not any(context.tree.within(test[0], cst.NamedExpr)):
+                    yield Known(*test)
 
 
 def _choices_or_usage(context: Context, use: Use, listed: Shape) -> Steps:
