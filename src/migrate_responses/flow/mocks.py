@@ -49,6 +49,13 @@ class Mock(Outside, Holder):
         self.depth: int = parent.depth + 1 if parent else 0
         self.entries: list[Entry] = []
         self.settings: dict[str, Cell] = {}
+        self.given = {"side_effect"}  # the attributes that it never has to make up
+        self.children: dict[str, Mock] = {}
+
+    def child(self, name: str) -> "Mock":
+        if name not in self.children:
+            self.children[name] = Mock(self.node, self, name) if self.depth < _DEEPEST else self
+        return self.children[name]
 
 
 def make(flow: Flow, call: Call, result: Cell, own: frozenset[str] = frozenset()) -> Mock:
@@ -62,17 +69,18 @@ def make(flow: Flow, call: Call, result: Cell, own: frozenset[str] = frozenset()
 def open_slot(flow: Flow, mock: Mock, key: Key, cell: Cell) -> None:
     cell.on_hold = partial(flow.track, mock)
     cell.on_want.append(cell.on_hold)
-    if isinstance(key, str) and key != "side_effect":
-        flow.add(cell, Mock(mock.node, mock, key) if mock.depth < _DEEPEST else mock)
+    if isinstance(key, str) and key not in mock.given:
+        flow.add(cell, mock.child(key))
 
 
-def write(flow: Flow, mock: Mock, entry: Entry) -> None:
-    """Set an attribute, or with a dotted key one further down."""
+def write(flow: Flow, mock: Mock, entry: Entry, at_once: bool = False) -> None:
+    """Set an attribute, or with a dotted key one further down; `at_once` as the mock is made."""
     head, dot, rest = str(entry.key).partition(".")
     if dot:
-        child = next(v for v in flow.slot(mock, head).values if isinstance(v, Mock))
-        write(flow, child, Entry(rest, entry.value, entry.node))
+        flow.slot(mock, head)
+        write(flow, mock.child(head), Entry(rest, entry.value, entry.node), at_once)
     else:
+        mock.given.update([head] if at_once else [])
         mock.entries.append(entry)
         flow.link(entry.value, flow.slot(mock, entry.key))
 
@@ -95,7 +103,8 @@ def _configure(flow: Flow, mock: Mock, call: Call, own: frozenset[str] = frozens
         if argument.name in SETTINGS:
             mock.settings[argument.name] = argument.cell
         elif argument.name and argument.name not in own:
-            write(flow, mock, Entry(argument.name, argument.cell, argument.node or call.node))
+            entry = Entry(argument.name, argument.cell, argument.node or call.node)
+            write(flow, mock, entry, at_once=call.node is mock.node)
         elif argument.star == "**":
             flow.each(call.node, argument.cell, None, spread)
             flow.want(argument.cell)
@@ -162,8 +171,8 @@ def _iterate(flow: Flow, use: Use, mock: Value) -> None:
 
 def _enter(flow: Flow, use: Use, mock: Value) -> None:
     assert use.result is not None
-    flow.add(use.result, mock)
-    flow.link(_special(flow, use, mock, "__enter__", "__aenter__"), use.result)
+    is_async = getattr(flow.tree.parent(use.node), "asynchronous", None) is not None
+    flow.link(_special(flow, use, mock, "__aenter__" if is_async else "__enter__"), use.result)
 
 
 _ACTIONS: dict[Kind, Action] = {

@@ -85,7 +85,7 @@ def _patcher(flow: Flow, call: Call, has_subject: bool) -> None:
     patcher = mocks.Mock(call.node)
     flow.add(call.result, patcher)
     for name in ("start", "__enter__"):
-        mocks.write(flow, patcher, Entry(f"{name}.return_value", patch.stand_in, call.node))
+        mocks.write(flow, patcher, Entry(f"{name}.return_value", patch.stand_in, call.node), True)
 
 
 def _started(flow: Flow, call: Call, has_subject: bool) -> None:

@@ -22,11 +22,12 @@ def tidy(imports: Imports, text: str, unused: list[Unused], gaining: set[Node]) 
     """`text` is the file as edited. `gaining` are the statements and blocks that get imports."""
     tree, before, after = imports.tree, _mentions(imports.source.text), _mentions(text)
     tidying: list[Edit] = []
-    waiting = dict.fromkeys(edit for edit in unused if before[edit.name] > 1)
-    while orphans := [edit for edit in waiting if after[edit.name] == 1]:
+    defining = {e: tree.enclosing(e.node, cst.BaseSmallStatement) or e.node for e in unused}
+    own = {edit: _mentions(tree.text(node))[edit.name] for edit, node in defining.items()}
+    waiting = {edit: node for edit, node in defining.items() if before[edit.name] > own[edit]}
+    while orphans := [edit for edit in waiting if after[edit.name] == own[edit]]:
         for edit in orphans:  # one removal may orphan another definition
-            del waiting[edit]
-            statement = tree.enclosing(edit.node, cst.BaseSmallStatement) or edit.node
+            statement = waiting.pop(edit)
             tidying.append(remove(_whole_line(imports, statement)))
             after.subtract(_mentions(tree.text(statement)))
 

@@ -7,7 +7,6 @@ from migrate_responses.rewrite.precedence import Binding, binding
 from migrate_responses.rewrite.style import Style
 from migrate_responses.syntax.blanking import blank
 
-MAY_WRAP = ""  # a piece of a template that adds nothing: any edited line may be broken
 _LEAD = re.compile(
     r"(?:return|assert|if|elif|while) |(?:async )?for .+? in |(?!(?:async|def|with)\b)"
     r"(?:[^=]+? [-+*/|]?= )+"

@@ -5,12 +5,14 @@ the questions that other rules ask about a single value.
 """
 
 import sys
+from collections.abc import Iterable
 
 from migrate_responses.flow import mocks
 from migrate_responses.flow.model import Computed, Constant, Outside, Use, Value
+from migrate_responses.rewrite.edits import CannotRewrite, Edit, Operand, pieces_of
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.doubles import testcode
-from migrate_responses.rules.steps import Problem
+from migrate_responses.rules.steps import Problem, Step
 from migrate_responses.syntax.tree import Node
 
 SDK_TYPES = "openai.types."
@@ -42,3 +44,18 @@ def receives(context: Context, use: Use) -> bool:
 def stale(node: Node, message: str) -> Problem:
     """The problem of a double that cannot be mended."""
     return Problem("test-double", node, message, "--allow stale-tests", final=True)
+
+
+def refused(context: Context, error: CannotRewrite) -> Problem:
+    return stale(error.node, f"{error}: {context.code(error.node)}")
+
+
+def check_moves(context: Context, steps: Iterable[Step]) -> None:
+    """Code may move within its file only."""
+    for edit in (step for step in steps if isinstance(step, Edit)):
+        for piece in pieces_of(edit):
+            node = piece.node if isinstance(piece, Operand) else piece
+            if isinstance(node, Node) and context.tree.source(node) is not context.tree.source(
+                edit.node
+            ):
+                raise CannotRewrite(node, "this part of the double is written in another file")

@@ -19,13 +19,14 @@ from migrate_responses.rules import annotations
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.doubles import (
     SDK_TYPES,
+    check_moves,
     is_double,
     leaves,
     members,
     parts,
     reading,
+    refused,
     replies,
-    stale,
     testcode,
 )
 from migrate_responses.rules.doubles.survey import survey
@@ -52,9 +53,10 @@ def _object(context: Context, value: Value, kind: Kind, sites: tuple[Site, ...])
         _check(context, value, kind, sites)
         reads = {read for site in sites for read in parts.of(context, site).reads}
         mended = replies.mend(context, value, kind, frozenset(reads))
+        check_moves(context, mended.edits)
         inner = [(v, each) for at, each in mended.inner for v in _values(context, at, each)]
     except CannotRewrite as error:
-        yield stale(error.node, f"{error}: {context.code(error.node)}")
+        yield refused(context, error)
         return
     if not mended.edits:
         return

@@ -23,12 +23,20 @@ class Region(NamedTuple):
     end: int = _WHOLE
     is_test: bool = False  # rather than a helper or a fixture of one
 
+    def holds(self, path: str, offset: int) -> bool:
+        return path.startswith(self.path) and self.start <= offset < self.end
+
 
 class Way(NamedTuple):
     """How a call comes to be made."""
 
-    steps: dict[str, list[int]]  # the offsets of the calls that lead to it, by file
-    is_open: bool  # a framework or an import may lead to it as well
+    steps: list[tuple[str, int]]  # the files and offsets of the calls in tests that lead to it
+    is_served: bool  # a framework may lead to it as well
+    is_imported: bool  # so may the import of a module
+
+    @property
+    def is_open(self) -> bool:
+        return self.is_served or self.is_imported
 
 
 def covered(
@@ -50,16 +58,17 @@ def covered(
     made_there = {site for sites in seen.values() for site in sites}
     is_blind = not made_there or any(region.is_test and not seen[region] for region in regions)
     opens = is_narrow or is_blind or any(region.end == _WHOLE for region in regions)
-    found = [
-        site for site in reach if site in made_there or (opens and _way(context, site).is_open)
-    ]
+    found = [site for site in reach if site in made_there or (opens and way(context, site).is_open)]
     return found or (reach if is_sure else [])
 
 
-def called(context: Context, node: Node, reach: list[Site]) -> list[Site]:
-    """The sites that the tests around the node are seen to call."""
-    regions = scope(context, node)
-    return [site for site in reach if any(_leads(context, region, site) for region in regions)]
+def calls(context: Context, node: Node, site: Site, unless: Iterable[Node]) -> bool:
+    """Whether a test around the node is seen to call the site, and is around none of the others."""
+    regions, spared = scope(context, node), [r for other in unless for r in scope(context, other)]
+    return any(
+        any(region.holds(*step) for region in regions) and not any(r.holds(*step) for r in spared)
+        for step in way(context, site).steps
+    )
 
 
 @remembered
@@ -118,25 +127,22 @@ def _outermost(context: Context, node: Node) -> cst.FunctionDef | None:
 
 
 def _leads(context: Context, region: Region, site: Site) -> bool:
-    steps = _way(context, site).steps
-    if region.path.endswith((".py", ".ipynb")):
-        return any(region.start <= offset < region.end for offset in steps.get(region.path, ()))
-    return any(path.startswith(region.path) for path in steps)
+    return any(region.holds(*step) for step in way(context, site).steps)
 
 
 @remembered
-def _way(context: Context, site: Site) -> Way:
+def way(context: Context, site: Site) -> Way:
     tree, graph = context.tree, context.graph
     starts = dict.fromkeys([site.node, *(request.call.node for request in site.requests)])
-    steps: dict[str, list[int]] = {}
-    is_open = False
+    steps = []
+    is_served = is_imported = False
     for node in {*starts, *(call for start in starts for call in graph.callers(start))}:
         spot = tree.spot(node)
         if testcode.holds(context, node):
-            steps.setdefault(spot.source.path, []).append(spot.start)
+            steps.append((spot.source.path, spot.start))
         elif function := graph.flow.functions.get(id(tree.enclosing(node, cst.FunctionDef))):
-            is_open |= "unseen" in function.opened
+            is_served |= "unseen" in function.opened
         else:
             guards = (n for n in tree.ancestors(node) if isinstance(n, cst.If))
-            is_open |= not any("__main__" in tree.text(guard.test) for guard in guards)
-    return Way(steps, is_open)
+            is_imported |= not any("__main__" in tree.text(guard.test) for guard in guards)
+    return Way(steps, is_served, is_imported)

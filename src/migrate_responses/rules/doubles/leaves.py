@@ -55,7 +55,8 @@ def gather(opener: Opener, kind: Kind, name: str, term: Term, found: Leaves) -> 
     if name in CARRIED.get(kind, ()):
         found.values[name] = term.code
     elif inner is None:
-        if name not in _IDLE and not _is_blank(node):
+        is_unset = node is not None and not opener.context.present(node)
+        if name not in _IDLE and not is_unset and not _is_blank(node):
             raise CannotRewrite(node or term.code, f"`{name}` has no place in a response")
     elif _is_blank(node) and not term.resolved().later:
         found.is_empty = True

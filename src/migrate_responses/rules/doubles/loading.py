@@ -45,11 +45,14 @@ class Loaded:
     returning: set[str] = field(default_factory=set)
 
 
-def load(context: Context, paths: list[str], sites: list[Site]) -> Loaded:
-    """Lower what is chat-shaped in these files, and install the patches that concern the sites."""
+def load(context: Context, paths: list[str], sites: list[Site], followed: list[Site]) -> Loaded:
+    """Lower what is chat-shaped in these files, and install the patches that concern the sites.
+
+    Patches of the functions around a call are looked for only for those that are `followed`.
+    """
     graph, loaded = context.graph, Loaded()
     graph.loader.load_in(paths, _WORDS)
-    _wrappers(context, sites, loaded)
+    _wrappers(context, followed, loaded)
     done: set[Node] = set()
     while roots := [root for root in _test_code(context) if root not in done]:
         done.update(roots)

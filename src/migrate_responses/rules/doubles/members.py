@@ -23,6 +23,7 @@ from migrate_responses.rules.doubles import SDK_TYPES, testcode
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
+NAMED_TUPLE = "collections.namedtuple"
 _ASSIGNED = re.compile(r"\bself\.(\w+)[^=\n.(]*=(?!=)")
 
 
@@ -133,6 +134,13 @@ def sdk_call(value: Value) -> cst.Call | None:
     """The call that builds one of the SDK's own result types."""
     is_sdk = isinstance(value, Outside) and (value.root or "").startswith(SDK_TYPES)
     return value.node if is_sdk and isinstance(value.node, cst.Call) else None
+
+
+def tuple_call(context: Context, value: Value) -> cst.Call | None:
+    """The call that builds a named tuple, whose fields are its class's."""
+    call = value.node if isinstance(value, Container) and isinstance(value.node, cst.Call) else None
+    callees = context.present(call.func) if call else []
+    return call if any(getattr(each, "root", None) == NAMED_TUPLE for each in callees) else None
 
 
 def sdk_items(call: cst.Call) -> list[cst.Arg | cst.DictElement] | None:

@@ -33,7 +33,8 @@ def mend(context: Context, value: Value, kind: Kind, reads: frozenset[str]) -> M
     """All of the object's edits; raises CannotRewrite if any of them cannot be made."""
     writer = Writer(context, reads, members.sdk_call(value) is not None)
     try:
-        mended = _Reply(context, value, kind, writer).in_place()
+        reply = _Reply(context, value, kind, writer)
+        mended = reply.as_namespaces() if members.tuple_call(context, value) else reply.in_place()
     except CannotRewrite:
         if not isinstance(value, Instance):
             raise
@@ -74,25 +75,31 @@ class _Reply:
     def as_namespaces(self) -> Mended:
         """A class that is given its fields as arguments gives way to a namespace at each call."""
         context, value = self.context, self.value
-        assert isinstance(value, Instance)
         for step in reading.chains(context, value, self.kind):
             if isinstance(step, Setting):
                 raise CannotRewrite(step.node, "this reply is filled in after it is made")
             self.mended.edits.append(step)
+        for call in self._constructions():
+            opener, found, kept = Opener(context, call), Leaves(), []
+            for name, term in opener.fields(Term(call)).items():
+                if name in leaves.own_fields(self.kind):
+                    leaves.gather(opener, self.kind, name, term, found)
+                else:
+                    kept.append((name, (term.code,)))
+            fields = [*self._fields([found], found, True, call)[0], *kept]
+            self.mended.edits += [Replace(call, settings.made(NAMESPACE, fields)), *opener.edits]
+        return self.mended
+
+    def _constructions(self) -> Iterator[Node]:
+        context, value = self.context, self.value
+        if not isinstance(value, Instance):
+            yield from filter(None, [value.node])
+            return
         for use in members.uses(context, value.of):
-            if use.kind == "call" and use.call and use.cell.node:
+            if use.kind == "call":
                 if not isinstance(use.node, cst.Call) or context.present(use.cell) != [value.of]:
                     raise CannotRewrite(use.node, "this may also make another object")
-                opener, found, kept = Opener(context, use.node), Leaves(), []
-                for name, term in opener.fields(Term(use.node)).items():
-                    if name in leaves.own_fields(self.kind):
-                        leaves.gather(opener, self.kind, name, term, found)
-                    else:
-                        kept.append((name, (term.code,)))
-                fields = [*self._fields([found], found, True, use.node)[0], *kept]
-                self.mended.edits += [Replace(use.node, settings.made(NAMESPACE, fields))]
-                self.mended.edits += opener.edits
-        return self.mended
+                yield use.node
 
     def _group(self, group: list[Setting], is_first: bool) -> None:
         """The settings in one function, which are taken to hold together."""
@@ -133,7 +140,8 @@ class _Reply:
         needed: list[Field] = [("type", ('"function_call"',))] * (kind == "call")
         if kind in _RESPONSES:
             needed = writer.defaults(whole)
-            if kind != "result" and "content" in writer.reads:
+            has_text = isinstance(self.value, Mock) or writer.is_sdk
+            if "content" in writer.reads and not has_text:
                 needed.append(("output_text", ('""',)))
         given = {name for fields in written for name, _ in fields}
         missing = [field for field in needed if is_first and field[0] not in given]

@@ -17,6 +17,7 @@ from migrate_responses.rewrite.edits import (
     Unwrap,
     Verbatim,
     Wrap,
+    remove,
     text,
 )
 from migrate_responses.rules.context import Context
@@ -99,17 +100,21 @@ def _set(context: Context, place: Node, chats: list[Value]) -> Iterator[Edit]:
     if isinstance(place, cst.ClassDef):
         yield from _nested_class(context, place, chats)
     elif isinstance(place, cst.FunctionDef):
-        yield text(place.name, "responses")
-        for result in tree.within(place, cst.Return):
-            yield from _in_place(context, result.value or result)
+        results = [result.value or result for result in tree.within(place, cst.Return)]
+        if [nodes.dotted(result) for result in results] == ["self"]:
+            yield remove(place)
+            yield from _own_completions(context, chats)
+        else:
+            yield text(place.name, "responses")
+            yield from (edit for result in results for edit in _in_place(context, result))
     elif isinstance(place, cst.BaseString):  # the target of a patch
         call = cst.ensure_type(tree.enclosing(place, cst.Call), cst.Call)
         yield from _respell(context, place, re.compile(r"(?:\bbeta\.)?\bchat(?=\W*$)"), "responses")
         given = [a.value for a in call.args if a.value is not place and not a.keyword]
         if len(given) > (call.args[0].value is not place):
             yield from _in_place(context, given[-1])
-        elif any(members.uses(context, chat)[1:] for chat in chats):
-            raise CannotRewrite(place, "the whole of `chat` is patched")
+        else:
+            yield from _is_the_resource(context, call, chats)
     else:
         setting = settings.at(context, place, "chat")
         owner = setting.owner and _without_beta(setting.owner)
@@ -122,13 +127,28 @@ def _set(context: Context, place: Node, chats: list[Value]) -> Iterator[Edit]:
             yield from _own_completions(context, chats)
 
 
+def _is_the_resource(context: Context, patch: cst.Call, chats: list[Value]) -> Iterator[Edit]:
+    """The mock that a patch makes for `chat` now stands for `responses` itself."""
+    for chat in (each for each in chats if each.node is patch):
+        if places := members.places(context, chat).get("completions"):
+            raise CannotRewrite(places[0], "the whole of `chat` is patched")
+        for use in members.uses(context, chat):
+            if use.key == "completions" and isinstance(use.node, cst.Attribute):
+                if not context.tree.text(use.node.value).endswith(".chat"):
+                    yield Replace(use.node, (use.node.value,))
+
+
 def _completions(opener: Opener, chat: Node) -> Template | None:
     """The code for what the object has as `completions`, unless that is set on its own."""
     if nodes.dotted(chat) == "self":
         return None
     fields = opener.attempt(Term(chat))
     if fields is not None and not fields:
-        return None
+        context = opener.context
+        if any("completions" in members.places(context, v) for v in context.present(chat)):
+            return None
+        opener.edits.clear()
+        return (chat,)  # a bare mock, which makes up `create` as well as it did `completions`
     try:
         if fields and list(fields) == ["completions"]:
             return (fields["completions"].code,)
@@ -140,15 +160,12 @@ def _completions(opener: Opener, chat: Node) -> Template | None:
 
 def _in_place(context: Context, chat: Node) -> Iterator[Edit]:
     opener = Opener(context, chat)
-    if inner := _completions(opener, chat):
-        yield Replace(chat, inner) if opener.edits or len(inner) == 1 else _suffixed(chat)
+    inner = _completions(opener, chat)
+    if inner and len(inner) == 1:
+        yield from [Replace(chat, inner)] if inner != (chat,) else []
         yield from opener.edits
-    elif nodes.dotted(chat) == "self":
-        yield _suffixed(chat)
-
-
-def _suffixed(chat: Node) -> Edit:
-    return Wrap(chat, (), (".completions",))
+    else:
+        yield Wrap(chat, (), (".completions",))
 
 
 def _own_completions(context: Context, chats: list[Value]) -> Iterator[Edit]:
@@ -186,8 +203,7 @@ def _dotted_keys(context: Context, mock: Mock) -> Iterator[Edit]:
             for entry in value.entries:
                 if isinstance(entry.node, cst.DictElement) and "." in members.key_of(entry.node):
                     yield from _respell(context, entry.node.key, _DOTTED, "responses")
-            children = (v for cell in value.slots.values() for v in cell.values)
-            found += [child for child in children if getattr(child, "parent", None) is value]
+            found += [child for child in value.children.values() if child is not value]
 
 
 def _check_spec(context: Context, mock: Mock) -> None:

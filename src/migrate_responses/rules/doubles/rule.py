@@ -6,7 +6,17 @@ from migrate_responses.flow.mocks import Mock
 from migrate_responses.flow.model import Value
 from migrate_responses.rewrite.edits import CannotRewrite
 from migrate_responses.rules.context import Context
-from migrate_responses.rules.doubles import canned, members, records, resources, signatures, stale
+from migrate_responses.rules.doubles import (
+    canned,
+    check_moves,
+    members,
+    parts,
+    records,
+    refused,
+    resources,
+    signatures,
+    stale,
+)
 from migrate_responses.rules.doubles.expectations import Sites
 from migrate_responses.rules.doubles.standins import Double
 from migrate_responses.rules.doubles.survey import survey
@@ -16,6 +26,11 @@ from migrate_responses.rules.steps import Needs, Step, Steps, Then
 
 def doubles(context: Context, site: Site) -> Steps:
     found = survey(context)
+    if not found.is_complete:
+        yield stale(site.node, "its tests reach too much code to be searched for doubles")
+    elif site not in found.followed and not context.graph.loader.is_partial:
+        for value, _ in parts.arrivals(context, site):
+            yield stale(value.node or site.node, "this reply is for a call outside the given paths")
     yield from (Then(_double, double) for double in found.covering.get(site, ()))
     yield from (Then(canned.reply, *reply) for reply in found.replies.get(site, ()))
 
@@ -48,6 +63,8 @@ def _whole(
 ) -> list[Step]:
     """All of the rule's steps, or else the reason why the double stays as it is."""
     try:
-        return list(rule(context, *arguments))
+        steps = list(rule(context, *arguments))
+        check_moves(context, steps)
     except CannotRewrite as error:
-        return [stale(error.node, f"{error}: {context.code(error.node)}")]
+        return [refused(context, error)]
+    return steps

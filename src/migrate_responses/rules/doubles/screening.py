@@ -7,10 +7,10 @@ import libcst as cst
 
 from migrate_responses.flow import containers, methods
 from migrate_responses.flow.mocks import Action
-from migrate_responses.flow.model import Class, Container, Use, Value
+from migrate_responses.flow.model import Class, Container, Entry, Outside, Use, Value
 from migrate_responses.flow.state import Flow
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.doubles import is_double, testcode
+from migrate_responses.rules.context import Context, remembered
+from migrate_responses.rules.doubles import is_double, members, testcode
 from migrate_responses.rules.sites import METHODS
 
 # The whole of a class that is a home-made `SimpleNamespace`, with its strings blanked.
@@ -21,8 +21,11 @@ _NAMESPACE = re.compile(
 )
 
 
+@remembered
 def screen(context: Context) -> None:
     """A double stops at `.chat.completions` and `.choices`: it is mended from its own side."""
+    if not testcode.test_files(context):
+        return
     flow = context.graph.flow
     actions = dict(flow.semantics.actions)
     actions["attribute"] = partial(_read, context, actions["attribute"])
@@ -54,19 +57,32 @@ def _if_empty(flow: Flow, use: Use, value: Value) -> None:
 
 
 def _call(context: Context, usual: Action, flow: Flow, use: Use, value: Value) -> None:
-    """`type("Name", (), fields)()` and a class that stores its keywords give namespaces."""
+    """`type("Name", (), fields)()`, named tuples and keyword bags are namespaces."""
     call = use.call
     assert call is not None
     is_type = getattr(value, "path", None) == "type" and len(call.arguments) == 3
     if is_type and testcode.holds(context, use.node):
         made = containers.new(flow, call.node, "namespace", call.result)
         containers.copy_into(flow, made, call.arguments[2].cell, call.node)
+    elif (names := _tuple_fields(flow, value)) and testcode.holds(context, use.node):
+        made = containers.new(flow, call.node, "namespace", call.result)
+        for position, argument in enumerate(call.arguments):
+            name = None if argument.star else argument.name or names[position % len(names)]
+            containers.write(flow, made, Entry(name, argument.cell, argument.node or call.node))
     elif isinstance(value, Container) and value.shape == "namespace" and not call.arguments:
         flow.add(call.result, value)
     elif isinstance(value, Class) and _is_namespace(value) and is_double(context, value):
         methods.fill(flow, call, containers.new(flow, call.node, "namespace", call.result))
     else:
         usual(flow, use, value)
+
+
+def _tuple_fields(flow: Flow, value: Value) -> list[str]:
+    """The fields of a class that `namedtuple` made."""
+    is_tuple = isinstance(value, Outside) and value.root == members.NAMED_TUPLE and not value.path
+    made = value.node if is_tuple and isinstance(value.node, cst.Call) else None
+    strings = flow.tree.within(made.args[1], cst.SimpleString) if made and made.args[1:] else ()
+    return [name for string in strings for name in re.findall(r"\w+", string.raw_value)]
 
 
 def _is_namespace(of: Class) -> bool:

@@ -14,7 +14,6 @@ from migrate_responses.rewrite.edits import (
     Replace,
     Template,
 )
-from migrate_responses.rewrite.wrapping import MAY_WRAP
 from migrate_responses.rules import annotations
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.doubles import members, settings
@@ -72,7 +71,7 @@ def rewrite(
     if isinstance(named, cst.Attribute) and named.attr.value in _FACTORIES:
         named = named.value
     local = (nodes.dotted(named) or "").partition(".")[0]
-    yield Replace(named, (Imported(annotations.TYPES, _CLASSES[kind], local), MAY_WRAP))
+    yield Replace(named, (Imported(annotations.TYPES, _CLASSES[kind], local),))
     required: list[Field] = [(name, (code,)) for name, code in _REQUIRED.get(kind, {}).items()]
     if kind == "usage":
         written, required = _with_details(context, written)

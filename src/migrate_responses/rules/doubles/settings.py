@@ -16,7 +16,6 @@ from migrate_responses.rewrite.edits import (
     Template,
     remove,
 )
-from migrate_responses.rewrite.wrapping import MAY_WRAP
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.doubles import members, terms
 from migrate_responses.rules.doubles.terms import Path, Term
@@ -53,7 +52,7 @@ class Setting:
         if not fields:
             return remove(line)
         prefix: Template = (self.owner, ".") if self.owner else ()
-        lines = [(*prefix, f"{name} = ", MAY_WRAP, *value) for name, value in fields]
+        lines = [(*prefix, f"{name} = ", *value) for name, value in fields]
         return Replace(node, joined(lines, "\n"))
 
 
@@ -69,9 +68,7 @@ def at(context: Context, place: Node, name: str) -> Setting:
 
 
 def item_like(context: Context, item: cst.Arg | cst.DictElement, field: Field) -> Template:
-    return Option(members.key_of(item), Cell(), item, context.tree).like(
-        field[0], MAY_WRAP, *field[1]
-    )
+    return Option(members.key_of(item), Cell(), item, context.tree).like(field[0], *field[1])
 
 
 def joined(templates: Sequence[Template], separator: str) -> Template:
@@ -87,7 +84,6 @@ def made(maker: Piece, fields: Sequence[Field]) -> Template:
     return (
         maker,
         "(",
-        MAY_WRAP,
         *joined([(f"{name}=", *value) for name, value in fields], ", "),
         ")",
     )

@@ -23,6 +23,7 @@ class Double:
     mention: Use | None = None  # of `.chat` on a real client, which `client` shadows
     target: loading.Target | None = None  # a method of the SDK's class
     callees: dict[Site, list[Value]] = field(default_factory=dict)  # what each site calls
+    made: list[Node] = field(default_factory=list)  # where it is set up
     stale: str = ""  # why it cannot be mended
 
 
@@ -78,6 +79,7 @@ def _client(
     context: Context, double: Double, made: list[Node], reach: list[Site], sites: list[Site]
 ) -> Double:
     assert double.client is not None
+    double.made = made
     found = _resources(context, double.client)
     is_bare = not any(members.names(context, resource) for resource in found)
     callees = {
@@ -108,7 +110,7 @@ def of_methods(context: Context, loaded: loading.Loaded, sites: list[Site]) -> I
         if path is not None:
             whole = f"{path}.{target.write.key}"
             reach = [site for site in sites if goes_through(context, site, whole)]
-            double = Double(target.patch.node, target=target)
+            double = Double(target.patch.node, target=target, made=[target.patch.node])
             double.sites = coverage.covered(context, [double.node], reach, True)
             double.callees = dict.fromkeys(double.sites, context.present(target.patch.stand_in))
             if not path.endswith("Completions") or target.write.key not in METHODS:

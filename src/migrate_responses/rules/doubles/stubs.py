@@ -19,6 +19,7 @@ class Stub(NamedTuple):
     node: Node
     message: str
     is_sure: bool  # it is seen to serve Chat Completions
+    is_package: bool  # it replaces the whole SDK
 
 
 class _Sort(NamedTuple):
@@ -36,14 +37,6 @@ _HTTP = _Sort(
     ),
     "this HTTP stub answers as Chat Completions does",
 )
-_REQUESTS = _Sort(
-    (b"responses", b"requests"),
-    re.compile(
-        r"\b(requests_mock|aioresponses)\b|(?<![\w.])responses\.(add|post|activate|RequestsMock)"
-        r"|(requests|httpx)(\.|, *[\"'])post[\"']"
-    ),
-    _HTTP.message,
-)
 _CASSETTE = _Sort(
     (b"vcr", b"VCR", b"cassette"),
     re.compile(r"\bmark\.vcr\b|\buse_cassette\b|\bVCRTestCase\b"),
@@ -60,18 +53,20 @@ def find(context: Context, paths: list[str]) -> Iterator[Stub]:
     """The stubs in these files, one of a sort for each function."""
     for path in paths:
         data = context.project.read(path)
-        for sort in (_HTTP, _REQUESTS, _CASSETTE, _MODULE):
+        for sort in (_HTTP, _CASSETTE, _MODULE):
             source = context.graph.loader.source(path) if _mentions(data, sort) else None
             if source and (is_sure := _serves_chat(context, source, sort)) is not None:
                 offsets = (found.start() for found in sort.marker.finditer(source.text))
-                places = (node_at(context, source, offset) for offset in offsets)
+                places = (_node_at(context, source, offset) for offset in offsets)
                 first: dict[Node | None, Node] = {}
                 for node in filter(None, places):
                     first.setdefault(context.tree.enclosing(node, cst.FunctionDef), node)
-                yield from (Stub(node, sort.message, is_sure) for node in first.values())
+                yield from (
+                    Stub(node, sort.message, is_sure, sort is _MODULE) for node in first.values()
+                )
 
 
-def node_at(context: Context, source: Source, offset: int) -> Node | None:
+def _node_at(context: Context, source: Source, offset: int) -> Node | None:
     """The name or string at an offset, unless that is in a comment, a docstring or an import."""
     tree, loader, part = context.tree, context.graph.loader, source.top.at(offset)
     root = loader.roots[part] if loader.load(part) else None
@@ -93,8 +88,6 @@ def _serves_chat(context: Context, source: Source, sort: _Sort) -> bool | None:
     if sort is _MODULE:
         names_it = re.search(r"""["']openai["'.]""", source.text)
         return bool(_SET_UP.search(source.text)) if names_it else None
-    if sort is _REQUESTS:  # which the SDK does not go through
-        return False if _CHAT.search(source.text) else None
     return bool(_CHAT.search(source.text))
 
 

@@ -1,8 +1,10 @@
 """Find every double, and the calls that it covers."""
 
 import math
+import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import libcst as cst
@@ -10,8 +12,9 @@ import libcst as cst
 from migrate_responses.flow.model import Container, Outside, Value
 from migrate_responses.needles import CHAT
 from migrate_responses.rules import clients
-from migrate_responses.rules.context import Context, remembered
+from migrate_responses.rules.context import Context
 from migrate_responses.rules.doubles import (
+    coverage,
     is_double,
     loading,
     members,
@@ -24,7 +27,8 @@ from migrate_responses.rules.doubles import (
 )
 from migrate_responses.rules.doubles.standins import Double
 from migrate_responses.rules.results.kinds import Kind
-from migrate_responses.rules.sites import Site, discover
+from migrate_responses.rules.sites import Site, discover, site_of
+from migrate_responses.syntax.tree import Node
 
 _STREAMING = ("__iter__", "__aiter__", "__next__", "__anext__", "__enter__", "__aenter__")
 
@@ -34,6 +38,8 @@ Reply = tuple[Value, Kind]
 
 @dataclass
 class Survey:
+    is_complete: bool = True
+    followed: dict[Site, None] = field(default_factory=dict)  # their readers' doubles are filed
     covering: dict[Site, list[Double]] = field(default_factory=lambda: defaultdict(list))
     # Each canned object, as the kind that it stands for, with the calls that it answers.
     answering: dict[Reply, list[Site]] = field(default_factory=lambda: defaultdict(list))
@@ -41,11 +47,33 @@ class Survey:
     foreign: set[Value] = field(default_factory=set)  # what is patched into other libraries
 
 
-def prepare(context: Context) -> None:
-    """Put the project's doubles into the graph, before any rule asks it a question."""
-    if testcode.test_files(context):
-        screening.screen(context)
-    survey(context)
+def prepare(context: Context, focus: Collection[Node] | None = None) -> None:
+    """Put the project's doubles into the graph, before any rule asks it a question.
+
+    In a large project only the tests of the calls in `focus` are read.
+    """
+    found = context.answers[survey] = Survey()
+    loader = context.graph.loader
+    screening.screen(context)
+    if testcode.test_files(context) and loader.allowance < math.inf:
+        loader.is_partial = True  # a glance cannot tell what a double covers
+    elif testcode.test_files(context):
+        _fill(context, found, focus)
+
+
+def follow(context: Context, node: Node) -> None:
+    """Lower the program's side of what `prepare` needs for one call."""
+    screening.screen(context)
+    if testcode.test_files(context) and (site := _sdk_site(context, node)):
+        clients.clients_of(context, site)
+        parts.of(context, site)
+        coverage.way(context, site)
+
+
+def survey(context: Context) -> Survey:
+    """What `prepare` found; if it could not be run, every call may have an unseen double."""
+    found: Survey = context.answers.setdefault(survey, Survey(is_complete=False))
+    return found
 
 
 def is_test_of_a_double(context: Context, site: Site) -> bool:
@@ -61,22 +89,22 @@ def is_test_of_a_double(context: Context, site: Site) -> bool:
     return is_in_a_test and (only_doubles or _is_set_up(context, site))
 
 
-@remembered
-def survey(context: Context) -> Survey:
-    found, project = Survey(), context.project
-    tests = list(testcode.test_files(context))
-    loader = context.graph.loader
-    if tests and loader.allowance < math.inf:  # a glance cannot tell what a double covers
-        loader.is_partial = True
-    if not tests or loader.is_partial:
-        return found
-    shaped = sorted({*project.containing(b"ompletions"), *project.containing(b"choices")})
-    paths = [path for path in shaped if _may_fake(context, path)]
+def _fill(context: Context, found: Survey, focus: Collection[Node] | None) -> None:
+    project = context.project
+    own = [site for node in focus or () if (site := _sdk_site(context, node))]
+    tests = _tests_of(context, own) if focus is not None else list(testcode.test_files(context))
+    if not tests:
+        return
+    others = testcode.test_files(context).keys() - tests
+    shaped = {*project.containing(b"ompletions"), *project.containing(b"choices")} - others
+    paths = [path for path in sorted(shaped) if _may_fake(context, path)]
     stubbed = list(stubs.find(context, sorted({*tests, *paths})))
     everywhere = project.containing(CHAT)
     chosen = everywhere if paths or stubbed else filter(project.is_chosen, everywhere)
-    sites = [site for site in discover(context, chosen) if not _is_set_up(context, site)]
-    loaded = loading.load(context, paths, sites)
+    sites = own if focus is not None and not (paths or stubbed) else discover(context, chosen)
+    sites = [site for site in sites if not _is_set_up(context, site)]
+    found.followed = dict.fromkeys(sites if focus is None else own)
+    loaded = loading.load(context, paths, sites, list(found.followed))
     sites = [site for site in sites if not is_test_of_a_double(context, site)]
     doubles = [*standins.of_clients(context, loaded, sites)]
     doubles += standins.of_methods(context, loaded, sites)
@@ -84,7 +112,7 @@ def survey(context: Context) -> Survey:
         for site, callees in double.callees.items():
             answers = [each for callee in callees for each in members.answers(context, callee)]
             _answer(context, found, site, _parsed(context, answers) if site.wrapper else answers)
-    for site in sites:
+    for site in found.followed:
         for value, kind in parts.arrivals(context, site):
             _answer(context, found, site, [value], kind)
     for target, inside in loaded.installed.items():
@@ -95,7 +123,24 @@ def survey(context: Context) -> Survey:
     for double in doubles:
         for site in double.sites:
             found.covering[site].append(double)
-    return found
+
+
+def _sdk_site(context: Context, node: Node) -> Site | None:
+    site = site_of(context, node)
+    return site if site and site.resources else None
+
+
+def _tests_of(context: Context, sites: list[Site]) -> list[str]:
+    """The tests that call these sites or name their modules, and the code that those share."""
+    tests = testcode.test_files(context)
+    ways = [coverage.way(context, site) for site in sites]
+    if any(way.is_served for way in ways):
+        return list(tests)
+    modules = {testcode.module_name(context.tree.source(site.node).path) for site in sites}
+    found = {path for way in ways for path, _ in way.steps}
+    found.update(p for name in modules for p in tests if name.encode() in context.project.read(p))
+    shared = (path for path in tests if not posixpath.basename(path).startswith("test"))
+    return sorted({*found, *shared}) if found else []
 
 
 def _answer(

@@ -54,7 +54,8 @@ class Opener:
 
     def fields(self, term: Term) -> dict[str, Term]:
         term = term.resolved()
-        if isinstance(term.node, cst.Name):
+        is_class = term.node and any(isinstance(v, Class) for v in self.context.present(term.node))
+        if isinstance(term.node, cst.Name) and not is_class:
             return self.fields(self._variable(term, term.node))
         found = self._written(term, term.node) if term.node else {}
         for (head, *rest), value in term.later.items():
@@ -84,12 +85,15 @@ class Opener:
                 if value.of in self.context.graph.origins(node.func):
                     return self._constructed(value.of, node, term)
             elif self._is_made_by(value, node):
-                items = [n for each in members.places(self.context, value).values() for n in each]
-                own = [item for item in items if self.tree.holds(node, item)]
-                if named := [i for i in own if isinstance(i, cst.Arg | cst.DictElement)]:
-                    return {members.key_of(item): inner(item.value) for item in named}
-                if not getattr(node, "args", None) or isinstance(value, mocks.Mock):
-                    return {}
+                self.edits += self._tuple_class(value)
+                return {
+                    name: inner(item.value)
+                    for name, items in members.places(self.context, value).items()
+                    for item in items
+                    if isinstance(item, cst.Arg | cst.DictElement) and self.tree.holds(node, item)
+                }
+            elif isinstance(value, Class) and isinstance(node, cst.Name):
+                return self._constructed(value, cst.Call(node), term)
         raise CannotRewrite(node, "the fields of this object are not written here")
 
     def _is_made_by(self, value: Value, node: Node) -> bool:
@@ -101,7 +105,16 @@ class Opener:
             return False
         if isinstance(value, mocks.Mock):
             return value.parent is None and "wraps" not in value.settings
-        return value.keyed if isinstance(value, Container) else bool(members.sdk_call(value))
+        if built := members.sdk_call(value):
+            return members.sdk_items(built) is not None
+        return isinstance(value, Container) and value.keyed
+
+    def _tuple_class(self, value: Value) -> list[Edit]:
+        """The `namedtuple` that made the value goes with its last use."""
+        call = members.tuple_call(self.context, value)
+        made = self.context.present(call.func) if call else []
+        names = (nodes.assigned_name(self.tree, each.node) for each in made if each.node)
+        return [Unused(name, name.value) for name in names if name and self._is_private(name)]
 
     def _variable(self, term: Term, read: cst.Name) -> Term:
         """A local name that only serves to build the object: its statements go."""
@@ -156,21 +169,21 @@ class Opener:
         if initialiser:
             params = [*initialiser.params.params[1:], *initialiser.params.kwonly_params]
             defaults = {param.name.value: param.default for param in params}
-            lines = [s for line in initialiser.body.body for s in getattr(line, "body", [line])]
+            lines = tree.within(initialiser.body, cst.BaseSmallStatement, cst.BaseCompoundStatement)
             if not all(
                 isinstance(s, cst.Assign | cst.Pass) and "self." in tree.text(s) for s in lines
             ):
                 raise CannotRewrite(initialiser, "this class does more than hold its fields")
         given = _arguments(call, defaults, term)
-        if not tree.holds(of.node, self.place) and self._is_private(of):
+        if not tree.holds(of.node, self.place) and self._is_private(of.node.name):
             self.edits.append(Unused(of.node, of.node.name.value))
         if initialiser is None:
             return found | given
         given[initialiser.params.params[0].name.value] = Term(initialiser.name)
         return {name: replace(value, parameters=given) for name, value in found.items()}
 
-    def _is_private(self, of: Class) -> bool:
-        name, path = of.node.name.value, of.part.source.path
+    def _is_private(self, defined: cst.Name) -> bool:
+        name, path = defined.value, self.tree.source(defined).path
         project = self.context.project
         imports_it = re.compile(rf"import [^\n]*\b{name}\b|\.{name}\b|(?m:^\s+{name},?$)".encode())
         others = (other for other in project.containing(name.encode()) if other != path)

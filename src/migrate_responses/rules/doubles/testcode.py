@@ -28,6 +28,10 @@ def is_collected(path: str) -> bool:
     return _COLLECTED.search(path) is not None
 
 
+def module_name(path: str) -> str:
+    return posixpath.basename(posixpath.splitext(path)[0].removesuffix("/__init__"))
+
+
 def holds(context: Context, node: Node | None) -> bool:
     """Whether the node is in test code."""
     return node is not None and is_test_file(context, context.tree.source(node).path)
@@ -39,12 +43,11 @@ def is_test_file(context: Context, path: str) -> bool:
     project, tests = context.project, test_files(context)
     if path in tests or not tests or _MAKES_REQUESTS.search(project.read(path)):
         return path in tests
-    module = path.removesuffix(".py").removesuffix("/__init__")
-    name = re.escape(posixpath.basename(module)).encode()
+    name = re.escape(module_name(path)).encode()
     if not re.search(rb"\b%s\b" % name, _imports_of_tests(context)):
         return False
     imports_it = re.compile(rb"(?m)^[ \t]*(?:from|import) [^\n#]*\b%s\b" % name)
-    mentioning = project.containing(posixpath.basename(module).encode())
+    mentioning = project.containing(module_name(path).encode())
     return not any(
         other not in tests and other != path and imports_it.search(project.read(other))
         for other in mentioning

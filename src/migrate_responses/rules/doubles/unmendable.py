@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from migrate_responses.flow.model import Function, Value
+from migrate_responses.flow.model import Function, Instance, Value
 from migrate_responses.rules.context import Context
-from migrate_responses.rules.doubles import coverage, loading, members, standins, testcode
+from migrate_responses.rules.doubles import coverage, loading, members, parts, standins, testcode
 from migrate_responses.rules.doubles.standins import Double
 from migrate_responses.rules.doubles.stubs import Stub
 from migrate_responses.rules.sites import Site
 
+_READ_BY_HELPERS = ("finish_reason", "refusal", "tool_calls", "delta", "logprobs")
 _UNCHANGED = ("model", "temperature", "top_p", "stream", "timeout", "user", "metadata")
 
 
@@ -22,7 +23,11 @@ def find(
 ) -> Iterator[Double]:
     openai = [s for s in sites if any(standins.goes_through(context, s, a) for a in ("", "Async"))]
     for stub in stubs:
-        yield Double(stub.node, _stubbed(context, stub, openai, mendable), stale=stub.message)
+        covered = _stubbed(context, stub, openai, mendable)
+        covered += [
+            s for s in sites if stub.is_package and s not in covered and _gains_imports(context, s)
+        ]
+        yield Double(stub.node, covered, stale=stub.message)
     for node in loaded.strays:
         covered = coverage.covered(context, [node], openai, True)
         yield Double(
@@ -42,15 +47,26 @@ def _stubbed(context: Context, stub: Stub, sites: list[Site], mendable: list[Dou
     """A stub that may be for anything must be serving the calls that nothing else intercepts."""
     if stub.is_sure:
         return coverage.covered(context, [stub.node], sites, True)
-    regions = set(coverage.scope(context, stub.node))
-    near = (d for d in mendable if d.sites and regions & set(coverage.scope(context, d.node)))
-    answered = {site for double in near for site in double.sites}
-    return [site for site in coverage.called(context, stub.node, sites) if site not in answered]
+    return [
+        site
+        for site in sites
+        if coverage.calls(
+            context, stub.node, site, (n for d in mendable if site in d.sites for n in d.made)
+        )
+    ]
+
+
+def _gains_imports(context: Context, site: Site) -> bool:
+    """Whether a module that tests import may come to need more of the package."""
+    name = testcode.module_name(context.tree.source(site.node).path).encode()
+    is_imported = any(name in context.project.read(path) for path in testcode.test_files(context))
+    return is_imported and not parts.of(context, site).reads.isdisjoint(_READ_BY_HELPERS)
 
 
 def _is_lost_reply(context: Context, value: Value) -> bool:
     """Whether it has `choices` that the program's code is never seen to read."""
-    is_reply = "choices" in members.names(context, value)
+    is_made = not isinstance(value, Instance) or standins.made_at(context, value) != [value.node]
+    is_reply = is_made and "choices" in members.names(context, value)
     return is_reply and all(testcode.holds(context, u.node) for u in members.uses(context, value))
 
 
