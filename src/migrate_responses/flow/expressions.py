@@ -6,7 +6,7 @@ from typing import Any
 
 import libcst as cst
 
-from migrate_responses.flow import containers, dicts, tasks
+from migrate_responses.flow import containers, dicts, hierarchy, tasks
 from migrate_responses.flow.model import (
     Argument,
     Cell,
@@ -16,6 +16,7 @@ from migrate_responses.flow.model import (
     Container,
     Entry,
     Function,
+    Instance,
     Kind,
     Outside,
     Shape,
@@ -65,7 +66,7 @@ class Expressions(ABC):
                 self.assume(test.right, holds)
         elif isinstance(test, cst.Call) and (checked := nodes.type_test(test)):
             self.scope.narrow(
-                checked[0], lambda value: _is_instance(value, checked[1]) != (not holds)
+                checked[0], lambda value: _is_instance(self.flow, value, checked[1]) != (not holds)
             )
         elif isinstance(test, cst.Name) and holds:
             self.scope.narrow(test.value, lambda value: not is_falsy(value))
@@ -326,12 +327,14 @@ class Expressions(ABC):
             containers.write(flow, function.yields, Entry(None, self.value(node.value), node))
 
 
-def _is_instance(value: Value, names: frozenset[str]) -> bool | None:
+def _is_instance(flow: Flow, value: Value, names: frozenset[str]) -> bool | None:
     """What `isinstance` says of the value for these built-in types, if that is known."""
     if isinstance(value, Constant):
         return type(value.value).__name__ in names or (None if "int" in names else False)
     if isinstance(value, Container) and isinstance(value.node, cst.List | cst.Dict | cst.BaseComp):
         return value.shape in names
+    if isinstance(value, Instance) and not hierarchy.lineage(flow, value.of).outside:
+        return False
     is_text = isinstance(value, Computed) and isinstance(value.node, cst.BaseString)
     return "str" in names if is_text else None
 

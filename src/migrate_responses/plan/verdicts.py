@@ -1,6 +1,6 @@
 """Each call's status, with the findings that explain it."""
 
-from functools import cache
+from dataclasses import replace
 
 from migrate_responses import outcome
 from migrate_responses.outcome import Finding, Status
@@ -16,7 +16,13 @@ _MOST_SHARED = 8  # causes that a call takes over from the others in its unit
 
 def verdicts(tasks: Tasks, units: list[Unit]) -> dict[Site, outcome.Site]:
     tree = tasks.context.tree
-    finding = cache(lambda problem: to_finding(tree, problem))
+    known: dict[Problem, Finding] = {}
+
+    def finding(problem: Problem) -> Finding:
+        """One cause is one finding, with the first of the ways that it reaches a call."""
+        cause = replace(problem, trail=())
+        return known.get(cause) or known.setdefault(cause, to_finding(tree, problem))
+
     found = {}
     for unit in units:
         shared = _shared_causes(tasks, unit)

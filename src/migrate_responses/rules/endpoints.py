@@ -12,12 +12,15 @@ from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.options import Option, Options, of_dict, restring
 from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Floor, Host, Problem, Steps
+from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 CUSTOM = "--allow custom-endpoint"
 _CONFIGURED = Host("the configured endpoint")
 _URL = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/:?#]*)[^/]*(.*)", re.DOTALL)
-_SETTINGS_FILE = re.compile(r"(^|/)(Dockerfile[^/]*|(docker-)?compose[^/]*\.ya?ml|[^/]*\.sh)$")
+_SETTINGS_FILE = re.compile(
+    r"(^|/)(Dockerfile[^/]*|(docker-)?compose[^/]*\.ya?ml|[^/]*\.sh|\.?devcontainer\.json|secrets\.toml)$"
+)
 
 
 def endpoint(context: Context, client: Node, options: Options, is_azure: bool) -> Steps:
@@ -96,21 +99,29 @@ def environment(context: Context, client: Node, variable: str) -> Steps:
 
 
 def _is_fallback(context: Context, option: Option, host: str) -> bool:
-    """Whether the host is named only as the default of a variable or a command-line option."""
+    """Whether the host is named only as the default of a value that configuration supplies."""
     values = context.graph.leaves(option.cell)
-    naming = [v for v in values if isinstance(v, Constant) and host in str(v.value).lower()]
-    reads = [v.node for v in values if isinstance(v, Outside) and v.root == "os.environ" and v.node]
-    defaults = (context.tree.enclosing(v.node, cst.Arg) for v in naming if v.node)
-    reads += [
-        a
-        for a in defaults
-        if a
-        and a.keyword
-        and a.keyword.value == "default"
-        and any(isinstance(v, Outside) for v in values)
+    naming = [
+        v.node
+        for v in values
+        if isinstance(v, Constant) and v.node and host in str(v.value).lower()
     ]
-    inside = (any(v.node and context.tree.holds(read, v.node) for read in reads) for v in naming)
-    return bool(naming) and all(inside)
+    is_configured = any(isinstance(value, Outside) for value in values)
+    return is_configured and bool(naming) and all(_is_default(context, node) for node in naming)
+
+
+def _is_default(context: Context, literal: Node) -> bool:
+    parent = context.tree.parent(literal)
+    if isinstance(parent, cst.Arg):
+        call = context.tree.parent(parent)
+        is_setting = isinstance(call, cst.Call) and any(
+            getattr(v, "root", "") == "os.environ" for v in context.present(call)
+        )
+        return is_setting or nodes.dotted(parent.keyword) == "default"
+    if isinstance(parent, cst.BooleanOperation | cst.IfExp):
+        first = parent.left if isinstance(parent, cst.BooleanOperation) else parent.body
+        return first is not literal and any(isinstance(v, Outside) for v in context.present(first))
+    return False
 
 
 def _split(url: str) -> tuple[str, str]:
@@ -164,7 +175,7 @@ def _setting(context: Context, variable: str) -> Place | None:
     in_code = rf"^\w+ = {quoted}$|"  # under a name of its own, it may be set by that
     in_code += rf"{quoted}\]\s*=(?!=)|(setdefault|putenv)\(\s*{quoted}|{quoted}\s*:|%env {variable}"
     in_code += rf"|environ\.update\([^)]*\b{variable}\s*="
-    in_files = rf"^[ \t-]*(export |ENV )?{variable}[ \t]*[=: ][ \t]*(?!\"\"|'')[^\s#]"
+    in_files = rf"^[ \t\"-]*(export |ENV )?{variable}\"?[ \t]*[=: ][ \t]*(?!\"\"|'')[^\s#]"
     settings = [*project.env_files, *filter(_SETTINGS_FILE.search, project.files)]
     for paths, pattern in ((project.containing(name), in_code), (settings, in_files)):
         for path in paths:

@@ -16,7 +16,7 @@ _SERIALISERS = ("json", "pickle.", "yaml.", "orjson.", "dill.", "joblib.", "shel
 _READERS = (
     "print", "str", "repr", "format", "sum", "any", "all", "max", "id", "hash", "open", "json.",
     "logging.", "pprint.", "pickle.", "yaml.", "loguru.", "structlog.", "rich.", "streamlit.",
-    "openai.", "tiktoken.", "orjson.", "pandas.", "random.sample",
+    "openai.", "tiktoken.", "orjson.", "pandas.", "jinja2.", "random.sample",
 )  # fmt: skip
 
 

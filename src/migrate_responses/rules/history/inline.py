@@ -69,6 +69,11 @@ def _content(context: Context, elements: list[cst.BaseElement], role: str) -> No
 
 def _has_text(context: Context, node: Node) -> bool:
     """Whether this is a string that cannot be empty, which `input` must not be."""
+    if isinstance(node, cst.Name) and not nodes.is_literal(node):
+        made = [value.node for value in context.graph.origins(node)]
+        return bool(made) and all(
+            isinstance(n, cst.BaseString) and _has_text(context, n) for n in made
+        )
     if not isinstance(node, cst.BaseString):
         return False
     literal = context.tree.within(node, cst.SimpleString, cst.FormattedStringText)

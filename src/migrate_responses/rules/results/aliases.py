@@ -1,5 +1,7 @@
 """A choice and its message become the response itself, so their own names can go."""
 
+import re
+
 import libcst as cst
 
 from migrate_responses.flow import paths
@@ -81,6 +83,7 @@ def free_name(context: Context, at: Node, *wishes: str) -> str:
     spot = tree.spot(scope[0]) if scope else None
     source = tree.source(at)
     text = source.text[spot.start : spot.end] if spot else source.text
+    text = re.sub(r"(?m)^[ \t]*#.*|  # .*", "", text)
     names = (*wishes, *(f"{wishes[-1]}_{number}" for number in range(2, 100)))
     return next(name for name in names if not nodes.is_variable_in(text, name))
 
