@@ -13,6 +13,9 @@ from migrate_responses.rules.sites import Site
 from migrate_responses.syntax.tree import Node
 
 _WHOLE = 2**62
+# Callers are followed this far: in bytes of code, and in files that call a method of one name.
+_MOST_EFFORT = 400_000
+_MOST_FILES = 30
 
 
 class Region(NamedTuple):
@@ -33,6 +36,7 @@ class Way(NamedTuple):
     steps: list[tuple[str, int]]  # the files and offsets of the calls in tests that lead to it
     is_served: bool  # a framework may lead to it as well
     is_imported: bool  # so may the import of a module
+    is_cut: bool  # its callers were too many to follow, so any test may be among them
 
     @property
     def is_open(self) -> bool:
@@ -127,22 +131,40 @@ def _outermost(context: Context, node: Node) -> cst.FunctionDef | None:
 
 
 def _leads(context: Context, region: Region, site: Site) -> bool:
-    return any(region.holds(*step) for step in way(context, site).steps)
+    found = way(context, site)
+    return found.is_cut or any(region.holds(*step) for step in found.steps)
 
 
 @remembered
 def way(context: Context, site: Site) -> Way:
     tree, graph = context.tree, context.graph
-    starts = dict.fromkeys([site.node, *(request.call.node for request in site.requests)])
-    steps = []
-    is_served = is_imported = False
-    for node in {*starts, *(call for start in starts for call in graph.callers(start))}:
-        spot = tree.spot(node)
-        if testcode.holds(context, node):
-            steps.append((spot.source.path, spot.start))
-        elif function := graph.flow.functions.get(id(tree.enclosing(node, cst.FunctionDef))):
-            is_served |= "unseen" in function.opened
-        else:
+    steps, limit = [], graph.flow.effort + _MOST_EFFORT
+    is_served = is_imported = is_cut = False
+    pending = list(dict.fromkeys([site.node, *(request.call.node for request in site.requests)]))
+    seen = set(pending)
+    for node in pending:
+        spot, is_test = tree.spot(node), testcode.holds(context, node)
+        steps += [(spot.source.path, spot.start)] if is_test else []
+        outer = tree.enclosing(node, cst.FunctionDef)
+        if outer is None:
             guards = (n for n in tree.ancestors(node) if isinstance(n, cst.If))
-            is_imported |= not any("__main__" in tree.text(guard.test) for guard in guards)
-    return Way(steps, is_served, is_imported)
+            is_imported |= not is_test and not any("__main__" in tree.text(g.test) for g in guards)
+        elif graph.flow.effort > limit or (not is_test and _is_common(context, outer.name.value)):
+            is_cut = True
+        else:
+            function = graph.flow.functions[id(outer)]
+            graph.cells(function)
+            is_served |= not is_test and "unseen" in function.opened
+            new = [call.node for call in function.calls if call.node not in seen]
+            seen.update(new)
+            pending += new
+    return Way(steps, is_served or is_cut, is_imported, is_cut)
+
+
+def _is_common(context: Context, name: str) -> bool:
+    """Whether finding the callers of a function of this name would read much of the project."""
+    project = context.project
+    return (
+        len(project.sources) > _MOST_FILES
+        and len(project.containing(f".{name}(".encode())) > _MOST_FILES
+    )

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import libcst as cst
+
 from migrate_responses.flow.model import ESCAPES, Cell, Use, Value
 from migrate_responses.rules import adapting
 from migrate_responses.rules.context import Context, remembered
@@ -49,7 +51,13 @@ def of(context: Context, site: Site) -> Parts:
                 if inner and (use, inner) not in seen:
                     seen.add((use, inner))
                     pending.append((use, inner))
-    if context.settings.grants(adapting.FLAG) and "message" in found.reads:
+    travels = any(
+        kind == "message"
+        and ((cell.role == "heap" and cell.targets) or isinstance(cell.node, cst.Param))
+        for cell, kind in found.cells.items()
+    )
+    is_reshaped = travels or not found.reads.isdisjoint(("kept", "tool_calls", "function_call"))
+    if context.settings.grants(adapting.FLAG) and is_reshaped:
         found.reads.add("converted")
     return found
 

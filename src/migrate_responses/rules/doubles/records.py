@@ -147,7 +147,8 @@ def _flattened(context: Context, cell: Cell, level: str, real: list[Value]) -> S
         elif use.kind in _ELEMENTS and use.result and not isinstance(use.key, str):
             yield from _flattened(context, use.result, level, real)
         elif other := _compared_with(context, use):
-            if not {each for each, _ in context.elements(other)} <= {*real}:
+            own = (each for each, _ in context.elements(other) if each not in real)
+            if any(not isinstance(v, Container) or level in members.names(context, v) for v in own):
                 raise CannotRewrite(other, "the test compares this with its chat shape")
         elif use.key != "type" and use.kind != "length" and not _is_idle(context, use):
             raise CannotRewrite(use.node, "the test reads a definition that changes shape")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from migrate_responses.flow.mocks import Mock
 from migrate_responses.flow.model import Class, Instance, Outside, Use, Value
-from migrate_responses.rules import clients
+from migrate_responses.rules import clients, providers
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.doubles import coverage, is_double, loading, members, testcode
 from migrate_responses.rules.sites import METHODS, Site, reads_leading_to
@@ -134,6 +134,8 @@ def goes_through(context: Context, site: Site, path: str) -> bool:
     values = (value for value, _ in clients.clients_of(context, site))
     roots = [getattr(v, "root", None) or "" for v in values if not is_double(context, v)]
     return (method not in METHODS or method == site.method) and any(
-        not root or ("openai" in root and ("Async" in root) == ("Async" in path))
+        ("Async" in root) == ("Async" in path)
+        if "openai" in root
+        else root.partition(".")[0] not in providers.LOOK_ALIKES
         for root in roots or [""]
     )

@@ -12,6 +12,8 @@ from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
 _CHAT = re.compile(r"""/completions|["']choices["']""")
+_OPENAI = re.compile(r"""["']openai["'.]""")
+_NAMES_A_MODULE = re.compile(r"""modules["']?(\[|, *\{?\s*|\.\w+\(\{?\s*)["']""")
 _SET_UP = re.compile(r"completions|choices")
 
 
@@ -60,7 +62,8 @@ def find(context: Context, paths: list[str]) -> Iterator[Stub]:
                 places = (_node_at(context, source, offset) for offset in offsets)
                 first: dict[Node | None, Node] = {}
                 for node in filter(None, places):
-                    first.setdefault(context.tree.enclosing(node, cst.FunctionDef), node)
+                    if sort is not _MODULE or not _is_another_module(context, node):
+                        first.setdefault(context.tree.enclosing(node, cst.FunctionDef), node)
                 yield from (
                     Stub(node, sort.message, is_sure, sort is _MODULE) for node in first.values()
                 )
@@ -77,6 +80,13 @@ def _node_at(context: Context, source: Source, offset: int) -> Node | None:
     return None
 
 
+def _is_another_module(context: Context, node: Node) -> bool:
+    """Whether this use of `sys.modules` is for a module that it names, other than `openai`."""
+    statement = context.tree.enclosing(node, cst.BaseSmallStatement, cst.WithItem, cst.Decorator)
+    code = context.tree.text(statement or node)
+    return bool(_NAMES_A_MODULE.search(code)) and not _OPENAI.search(code)
+
+
 def _mentions(data: bytes, sort: _Sort) -> bool:
     return any(word in data for word in sort.words)
 
@@ -86,7 +96,7 @@ def _serves_chat(context: Context, source: Source, sort: _Sort) -> bool | None:
     if sort is _CASSETTE:
         return _has_recordings(context) if sort.marker.search(source.text) else None
     if sort is _MODULE:
-        names_it = re.search(r"""["']openai["'.]""", source.text)
+        names_it = _OPENAI.search(source.text)
         return bool(_SET_UP.search(source.text)) if names_it else None
     return bool(_CHAT.search(source.text))
 
