@@ -126,7 +126,7 @@ MANIFESTS = {
     "constraints": ("constraints.txt", "openai==VERSION"),
     "inline": (
         "app.py",
-        '# /// script\n# dependencies = [\n#   "openai>=VERSION",\n# ]\n# ///\nx = "openai==1.0"\n',
+        '# /// script\n# dependencies = [\n#   "openai==VERSION",\n# ]\n# ///\nx = "openai==1.0"\n',
     ),
 }
 
@@ -234,3 +234,24 @@ def test_a_recent_lock_file_must_still_take_in_the_new_pin(run):
 def test_a_url_gets_a_note(run, name, text):
     after, notes = run({name: text})
     assert (after, [note.code for note in notes]) == ({}, ["sdk-pin"])
+
+
+def test_an_inline_floor_on_its_own_line_gains_a_line(project_of):
+    script = b'# /// script\n# dependencies = [\n#   "openai>=1.2",\n%s# ]\n# ///\n'
+    raised = script % b'#   "openai>=1.66.0",\n'
+    changes, _ = raise_pins(project_of({"app.py": script % b""}), {"app.py": "1.66.0"}, {})
+    assert [change.after for change in changes] == [raised]
+    assert raise_pins(project_of({"app.py": raised}), {"app.py": "1.66.0"}, {}) == ([], [])
+
+
+def test_a_pin_that_older_code_needs_is_left_and_noted(project_of):
+    files = {
+        "requirements.txt": b"openai==0.28.1\n",
+        "new/app.py": b"",
+        "old.py": b"import openai\n",
+    }
+    changes, _ = raise_pins(project_of(files), {"new/app.py": "1.66.0"}, {})
+    assert [change.after for change in changes] == [b"openai==1.66.0\n"]
+    files["old.py"] += b"openai.ChatCompletion.create()\n"
+    changes, notes = raise_pins(project_of(files), {"new/app.py": "1.66.0"}, {})
+    assert (changes, [note.code for note in notes]) == ([], ["sdk-pin"])

@@ -90,6 +90,11 @@ class Project:
         return sum(len(data) for _, data in self._contents)
 
     @cached_property
+    def script_size(self) -> int:
+        """The bytes in the `.py` files; most of a notebook is its output."""
+        return sum(len(data) for path, data in self._contents if path.endswith(".py"))
+
+    @cached_property
     def _contents(self) -> list[tuple[str, bytes]]:
         contents = []
         for path in self.sources:

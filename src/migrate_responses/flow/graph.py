@@ -77,8 +77,15 @@ class Graph:
             packages=packages | {name.partition(".")[0] for name in known if "." in name},
         )
         self.flow = Flow(parsed, semantics._replace(actions=mocks.aware(semantics.actions)))
+        self._parsed = parsed
         self.loader = self.flow.loader
         self.tree = self.flow.tree
+
+    def aside(self, effort: float) -> "Graph":
+        """An empty graph of the same project, whose searches stop after this much work."""
+        other = Graph(self._parsed, self.flow.semantics.functions, self.flow.semantics.packages)
+        other.loader.allowance = other.flow.patience = effort
+        return other
 
     def cell(self, node: Node) -> Cell:
         return self.flow.cells[id(node)]

@@ -79,17 +79,19 @@ def is_last_use(graph: Graph, value: Value, at: Cell) -> bool:
 def is_dead(graph: Graph, node: Node) -> bool:
     """Whether the node is in a branch that constants alone rule out."""
     tree = graph.tree
-    for outer in () if graph.loader.is_partial else tree.ancestors(node):
+    for outer in tree.ancestors(node):
         if isinstance(outer, cst.If | cst.IfExp) and not tree.holds(outer.test, node):
-            if _outcome(graph, outer.test) is (not tree.holds(outer.body, node)):
+            outcomes = _outcomes(graph, outer.test)
+            if outcomes is not None and tree.holds(outer.body, node) not in outcomes:
                 return True
     return False
 
 
-def _outcome(graph: Graph, test: Node) -> bool | None:
+def _outcomes(graph: Graph, test: Node) -> set[bool] | None:
+    """What the test can come to, if constants decide it. A partial graph may know of none yet."""
     if isinstance(test, cst.UnaryOperation) and isinstance(test.operator, cst.Not):
-        inner = _outcome(graph, test.expression)
-        return None if inner is None else not inner
+        inner = _outcomes(graph, test.expression)
+        return None if inner is None else {not outcome for outcome in inner}
     compared = nodes.comparison(graph.tree, test.left) if isinstance(test, cst.Comparison) else None
     subject = test.left if isinstance(test, cst.Comparison) else test
     if not isinstance(subject, cst.Name) or nodes.is_literal(subject):
@@ -97,9 +99,9 @@ def _outcome(graph: Graph, test: Node) -> bool | None:
     is_parameter = all(isinstance(c.node, cst.Param) for c in bindings(graph, subject))
     values = graph.origins(subject) if is_parameter else []  # a module's constant is a switch
     known = [value.value for value in values if isinstance(value, Constant)]
-    if not values or len(known) < len(values):
+    if not (values or (is_parameter and graph.loader.is_partial)) or len(known) < len(values):
         return None
-    results = {bool(value) for value in known} if subject is test else set()
+    results = {bool(value) for value in known} if subject is test else None
     if (
         compared
         and isinstance(compared[1], cst.Equal | cst.NotEqual)
@@ -107,7 +109,7 @@ def _outcome(graph: Graph, test: Node) -> bool | None:
     ):
         other, is_equal = nodes.literal(compared[2]), isinstance(compared[1], cst.Equal)
         results = {(value == other) == is_equal for value in known}
-    return results.pop() if len(results) == 1 else None
+    return results
 
 
 def _next_to(start: list[Cell], step: Callable[[Cell], Iterable[Cell]]) -> list[Cell]:

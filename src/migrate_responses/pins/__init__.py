@@ -1,6 +1,7 @@
 """The project's requirement on `openai`, raised to what the migrated code needs."""
 
 import posixpath
+import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 
@@ -13,6 +14,9 @@ from migrate_responses.pins.scope import Scopes
 from migrate_responses.project import Project
 
 __all__ = ["raise_pins", "stale_pins"]
+
+_BELOW_ONE = re.compile(r"(^|==|~=?|\^|<=?)\s*0\.|<\s*1(\.0)*(?![\d.])")
+_OLD_API = re.compile(rb"openai\.(ChatCompletion|Completion|Embedding|Image|Audio|error)\.")
 
 
 def stale_pins(project: Project, source: str, floor: str) -> list[str]:
@@ -29,6 +33,7 @@ def raise_pins(
     """
     needs: dict[Manifest, Version] = {}
     edited: dict[str, bytes] = {}
+    old: list[Manifest] = []
 
     def current(path: str) -> bytes:
         return edited.get(path) or pending.get(path) or project.read(path)
@@ -43,10 +48,13 @@ def raise_pins(
         path = manifest.path
         if current(path) != manifest.data and (find := finder_for(path)):
             manifest = Manifest(path, current(path), find)
-        if (data := manifest.raised(version)) != manifest.data:
+        if _serves_old_code(project, manifest):
+            old.append(manifest)
+        elif (data := manifest.raised(version)) != manifest.data:
             edited[path] = data
     changes = [Change(path, project.read(path), data) for path, data in sorted(edited.items())]
     notes = [note for manifest, need in needs.items() for note in _notes(manifest, need, edited)]
+    notes += [_old_note(manifest, needs[manifest]) for manifest in old]
     return changes, sorted(notes, key=lambda note: note.place[:2])
 
 
@@ -58,8 +66,25 @@ def _scopes(project: Project) -> Scopes:
 @lru_cache(maxsize=64)
 def _stale(project: Project, source: str, floor: str) -> tuple[str, ...]:
     version, data = Version(floor), project.read(source)
-    stale = [m.path for m in _scopes(project).governing(source) if m.raised(version) != m.data]
+    current = (m for m in _scopes(project).governing(source) if not _serves_old_code(project, m))
+    stale = [m.path for m in current if m.raised(version) != m.data]
     return (*stale, source) if raise_inline(source, data, version) != data else tuple(stale)
+
+
+def _serves_old_code(project: Project, manifest: Manifest) -> bool:
+    """Whether it holds the SDK below 1.0 for code that any later version would break."""
+    specifiers = (manifest.text[pin.start : pin.stop] for pin in manifest.pins)
+    if not any(map(_BELOW_ONE.search, specifiers)):
+        return False
+    folder = posixpath.dirname(manifest.path)
+    users = (path for path in project.containing(b"openai.") if path.startswith(folder))
+    return any(_OLD_API.search(project.read(path)) for path in users)
+
+
+def _old_note(manifest: Manifest, floor: Version) -> Finding:
+    message = f"other code needs this pin below 1.0, and the migrated code needs {floor} or later"
+    fix = "Upgrade that code to the 1.x API, or give the two their own requirements."
+    return Finding("sdk-pin", "note", manifest.place(manifest.pins[0]), message, fix)
 
 
 def _notes(manifest: Manifest, floor: Version, edited: Collection[str]) -> Iterator[Finding]:

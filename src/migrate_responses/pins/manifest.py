@@ -39,12 +39,37 @@ class Manifest:
 def raise_inline(path: str, data: bytes, floor: Version) -> bytes:
     """A source file with the requirements that it states for itself raised."""
     if not path.endswith(".ipynb"):
-        return Manifest(path, data, in_script).raised(floor) if b"# /// script" in data else data
+        return (
+            _raise_script(Manifest(path, data, in_script), floor)
+            if b"# /// script" in data
+            else data
+        )
     if not re.search(rb"(?:pip3?|conda) ", data):
         return data
     notebook = CodeCells(data)
     sources = (cell.source for cell in notebook.cells)
     return notebook.encode([_raise_all(source, in_cell(source), floor) for source in sources])
+
+
+def _raise_script(script: Manifest, floor: Version) -> bytes:
+    """No comment may be lost, so a floor on a line of its own gains a line below it."""
+    pins = [pin for pin in script.pins if pin.kind == "specifier"]
+    floors = [
+        pin for pin in pins if re.fullmatch(r"\s*>=?[\w. ]+", script.text[pin.start : pin.stop])
+    ]
+    if len(floors) < len(pins) or not pins:
+        return script.raised(floor)
+    if not all(script.is_too_old(pin, floor) for pin in pins):
+        return script.data
+    last = pins[-1]
+    start, end = script.text.rfind("\n", 0, last.start) + 1, script.text.find("\n", last.stop) + 1
+    line = script.text[start:end]
+    if not re.fullmatch(r"#\s*[\"'][^\"']*[\"'],\s*", line):
+        return script.raised(floor)
+    raised = _raise_all(
+        line, [last._replace(start=last.start - start, stop=last.stop - start)], floor
+    )
+    return (script.text[:end] + raised + script.text[end:]).encode(errors="surrogateescape")
 
 
 def _raise_all(text: str, pins: Iterable[Pin], floor: Version) -> str:

@@ -140,7 +140,7 @@ class Pass:
 
 def analyse(parsed: Parsed, settings: Settings, paths: list[str], progress: Progress) -> list[Pass]:
     """The last pass is exact for its calls, and only those can be ready to migrate."""
-    if parsed.project.size <= _SMALL_PROJECT:
+    if parsed.project.script_size <= _SMALL_PROJECT:
         with suppress(TooFar):
             only = Pass.start(parsed, settings, _IN_FULL)
             only.find(paths, progress)
