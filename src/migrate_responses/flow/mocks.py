@@ -18,6 +18,7 @@ from migrate_responses.flow.model import (
     Value,
 )
 from migrate_responses.flow.state import Flow, Model
+from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
 Action = Callable[[Flow, Use, Value], object]
@@ -51,6 +52,7 @@ class Mock(Outside, Holder):
         self.settings: dict[str, Cell] = {}
         self.given = {"side_effect"}  # the attributes that it never has to make up
         self.children: dict[str, Mock] = {}
+        self.waiting: dict[Key, list[Cell]] = {}  # reads of what no test has mentioned so far
 
     def child(self, name: str) -> "Mock":
         if name not in self.children:
@@ -71,6 +73,8 @@ def open_slot(flow: Flow, mock: Mock, key: Key, cell: Cell) -> None:
     cell.on_want.append(cell.on_hold)
     if isinstance(key, str) and key not in mock.given:
         flow.add(cell, mock.child(key))
+    for result in mock.waiting.pop(key, ()):
+        flow.link(cell, result)
 
 
 def write(flow: Flow, mock: Mock, entry: Entry, at_once: bool = False) -> None:
@@ -116,6 +120,21 @@ def _construct(flow: Flow, call: Call) -> None:
         mock.settings["spec"] = spec.cell
 
 
+def _give(flow: Flow, use: Use, mock: Mock, key: Key, result: Cell) -> None:
+    """Only tests make a mock grow. Other code gets one per place, so chains cannot multiply."""
+    source = flow.tree.source(use.node)
+    if key in mock.slots or flow.once(("sets up", source), partial(_may_set_up, source)):
+        flow.link(flow.slot(mock, key), result)
+    else:
+        mock.waiting.setdefault(key, []).append(result)
+        flow.when_wanted(result, partial(flow.track, mock))
+        flow.add(result, flow.once(("mock", use.node), partial(Mock, use.node)))
+
+
+def _may_set_up(source: Source) -> bool:
+    return "test" in source.path or "mock" in source.text.lower()
+
+
 def _read(flow: Flow, use: Use, mock: Value) -> None:
     assert use.result is not None
     assert isinstance(mock, Mock)
@@ -123,7 +142,7 @@ def _read(flow: Flow, use: Use, mock: Value) -> None:
     if key is None:
         flow.derive(use, mock)
         return
-    flow.link(flow.slot(mock, key), use.result)
+    _give(flow, use, mock, key, use.result)
     if key == "configure_mock":
         flow.want(use.result)
 
@@ -147,7 +166,7 @@ def _call(flow: Flow, use: Use, mock: Value) -> None:
 
     if mock.parent and mock.name == "configure_mock":
         _configure(flow, mock.parent, call)
-    flow.link(flow.slot(mock, "return_value"), call.result)
+    _give(flow, use, mock, "return_value", call.result)
     flow.each(call.node, flow.slot(mock, "side_effect"), call.result, take_effect)
 
 
@@ -156,7 +175,9 @@ def _special(flow: Flow, use: Use, mock: Value, *names: str) -> Cell:
     assert isinstance(mock, Mock)
     result = Cell(use.node)
     for name in names:
-        flow.call(use.node, flow.slot(mock, name), (), result)
+        method = Cell(use.node)
+        _give(flow, use, mock, name, method)
+        flow.call(use.node, method, (), result)
     return result
 
 

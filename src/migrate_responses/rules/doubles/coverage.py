@@ -13,9 +13,8 @@ from migrate_responses.rules.sites import Site
 from migrate_responses.syntax.tree import Node
 
 _WHOLE = 2**62
-# Callers are followed this far: in bytes of code, and in files that call a method of one name.
-_MOST_EFFORT = 400_000
-_MOST_FILES = 30
+_LARGE_PROJECT = 2_000_000  # bytes
+_MOST_EFFORT = 60_000  # bytes of code, for the callers of one call in such a project
 
 
 class Region(NamedTuple):
@@ -137,34 +136,21 @@ def _leads(context: Context, region: Region, site: Site) -> bool:
 
 @remembered
 def way(context: Context, site: Site) -> Way:
-    tree, graph = context.tree, context.graph
-    steps, limit = [], graph.flow.effort + _MOST_EFFORT
-    is_served = is_imported = is_cut = False
-    pending = list(dict.fromkeys([site.node, *(request.call.node for request in site.requests)]))
-    seen = set(pending)
-    for node in pending:
-        spot, is_test = tree.spot(node), testcode.holds(context, node)
-        steps += [(spot.source.path, spot.start)] if is_test else []
-        outer = tree.enclosing(node, cst.FunctionDef)
-        if outer is None:
-            guards = (n for n in tree.ancestors(node) if isinstance(n, cst.If))
-            is_imported |= not is_test and not any("__main__" in tree.text(g.test) for g in guards)
-        elif graph.flow.effort > limit or (not is_test and _is_common(context, outer.name.value)):
-            is_cut = True
+    """In a large project callers may lead anywhere, so get a graph and a limit of their own."""
+    tree, is_large = context.tree, context.project.script_size > _LARGE_PROJECT
+    graph = context.graph.aside(_MOST_EFFORT) if is_large else context.graph
+    starts = dict.fromkeys([site.node, *(request.call.node for request in site.requests)])
+    for spot in map(tree.spot, starts):
+        graph.loader.load(spot.source.top.at(spot.start))
+    steps = []
+    is_served = is_imported = False
+    for node in {*starts, *(call for start in starts for call in graph.callers(start))}:
+        if testcode.holds(context, node):
+            steps.append((tree.source(node).path, tree.spot(node).start))
+        elif function := graph.flow.functions.get(id(tree.enclosing(node, cst.FunctionDef))):
+            is_served |= "unseen" in function.opened
         else:
-            function = graph.flow.functions[id(outer)]
-            graph.cells(function)
-            is_served |= not is_test and "unseen" in function.opened
-            new = [call.node for call in function.calls if call.node not in seen]
-            seen.update(new)
-            pending += new
+            guards = (n for n in tree.ancestors(node) if isinstance(n, cst.If))
+            is_imported |= not any("__main__" in tree.text(guard.test) for guard in guards)
+    is_cut = graph.loader.is_partial
     return Way(steps, is_served or is_cut, is_imported, is_cut)
-
-
-def _is_common(context: Context, name: str) -> bool:
-    """Whether finding the callers of a function of this name would read much of the project."""
-    project = context.project
-    return (
-        len(project.sources) > _MOST_FILES
-        and len(project.containing(f".{name}(".encode())) > _MOST_FILES
-    )

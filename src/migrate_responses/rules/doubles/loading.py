@@ -9,10 +9,10 @@ import libcst as cst
 from migrate_responses.flow import patches
 from migrate_responses.flow.graph import GAP
 from migrate_responses.flow.mocks import Mock
-from migrate_responses.flow.model import Container, Function, Outside, Use, Value
+from migrate_responses.flow.model import Class, Container, Function, Instance, Outside, Use, Value
 from migrate_responses.rules import clients
 from migrate_responses.rules.context import Context
-from migrate_responses.rules.doubles import is_double, members, parts, testcode
+from migrate_responses.rules.doubles import is_double, members, parts, terms, testcode
 from migrate_responses.rules.sites import METHODS, Site
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -80,19 +80,42 @@ def _scan(context: Context, root: Node, loaded: Loaded) -> None:
             continue
         elif isinstance(node, cst.Attribute) and _replaces_a_method(context, node):
             loaded.strays.append(node)
-        elif isinstance(node, cst.Attribute) and node.attr.value in CHAT_SHAPED:
+        elif isinstance(node, cst.Attribute) and _may_set_up(context, node):
             found = graph.origins(node.value)
             uses = graph.cell(node.value).uses
             loaded.mentions += [u for u in uses if u.node is node and u.key == "chat"]
         elif isinstance(node, cst.Call) and (nodes.dotted(node.func) or "").endswith(_PATCHES):
             graph.origins(node)
             loaded.targets += _targets(context, node, loaded)
-        elif isinstance(node, cst.Call) and re.search(_WORDS, tree.text(node)):
+        elif isinstance(node, cst.Call) and _may_build(context, node):
             found = [value for value in graph.origins(node) if value.node is node]
         for value in found:
             if is_double(context, value) and set(members.names(context, value)) & {*CHAT_SHAPED}:
                 loaded.seeds[value] = None
                 graph.cells(value)
+
+
+def _may_set_up(context: Context, node: cst.Attribute) -> bool:
+    """Whether this may be part of a double. Asking about any other would follow the program."""
+    if node.attr.value not in CHAT_SHAPED:
+        return False
+    path, top = terms.climb(context, node)
+    holder = context.tree.parent(top)
+    is_assigned = isinstance(holder, cst.AssignTarget | cst.Assign)
+    if node.attr.value == "chat":
+        return path[:1] == ("completions",) or (not path and not isinstance(holder, cst.Call))
+    if node.attr.value == "completions":
+        return not (nodes.dotted(node.value) or "").endswith(".chat")
+    return isinstance(holder, cst.AssignTarget) or (is_assigned and path[-1:] == ("message",))
+
+
+def _may_build(context: Context, call: cst.Call) -> bool:
+    """Whether the call has a chat-shaped keyword or key, or names a class of chat results."""
+    dicts = (argument.value for argument in call.args if isinstance(argument.value, cst.Dict))
+    items = [*call.args, *(element for each in dicts for element in each.elements)]
+    keys = (members.key_of(i) for i in items if isinstance(i, cst.Arg | cst.DictElement))
+    is_named = "ChatCompletion" in context.tree.text(call.func)
+    return is_named or any(key.partition(".")[0] in CHAT_SHAPED for key in keys)
 
 
 def _replaces_a_method(context: Context, node: cst.Attribute) -> bool:
@@ -150,14 +173,18 @@ def _consider(context: Context, target: Target, loaded: Loaded, sites: list[Site
 
 
 def _inside(context: Context, values: list[Value]) -> set[Value]:
-    """These values, their attributes and what calling them gives, to some depth."""
+    """These values, their attributes and what calling them gives, to some depth.
+
+    Whatever holds a seed is tracked by now, so the rest need not be followed.
+    """
     found, level = set(values), values
     for _ in range(_DEEPEST):
         inner: list[Value] = []
-        for value in (each for each in level if is_double(context, each)):
+        holders = (each for each in level if each.tracked or isinstance(each, Instance | Class))
+        for value in (each for each in holders if is_double(context, each)):
             inner += members.answers(context, value)
             if isinstance(value, Container):
-                inner += members.elements(context, value)
+                inner += (each for entry in value.entries for each in entry.value.values)
             elif not isinstance(value, Function):
                 names = members.names(context, value)
                 inner += (v for name in names for v in members.member(context, value, name))

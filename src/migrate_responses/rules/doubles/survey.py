@@ -67,7 +67,6 @@ def follow(context: Context, node: Node) -> None:
     if testcode.test_files(context) and (site := _sdk_site(context, node)):
         clients.clients_of(context, site)
         parts.of(context, site)
-        coverage.way(context, site)
 
 
 def survey(context: Context) -> Survey:
