@@ -8,7 +8,7 @@ import re
 from migrate_responses.syntax.blanking import blank, literals
 
 COMMENT = re.compile(r"# note \d+")
-_JOINT = re.compile(r"[][(){},\n]|(?<=[])])\.|(?<=\S) (?=(?:and|or|if|for) )")
+_JOINT = re.compile(r"[][(){},\n]|(?<=[])])\.|(?<=\S)(?<!async) (?=(?:and|or|if|for) )")
 
 
 def plain(code: str) -> str:

@@ -112,6 +112,7 @@ BROKEN = {
     "open_bracket.py": (f"{HEAD}def f():\n    g(\ndef h():\n    {CALL}\n", 5, "syntax"),
     "open_field.py": (f'{HEAD}a = f"{{b"\n{CALL}\n', 4, "syntax"),
     "stray_quotes.py": (f'{HEAD}def f():\n    """\n    {CALL}\n    """Doc."""\n', 7, "syntax"),
+    "async_for.py": (f"{HEAD}{CALL}\na = (b async\nfor b in c)\n", None, "LibCST"),
     "terms.py": (f"{HEAD}{CALL}\na = {'1 + ' * 50_000}1\n", None, "operators"),
     "calls.py": (f"{HEAD}{CALL}\na = f{'()' * 50_000}\n", None, "operators"),
     "in_a_field.py": (f"{HEAD}{CALL}\na = f'{{{'-' * 50_000}1}}'\n", None, "operators"),

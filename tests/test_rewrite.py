@@ -72,6 +72,7 @@ def test_only_the_fields_of_a_string_show(code, shown):
         ("y = f(old)", "a if b else c", "y = f(a if b else c)"),
         ("y = (old or b).c", "a", "y = a.c"),
         ("y = (old)", "a", "y = (a)"),
+        ("y = f'{old = } {old=:3}'", "a", "y = f'old = {a!r} old={a:3}'"),
         ("y = f'{old}'", '{"a": 1}', """y = f'{ {"a": 1}}'"""),
         ('y = f"{old!r}"', 'a["b"]', '''y = f"{a['b']!r}"'''),
     ],
@@ -218,6 +219,11 @@ def test_an_import_goes_with_its_last_use(before, after):
         return text(annotation.annotation, "int")
 
     assert edited(before, retype, ": Old", kind=cst.Annotation) == after
+
+
+def test_comments_in_a_column_stay_in_it():
+    code = "f(\n    old,     # one\n    others,  # two\n)\n"
+    assert edited(code, lambda node: text(node, "newer"), "old") == code.replace("old,  ", "newer,")
 
 
 def test_an_assignment_goes_with_its_last_use():

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
+
+from migrate_responses.report.align import shared_lines
 
 _END = re.compile(r"\r\n?|\n")
 
@@ -19,17 +20,18 @@ def restore_ends(original: str, edited: str) -> str:
     if len(set(ends)) == 1:
         return edited.replace("\n", ends[0])
     old, (*new, last) = _END.split(original)[:-1], edited.split("\n")
-    origins = _origins(old, new, rough=True)
+    origins = _origins(old, new)
     return "".join(line + ends[max(at, 0)] for line, at in zip(new, origins, strict=True)) + last
 
 
-def _origins(old: list[str], new: list[str], *, rough: bool) -> Iterator[int]:
-    """For each new line, the index of the old line that it is, replaces or follows.
-
-    The rough pass overlooks frequent lines to stay fast; an exact one pairs what it leaves.
-    """
-    for kind, start, stop, first, end in SequenceMatcher(None, old, new, rough).get_opcodes():
-        if rough and kind == "replace":
-            yield from (start + at for at in _origins(old[start:stop], new[first:end], rough=False))
-        else:
-            yield from (min(start + step, stop - 1) for step in range(end - first))
+def _origins(old: list[str], new: list[str]) -> Iterator[int]:
+    """For each new line, the index of the old line that it is, replaces or follows."""
+    shared = shared_lines(
+        *([line.encode(errors="replace") for line in each] for each in (old, new))
+    )
+    old_done = new_done = 0
+    for at_old, at_new in [*shared, (len(old), len(new))]:
+        yield from (min(old_done + step, at_old - 1) for step in range(at_new - new_done))
+        if at_new < len(new):
+            yield at_old
+        old_done, new_done = at_old + 1, at_new + 1

@@ -1,6 +1,7 @@
 """Keep continuation lines in step with code that moves."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -49,6 +50,24 @@ def realign(new: list[str], old: list[str]) -> list[str]:
             each.line_moved = moved
         aligned.append(_moved(line, moved))
     return aligned or new
+
+
+def realign_comments(new: list[str], old: list[str]) -> Iterator[str]:
+    """The new lines, with the comments that stood in one column still in it."""
+    columns = {comment: len(line) - len(comment) for line in old if (comment := _beside(line))}
+    counts, unchanged = Counter(columns.values()), set(old)
+    padded = {columns[c] for line in old if (c := _beside(line)) and line.endswith(f"   {c}")}
+    for line in new:
+        comment = _beside(line)
+        column = columns.get(comment, 0)
+        if column in padded and counts[column] > 1 and line not in unchanged:
+            line = f"{line.removesuffix(comment).rstrip()}  ".ljust(column) + comment
+        yield line
+
+
+def _beside(line: str) -> str:
+    end = len(blank(line).rstrip()) if "#" in line else 0
+    return line[end:].lstrip() if end else ""
 
 
 @dataclass

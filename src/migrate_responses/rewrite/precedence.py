@@ -23,6 +23,7 @@ class Binding(IntEnum):
     ATOM = 10
 
 
+_PLAIN = re.compile(r"(?!(?:yield|not|await)\b)[\w.]*(?:[([{]_*[])}])?")
 _SIGNS = {
     Binding.TUPLE: r",|\b(?:for|yield)\b",
     Binding.WALRUS: ":=",
@@ -55,7 +56,8 @@ _NEEDS: dict[type[Node], Binding] = {
 
 
 def binding(code: str) -> Binding:
-    outline = outermost(code)
+    if _PLAIN.fullmatch(code) or _PLAIN.fullmatch(outline := outermost(code)):
+        return Binding.ATOM
     return next((level for level, sign in _SIGNS.items() if re.search(sign, outline)), Binding.ATOM)
 
 

@@ -5,7 +5,7 @@ import re
 from migrate_responses.rewrite import brackets
 from migrate_responses.rewrite.brackets import CLOSERS, OPENERS, indent_of
 from migrate_responses.rewrite.comments import MARK, PRAGMA
-from migrate_responses.rewrite.indentation import realign, shift
+from migrate_responses.rewrite.indentation import realign, realign_comments, shift
 from migrate_responses.rewrite.precedence import Binding, binding
 from migrate_responses.rewrite.style import Style
 from migrate_responses.rewrite.wrapping import Wrapper, parts_of, split_at
@@ -36,6 +36,7 @@ def lay_out(new: str, old: str, indent: str, beside: str, style: Style) -> str:
     new = _rechained(new, old)
     marked, before = brackets.lines(indent + new), brackets.lines(indent + old)
     lines = realign([MARK.sub("", line) for line in marked], before)
+    lines = list(realign_comments(lines, before))
     longest = max(map(_length, before))
     limit = style.width if longest <= style.width else longest + _TOLERANCE
     result = []

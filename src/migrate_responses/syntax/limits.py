@@ -7,8 +7,8 @@ from migrate_responses.syntax.blanking import blank
 
 MOST_BRACKETS = 200  # open at once; CPython's own limit
 MOST_STRINGS = 3_000  # joined into one; LibCST's own limit
-MOST_OPERATORS = 10_000  # applied one upon another, counting each `.`, call and subscript
-MOST_BRANCHES = 2_000  # `elif`s in one function
+MOST_OPERATORS = 5_000  # applied one upon another, counting each `.`, call and subscript
+MOST_BRANCHES = 700  # `elif`s in one function
 
 _TOKEN = re.compile(r"[][(){},;\n]|[-+*/%|&^@<>.~]+|\b(?:and|or|if|for|not|await|lambda)\b")
 _JOINED = re.compile(r'"++(?:[\s\\]*+\w{0,2}"++)++')

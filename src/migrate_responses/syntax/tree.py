@@ -28,6 +28,22 @@ _UNPLACED = frozenset(
 _NO_CONTEXT = nullcontext()
 
 
+def _codegen(self: Node, state: CodegenState, **options: Any) -> None:
+    """LibCST's method, without its `**` call where that is empty.
+
+    From Python 3.12 on, such calls count against a fixed limit that a long prompt would pass.
+    """
+    state.before_codegen(self)
+    if options:
+        self._codegen_impl(state, **options)
+    else:
+        self._codegen_impl(state)
+    state.after_codegen(self)
+
+
+Node._codegen = _codegen  # type: ignore[method-assign]
+
+
 class Spot:
     """Where a node is. Offsets cover its parentheses, but not a comma or comment after it."""
 

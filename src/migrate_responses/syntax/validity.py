@@ -23,6 +23,8 @@ def parse(code: str, blanked: str) -> cst.Module:
         return cst.parse_module(f"{code}\n")
     except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError) as error:
         raise Unreadable("it has a syntax error") from error
+    except AttributeError as error:  # at a line break within a comprehension's `async for`
+        raise Unreadable("LibCST fails on it") from error
 
 
 def syntax_error(text: str) -> int | None:
