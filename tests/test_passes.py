@@ -24,7 +24,8 @@ def test_a_call_past_the_limit_is_left_and_the_others_migrate(monkeypatch):
     monkeypatch.setattr(passes, "MOST_EFFORT", 5_000)
     call = "OpenAI().chat.completions.create(model='gpt-5', messages={}).choices[0].message.content"
     files = {
-        "alone.py": "from openai import OpenAI\n" + call.format("[{'role': 'user', 'content': 'Hi'}]"),
+        "alone.py": "from openai import OpenAI\n"
+        + call.format("[{'role': 'user', 'content': 'Hi'}]"),
         "wide.py": "from openai import OpenAI\ndef ask(turns):\n    return " + call.format("turns"),
     }
     caller = "from wide import ask\nask([{'role': 'user', 'content': 'Hi'}])\n"

@@ -81,6 +81,20 @@ class Project:
             self._hits[needle] = [path for path, data in self._contents if needle in data]
         return list(self._hits[needle])
 
+    def with_word(self, word: bytes) -> list[str]:
+        """The sources that hold this whole word, from an index that is made on first use."""
+        return list(self._words.get(word, ()))
+
+    @cached_property
+    def _words(self) -> dict[bytes, list[str]]:
+        spaces = bytes(c if chr(c).isalnum() or c == ord("_") else ord(" ") for c in range(128))
+        index: dict[bytes, list[str]] = {}
+        for path, data in self._contents:
+            text = data.replace(b"\\n", b" ") if path.endswith(".ipynb") else data
+            for word in set(text.translate(spaces.ljust(256)).split()):
+                index.setdefault(word, []).append(path)
+        return index
+
     def has_searched(self, needle: bytes) -> bool:
         return needle in self._hits
 

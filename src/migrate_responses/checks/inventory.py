@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from migrate_responses.checks import names
 from migrate_responses.rules import providers
-from migrate_responses.syntax import outline
+from migrate_responses.syntax.blanking import blank
 from migrate_responses.syntax.source import Source
 
 _LANGCHAIN_MODELS = ("ChatOpenAI", "AzureChatOpenAI")
@@ -59,7 +59,7 @@ def hidden_calls(source: Source) -> Iterator[tuple[Item, str]]:
     for number, shown in enumerate(source.text.split("\n"), 1):
         written = source.document.written(number)
         if written != shown and not _HIDDEN.search(shown):
-            if _HIDDEN.search(outline.blank(written)):
+            if _HIDDEN.search(blank(written)):
                 message = "this call is in a magic, or in a cell that is not run as Python"
                 yield Item("hidden-call", offset, message), f"{above}\n{written}"
         offset, above = offset + len(shown) + 1, written if written.lstrip()[:1] == "#" else ""

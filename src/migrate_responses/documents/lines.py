@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from migrate_responses.report.align import shared_lines
+from migrate_responses.align import shared_lines
 
 _END = re.compile(r"\r\n?|\n")
 

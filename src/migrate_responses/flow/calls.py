@@ -105,7 +105,8 @@ def _hand_over(flow: Flow, use: Use, call: Call) -> None:
 
 
 def _call_member(flow: Flow, call: Call, instance: Instance, name: str, result: Cell) -> None:
-    member = flow.read("attribute", call.node, flow.holding(instance), name)
+    read = partial(flow.read, "attribute", call.node, flow.holding(instance), name)
+    member = flow.once((call.node, instance, name), read)
     flow.want(member)
     flow.call(call.node, member, call.arguments, result)
 

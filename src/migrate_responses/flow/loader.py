@@ -12,6 +12,7 @@ from migrate_responses.project import Project
 from migrate_responses.syntax.source import Part, Source
 from migrate_responses.syntax.tree import Node, Tree
 
+_SCANS_BEFORE_INDEXING = 100  # the index of words costs about that many
 _SCANNED_FOR_ONE = 4_000  # bytes that can be searched in the time that one is lowered
 
 
@@ -62,6 +63,8 @@ class Loader:
         self.allowance = math.inf  # bytes that searches of other files may still lower
         self.is_partial = False  # a search was left out, so answers may lack values
         self.is_patient: Callable[[], bool] = lambda: True  # whether to search at all
+        self._whole: set[Part] = set()  # those with nothing left to lower
+        self._searches = 0
         self._parsed = parsed
         self._lower = lower
         self._unsearched: dict[tuple[str, str], list[str]] = {}
@@ -77,24 +80,22 @@ class Loader:
                     self._lower(part, root)
         return self.roots[part] is not None
 
-    def parsed(self, source: Source) -> list[Node]:
-        """The roots of the file's parts that are lowered so far, the module first."""
-        parts = [source.top]
-        for part in parts:
-            parts += [inner for inner in part.inner if self.roots.get(inner)]
-        return [root for part in parts if (root := self.roots.get(part))]
-
     def load_file(self, path: str) -> bool:
         source = self.source(path)
         return source is not None and self.load(source.top)
 
     def load_matching(self, part: Part, pattern: str) -> bool:
         """Lower those of the part and its inner parts whose text matches."""
-        if not self.is_patient():
+        if part in self._whole or not self.is_patient():
             return True
         matches = re.compile(pattern).finditer(part.source.text, part.start, part.end)
         loaded = [self.load(inner) for inner in dict.fromkeys(part.at(m.start()) for m in matches)]
+        if self._is_whole(part):
+            self._whole.add(part)
         return all(loaded)
+
+    def _is_whole(self, part: Part) -> bool:
+        return bool(self.roots.get(part)) and all(map(self._is_whole, reversed(part.inner)))
 
     def load_in(self, paths: Iterable[str], pattern: str) -> list[str]:
         """Lower what matches in these files, and return those that cannot be read."""
@@ -110,6 +111,10 @@ class Loader:
             return []
         if not self.project.has_searched(word.encode()):
             self.allowance -= self.project.size // _SCANNED_FOR_ONE
+        name = word.removeprefix(".")
+        self._searches += 1
+        if self._searches > _SCANS_BEFORE_INDEXING and name.isascii() and name.isidentifier():
+            return self.project.with_word(name.encode())
         return self.project.containing(word.encode())
 
     def search(

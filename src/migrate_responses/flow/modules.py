@@ -48,7 +48,7 @@ def _find_writers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
     if module.path.endswith((".py", ".ipynb")):
         unread += flow.loader.load_in([module.path], rf"global [^\n]*\b{name}\b")
     assigned = any(source.role == "bind" and source.load is None for source in cell.sources)
-    if assigned and name not in module.imports:
+    if assigned and name not in module.imports and not module.path.endswith(".ipynb"):
         pattern = rf"\.{name}[ \t]*[+|]?=(?!=)"
         unread += flow.loader.search(f".{name}", pattern, partial(_may_import, flow, module))
         flow.watch("set-attribute", name)
@@ -57,16 +57,25 @@ def _find_writers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
 
 def _find_readers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
     loader, may_import = flow.loader, partial(_may_import, flow, module)
-    unread = loader.search(name, word(name), may_import)
+    unread = [] if module.path.endswith(".ipynb") else loader.search(name, word(name), may_import)
     if module.path.endswith((".py", ".ipynb")):
         unread += loader.load_in([module.path], rf"{word(name)}|globals\(\)")
-    loader.search("import *", r"import \*", may_import)
-    loader.search("getattr(", rf"getattr\({_stem(module)},")
+    flow.once(("indirect readers", module), partial(_find_indirect_readers, flow, module))
     for importer in module.starred_by:
         if load := flow.slot(importer, name).load:
             load()
     flow.watch("attribute", name)
     flow.lose(cell, "attribute", unread)
+
+
+def _find_indirect_readers(flow: Flow, module: Module) -> None:
+    for path in flow.loader.containing(_stem(module)):
+        data = flow.loader.project.read(path)
+        if b"import *" in data or b"getattr(" in data:
+            flow.loader.load_in([path], rf"import \*|getattr\({_stem(module)},")
+    folder = package_folder(module.path)
+    if folder is not None:
+        flow.loader.search("import *", r"\. import \*", lambda path: path.startswith(folder))
 
 
 def _stem(module: Module) -> str:
@@ -78,4 +87,6 @@ def _may_import(flow: Flow, module: Module, path: str) -> bool:
     folder = package_folder(module.path)
     if folder is not None and path.startswith(folder):
         return True
-    return _stem(module).encode() in flow.loader.project.read(path)
+    stem = _stem(module)
+    found: bool = flow.once((stem, path), lambda: stem.encode() in flow.loader.project.read(path))
+    return found

@@ -11,6 +11,8 @@ from functools import partial
 
 from migrate_responses.flow.model import Cell, Hook, Use, Value
 
+_STEPS_UNCHECKED = 1024
+
 
 class Solver:
     def __init__(self) -> None:
@@ -80,7 +82,10 @@ class Solver:
     def solve(self) -> None:
         while True:
             self.steps += 1
-            if self._wants:
+            if not self.steps % _STEPS_UNCHECKED and not self.goes_on():
+                self._hooks.clear()
+                self._arrivals.clear()
+            elif self._wants:
                 self._pull(self._wants.pop())
             elif self._arrivals:
                 self._push(*self._arrivals.popleft())

@@ -8,11 +8,11 @@ from migrate_responses.outcome import Finding, Outcome, Place
 from migrate_responses.plan import marks, output, passes, units, verdicts
 from migrate_responses.plan.passes import Pass
 from migrate_responses.project import Project
-from migrate_responses.rewrite.files import syntax_error
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Problem
 from migrate_responses.settings import Settings
+from migrate_responses.syntax.validity import syntax_error
 
 
 def run(

@@ -118,7 +118,7 @@ class Tasks:
             case Floor():
                 task.floors.append(step.version)
             case Host():
-                task.hosts.append(step.name)
+                task.hosts += [step.name] if step.name else []
             case Reshapes():
                 task.reshapes = True
             case _:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from migrate_responses.align import Lines, shared_lines
 from migrate_responses.outcome import Change
-from migrate_responses.report.align import Lines, shared_lines
 from migrate_responses.root import relative
 
 _CONTEXT = 3

@@ -70,7 +70,6 @@ class Replace:
 
     node: Node
     template: Template
-    loose: bool = False  # it binds less tightly than a call, so may need parentheses
 
 
 @dataclass(frozen=True)

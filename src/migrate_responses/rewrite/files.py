@@ -14,8 +14,6 @@ from migrate_responses.rewrite.tidying import tidy
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.validity import syntax_error
 
-__all__ = ["rewrite", "syntax_error"]
-
 
 def rewrite(placement: Placement, edits: Iterable[Edit]) -> str:
     """The file's new text. Raises CannotRewrite if that would not be sound.

@@ -1,7 +1,7 @@
 """Annotations that name chat types follow the values that they describe."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import libcst as cst
 
@@ -29,6 +29,8 @@ MESSAGE_DICTS = _table(
     ResponseInputTextParam="ChatCompletionContentPartTextParam",
     ResponseInputImageParam="ChatCompletionContentPartImageParam",
     FunctionToolParam="ChatCompletionToolParam ChatCompletionFunctionToolParam",
+    ResponseFunctionToolCallParam="ChatCompletionMessageToolCallParam"
+    " ChatCompletionMessageFunctionToolCallParam",
     ToolChoiceFunctionParam="ChatCompletionNamedToolChoiceParam",
 ) | {"ChatCompletionToolMessageParam": "response_input_param.FunctionCallOutput"}
 GROUPS: dict[str, Mapping[str, str]] = {
@@ -58,6 +60,15 @@ GROUPS: dict[str, Mapping[str, str]] = {
         Any="ChatCompletionChunk Choice ChoiceDelta ChoiceDeltaToolCall ChoiceDeltaToolCallFunction"
     ),
 }
+
+
+def typed_dicts() -> Iterator[str]:
+    """The dotted names of the SDK's request types that programs call to make a dict."""
+    for name in MESSAGE_DICTS:
+        module = re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()
+        yield from (f"openai.types.chat.{name}", f"openai.types.chat.{module}.{name}")
+    for module in ("tool_call", "function_tool_call"):
+        yield f"openai.types.chat.chat_completion_message_{module}_param.Function"
 
 
 def retype(context: Context, value: Value, group: str) -> Steps:

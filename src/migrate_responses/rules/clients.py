@@ -58,7 +58,7 @@ def clients_of(context: Context, site: Site) -> list[tuple[Value, Cell]]:
 
 def is_surely_openai(context: Context, site: Site) -> bool:
     steps = (s for value, cell in clients_of(context, site) for s in _verdict(context, value, cell))
-    return not any(isinstance(step, Problem | Host) for step in steps)
+    return not any(isinstance(step, Problem | Host) and step != endpoints.OPENAI for step in steps)
 
 
 def _changed_later(context: Context, client: Outside) -> Steps:
@@ -92,7 +92,11 @@ def _qualifies(context: Context, value: Value, cell: Cell) -> Steps:
 
 def goes_elsewhere(context: Context, steps: list[Step]) -> Problem | None:
     problems = [step for step in steps if isinstance(step, Problem)]
-    if problems and all(problem.code in _ELSEWHERE for problem in problems):
+    if (
+        endpoints.OPENAI not in steps
+        and problems
+        and all(problem.code in _ELSEWHERE for problem in problems)
+    ):
         if not any(problem.flag and context.settings.grants(problem.flag) for problem in problems):
             return replace(problems[0], severity="note")
     return None

@@ -16,6 +16,7 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 CUSTOM = "--allow custom-endpoint"
+OPENAI = Host(None)
 _CONFIGURED = Host("the configured endpoint")
 _URL = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/:?#]*)[^/]*(.*)", re.DOTALL)
 _SETTINGS_FILE = re.compile(
@@ -39,8 +40,8 @@ def endpoint(context: Context, client: Node, options: Options, is_azure: bool) -
         yield Host("your Azure resource")
         if not any("/openai/v1" in url for o in urls for url in context.graph.strings(o.cell)):
             yield from _azure_version(context, client, options["api_version"])
-    elif not urls or any(context.may_be_absent(o.cell) or o.home for o in options["base_url"]):
-        yield from environment(context, client, "OPENAI_BASE_URL")
+    elif not urls or any(_may_be_unset(context, option) for option in options["base_url"]):
+        yield from (OPENAI, *environment(context, client, "OPENAI_BASE_URL"))
 
 
 def overrides(context: Context, copy: Node, given: Options) -> Steps:
@@ -71,7 +72,7 @@ def base_url(context: Context, option: Option, is_azure: bool = False) -> Steps:
         elif providers.matches(host, providers.OPENAI_HOSTS) or (
             is_azure and (azure or GAP in host)
         ):
-            continue
+            yield OPENAI
         elif path.rstrip("/").endswith("/openai/v1") and (azure or GAP in host):
             yield from (Host("your Azure resource"), Floor("1.108.1"))
         elif GAP in host:
@@ -96,6 +97,11 @@ def environment(context: Context, client: Node, variable: str) -> Steps:
     if place := _setting(context, variable):
         message = f"{variable} is set in {place.path}, line {place.line}, and this client reads it"
         yield from (Problem("custom-endpoint", client, message, CUSTOM), _CONFIGURED)
+
+
+def _may_be_unset(context: Context, option: Option) -> bool:
+    is_conditional = option.home is not None and option.holder is not option.home.node
+    return is_conditional or context.may_be_absent(option.cell)
 
 
 def _is_fallback(context: Context, option: Option, host: str) -> bool:

@@ -28,7 +28,7 @@ _HTTP_RULES = (keeping.kept, http.endpoint, http.body, reply.reply, http.stubs)
 PACKAGES = frozenset({"openai", "streamlit", "langfuse", *providers.LOOK_ALIKES})
 FUNCTIONS: dict[str, Model] = {
     **dict.fromkeys(providers.TRACING_WRAPPERS, library.passes),
-    **{f"openai.types.chat.{name}": library.makes_dict for name in annotations.MESSAGE_DICTS},
+    **dict.fromkeys(annotations.typed_dicts(), library.makes_dict),
 }
 
 

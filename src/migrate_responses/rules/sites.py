@@ -56,10 +56,18 @@ class Site:
 
     @cached_property
     def offers_custom_tools(self) -> bool:
-        given = (option for request in self.requests for option in request.options["tools"])
-        tools = (tool for option in given for tool, _ in self.context.elements(option.cell))
-        dicts = (tool for tool in tools if isinstance(tool, Container))
+        dicts = (tool for tool in self._tools if isinstance(tool, Container))
         return any(options.of_dict(self.context, tool)["custom"] for tool in dicts)
+
+    @cached_property
+    def offers_unseen_tools(self) -> bool:
+        roots = (tool.root or "" for tool in self._tools if isinstance(tool, Outside))
+        return any(not root.startswith("openai.") for root in roots)
+
+    @property
+    def _tools(self) -> list[Value]:
+        given = (option for request in self.requests for option in request.options["tools"])
+        return [tool for option in given for tool, _ in self.context.elements(option.cell)]
 
 
 @dataclass(eq=False)

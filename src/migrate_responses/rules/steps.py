@@ -75,9 +75,9 @@ class Floor:
 
 @dataclass(frozen=True)
 class Host:
-    """The call may go to a host other than OpenAI's."""
+    """The call may go to this host; None is OpenAI's own."""
 
-    name: str
+    name: str | None
 
 
 Step = Edit | Problem | Skip | Then | Needs | Adaptable | Reshapes | Floor | Host

@@ -15,8 +15,12 @@ _SERIALISERS = ("json", "pickle.", "yaml.", "orjson.", "dill.", "joblib.", "shel
 # Outside code that only looks at what it is given.
 _READERS = (
     "print", "str", "repr", "format", "sum", "any", "all", "max", "id", "hash", "open", "json.",
-    "logging.", "pprint.", "pickle.", "yaml.", "loguru.", "structlog.", "rich.", "streamlit.",
-    "openai.", "tiktoken.", "orjson.", "pandas.", "jinja2.", "random.sample",
+    "logging.", "pprint.", "pickle.", "random.sample", "yaml.", "orjson.", "pandas.", "jinja2.",
+    "loguru.", "structlog.", "rich.", "wandb.",
+    "streamlit.", "gradio.", "chainlit.", "flask.", "quart.", "django.", "fastapi.", "starlette.",
+    "requests.", "httpx.", "redis.", "pymongo.", "sqlalchemy.", "sqlite3.",
+    "openai.", "tiktoken.", "anthropic.", "ollama.", "mistralai.", "cohere.", "groq.", "together.",
+    "google.", "transformers.", "mem0.", "langchain.", "langchain_core.", "langchain_openai.",
 )  # fmt: skip
 
 

@@ -4,10 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from migrate_responses.syntax.blanking import blank
-
-__all__ = ["Definition", "blank", "definitions"]
-
 _HEADER = re.compile(r"(?:async[ \t]+)?(def|class)[ \t]+(\w+)")
 _INDENTED = re.compile(r"\n\f*([ \t]+)(?=\S)")
 

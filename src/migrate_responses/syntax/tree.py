@@ -1,5 +1,6 @@
 """Parse parts with LibCST, and know each node's file, offsets and parent."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
@@ -25,6 +26,7 @@ _UNPLACED = frozenset(
         cst.LeftCurlyBrace, cst.RightCurlyBrace,
     }
 )  # fmt: skip
+_SPACE, _COMMENT = re.compile(r"[\s\\]*"), re.compile("#.*")
 _NO_CONTEXT = nullcontext()
 
 
@@ -71,7 +73,10 @@ class Tree:
         if part.definition:
             for _ in range(2 if indent else 1):
                 node = _only_statement(node)
-        node._codegen(_Placer(self, part, parent))
+        placer = _Placer(self, part, parent)
+        node._codegen(placer)
+        if not part.definition:
+            placer.skip_space()
         self.parts.setdefault(source, []).append(node)
         return node
 
@@ -164,8 +169,10 @@ class _Placer(CodegenState):
 
     def add_token(self, value: str) -> None:
         kind = type(self.current)
-        if kind is cst.SimpleWhitespace or not value or value.isspace():
+        if kind is cst.SimpleWhitespace or kind is cst.Comment or not value or value.isspace():
             return
+        if not self.text.startswith(value, self.position):
+            self.skip_space()
         if value == PLACEHOLDER:
             part = next(self.inner)
             start, self.position = part.start, part.end
@@ -176,14 +183,19 @@ class _Placer(CodegenState):
             ):
                 raise Unreadable("LibCST does not reproduce its text")
             self.position = start + len(value)
-        if kind is cst.Comment:
-            self.source.comments[start] = value
-            return
         if value not in (",", ";"):
             self.token_end = self.position
         for spot in self.unstarted:
             spot.start = start
         self.unstarted.clear()
+
+    def skip_space(self) -> None:
+        """Go to the next token, noting the comments on the way; LibCST drops or moves a few."""
+        space = _SPACE.match(self.source.blanked, self.position)
+        assert space is not None
+        for comment in _COMMENT.finditer(self.text, self.position, space.end()):
+            self.source.comments[comment.start()] = comment[0]
+        self.position = space.end()
 
     def add_indent_tokens(self) -> None:
         pass

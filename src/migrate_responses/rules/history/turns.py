@@ -107,9 +107,9 @@ def _turn(context: Context, container: Container) -> Steps:
         yield Replace(node, (Operand(message), ".output"))
         yield from () if calls.is_item else [calls.remove()]
         return
-    if calls is None or calls.name == "function_call":
-        raise CannotRewrite(node, "a legacy call has no id to pair its result with")
-    items = yield from _calls(context, calls)
+    if calls is None:
+        raise CannotRewrite(node, "this turn gets its calls in more than one place")
+    items = yield from (_calls if calls.name == "tool_calls" else _legacy_call)(context, calls)
     said = fields.only("content")
     if said is None or not context.present(said.cell):
         yield Replace(node, items)
@@ -228,6 +228,27 @@ def _calls(context: Context, calls: Option) -> Generator[Step, None, tuple[Piece
         *listed,
         "]",
     )
+
+
+def _legacy_call(context: Context, call: Option) -> Generator[Step, None, tuple[Piece, ...]]:
+    """The legacy form has no id, so the dict must be a copy of one call, which has."""
+    tree = context.tree
+    reads = [
+        n for n in tree.within(call.value, cst.Attribute) if n.attr.value in ("name", "arguments")
+    ]
+    copied = reads[0].value if len(reads) == 2 else call.value
+    is_copy = len(reads) != 2 or tree.text(reads[1].value) == tree.text(copied)
+    cell = context.graph.cell(copied)
+    if (
+        not is_copy
+        or not nodes.dotted(copied)
+        or not kinds.sources(context, cell, "function").sites
+    ):
+        raise CannotRewrite(call.node, "a legacy call has no id to pair its result with")
+    yield Then(kinds.exclusive, cell, "function")
+    before, *rest = helpers.CALL_FIELDS["objects"].split("call.")
+    fields = (piece for after in rest for piece in (copied, f".{after}"))
+    return ('[{"type": "function_call", ' + before, *fields, "}]")
 
 
 def _flavour(context: Context, calls: Option) -> Generator[Step, None, str]:

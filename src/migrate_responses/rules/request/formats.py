@@ -79,7 +79,7 @@ def finish_errors(context: Context, request: Request) -> Steps:
 def _handlers(context: Context) -> list[tuple[Node | None, Node]]:
     """Each mention of those errors, with the code that it guards if that is plain to see."""
     graph, tree, found = context.graph, context.tree, []
-    for path in graph.loader.containing("FinishReasonError"):
+    for path in context.project.containing(b"FinishReasonError"):
         aliases = re.findall(rb"FinishReasonError as (\w+)", context.project.read(path))
         graph.loader.load_in([path], "|".join(["FinishReasonError", *map(bytes.decode, aliases)]))
     for part, root in list(graph.loader.roots.items()):

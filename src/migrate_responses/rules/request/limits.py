@@ -8,6 +8,7 @@ import libcst as cst
 from migrate_responses.flow import paths
 from migrate_responses.flow.model import Constant, Value
 from migrate_responses.rewrite.edits import Verbatim, Wrap, text
+from migrate_responses.rules import options
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.options import Option
 from migrate_responses.rules.request import keys
@@ -58,13 +59,16 @@ def raised(context: Context, option: Option) -> Steps:
 
 def _rivals(request: Request, option: Option) -> list[Option]:
     """The other limit, where both would be passed at once rather than on different paths."""
-    spreads = sum(argument.star == "**" for argument in request.call.arguments)
+    spreads = [
+        options.of_arguments(request.site.context, [a]) for a in request.call.arguments if a.star
+    ]
+    apart = [spread for spread in spreads if option not in spread[option.name]]
     return [
         other
         for other in request.options[keys.SYNONYMS[option.name]]
         if None in (other.home, option.home)
         or other.holder is option.holder
-        or (spreads > 1 and other.home is not option.home)
+        or any(other in spread[other.name] for spread in apart)
     ]
 
 

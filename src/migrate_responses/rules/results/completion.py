@@ -79,7 +79,7 @@ def _finish_reason(context: Context, use: Use) -> Steps:
             reason = f'.incomplete_details.reason == "{_CUT_SHORT[name]}"'
             yield Replace(compared[0], (base, ".incomplete_details and ", root, reason))
             return
-    helper = helpers.finish_reason(found.may_call(), found.offer_custom())
+    helper = helpers.finish_reason(found.may_call(), found.may_offer_custom())
     rename = '.replace("tool_calls", "function_call")' if found.offer("functions") else ""
     yield from reading.replace(context, use, "choice", helper, "(", reading.base(use), f"){rename}")
 

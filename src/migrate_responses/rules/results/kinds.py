@@ -69,6 +69,9 @@ class Sources:
     def offer_custom(self) -> bool:
         return any(site.offers_custom_tools for site in self.sites)
 
+    def may_offer_custom(self) -> bool:
+        return any(site.offers_custom_tools or site.offers_unseen_tools for site in self.sites)
+
     def may_call(self) -> bool:
         """Whether the model may be offered tools."""
         is_open = any(request.options.unseen for site in self.sites for request in site.requests)
@@ -158,7 +161,7 @@ def exclusive(context: Context, cell: Cell, kind: Kind) -> Steps:
 def _is_harmless(context: Context, value: Value) -> bool:
     """Text, numbers, lists and dicts have none of a result's attributes, before or after."""
     if isinstance(value, Container) and value.shape != "namespace":
-        return value.keyed or not context.graph.entries(value) or doubles.is_double(context, value)
+        return True
     is_exception = isinstance(value.node, cst.ExceptHandler)
     if isinstance(value, Outside) and value.node and paths.is_dead(context.graph, value.node):
         return True

@@ -73,11 +73,8 @@ def _cannot_arrive(context: Context, value: Outside, use: Use) -> bool:
 
 
 def one_use(context: Context, use: Use, shape: Shape) -> Steps:
-    field = context.tree.enclosing(use.node, cst.FormattedStringExpression)
     if _is_for_other_values(context, use):
         return
-    if field and field.equal:
-        raise CannotRewrite(field, "this field of an f-string prints its own source")
     if use.kind == "set-attribute":
         yield Problem("unsupported-read", use.node, f"{shape.what} is changed in place", final=True)
     elif use.kind == "attribute" and use.key in shape.attributes:
@@ -155,14 +152,14 @@ def rename(context: Context, use: Use, kind: Kind, name: str) -> Steps:
         yield restring(cst.ensure_type(use.node, cst.Call).args[1].value, name)
 
 
-def replace(context: Context, use: Use, kind: Kind, *template: Piece, loose: bool = False) -> Steps:
+def replace(context: Context, use: Use, kind: Kind, *template: Piece) -> Steps:
     """Other code in place of the whole read."""
     yield Then(kinds.exclusive, use.cell, kind)
     if isinstance(use.node, cst.Call):
         _require_only_results(context, use)
     if isinstance(use.node, cst.Call) and len(template) > 1 and context.may_be_absent(use.cell):
         raise CannotRewrite(use.node, "`getattr` may be given None here")
-    yield Replace(use.node, template, loose)
+    yield Replace(use.node, template)
 
 
 def base(use: Use) -> Node:
@@ -184,7 +181,7 @@ def is_only_tested(context: Context, node: Node) -> bool:
 def by_truth(context: Context, test: Node, holds: bool, *value: Piece) -> Replace:
     """A test against None, as a test of the value's truth."""
     if not holds:
-        return Replace(test, ("not ", *value), loose=not nodes.is_tested(context.tree, test))
+        return Replace(test, ("not ", *value))
     return Replace(test, value if nodes.is_tested(context.tree, test) else ("bool(", *value, ")"))
 
 
@@ -199,7 +196,7 @@ def _has(context: Context, use: Use, shape: Shape) -> Steps:
         yield Then(kinds.exclusive, use.cell, shape.kind)
         _require_only_results(context, use)
         if context.may_be_absent(use.cell):
-            yield Replace(use.node, (base(use), " is not None"), loose=True)
+            yield Replace(use.node, (base(use), " is not None"))
         else:
             yield (
                 Known(use.node, True)

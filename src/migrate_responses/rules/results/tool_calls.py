@@ -3,7 +3,7 @@
 import libcst as cst
 
 from migrate_responses.flow import paths
-from migrate_responses.flow.model import Use
+from migrate_responses.flow.model import Container, Use
 from migrate_responses.rewrite.edits import (
     CannotRewrite,
     Edit,
@@ -44,7 +44,7 @@ def tool_calls(context: Context, use: Use) -> Steps:
         template = (name,)
     elif isinstance(parent, cst.CompFor) and isinstance(parent.target, cst.Name):
         template = (Operand(base), f".output if {_is_call(found, parent.target.value)}")
-    elif not found.offer_custom() and (
+    elif not found.may_offer_custom() and (
         isinstance(parent, cst.For) or _is_common(context, node) or is_long
     ):
         template = (helpers.TOOL_CALLS, "(", base, ")")
@@ -120,7 +120,7 @@ def _item(context: Context, base: Node) -> str:
 
 
 def _is_call(found: Sources, item: str) -> str:
-    if found.offer_custom():
+    if found.may_offer_custom():
         return f'{item}.type in ("function_call", "custom_tool_call")'
     return f'{item}.type == "function_call"'
 
@@ -132,7 +132,7 @@ def _is_common(context: Context, node: Node) -> bool:
 def _compared(context: Context, use: Use) -> Steps:
     """No calls was None, and is now an empty list."""
     test = nodes.presence_test(context.tree, use.node)
-    if test is None:
+    if test is None or any(isinstance(value, Container) for value in context.present(use.cell)):
         yield reading.unsupported(context, use, CALLS.what)
     else:
         yield Then(kinds.exclusive, use.cell, "calls")
