@@ -137,3 +137,15 @@ def test_the_import_works_where_it_is_used(project_of, tmp_path, files, folder, 
 def test_a_notebook_takes_a_sibling(project_of):
     project = project_of({"p/__init__.py": "", "p/a.ipynb": "{}", "m.py": "import p"})
     assert adapter_module(project, "p/a.ipynb") == (f"p/{PATH}", "responses_adapter")
+
+
+@pytest.mark.parametrize(
+    ("page", "app"),
+    [
+        ("site/pages/chat.py", "import streamlit\n"),
+        ("site/labs/chat.py", "import streamlit as st\nst.Page('labs/chat.py')\n"),
+    ],
+)
+def test_a_streamlit_page_imports_from_beside_its_app(project_of, page, app):
+    project = project_of({"site/app.py": app, page: "import streamlit as st\nst.title('Chat')\n"})
+    assert adapter_module(project, page) == (f"site/{PATH}", "responses_adapter")

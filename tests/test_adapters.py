@@ -98,7 +98,6 @@ def test_the_input_asks_the_same_as_the_history(seed):
         ({"role": "user", "content": [{"type": "input_audio"}]}, "input_audio"),
         ({"role": "user", "content": [PARTS[0] | {"cache_control": {}}]}, "cache_control"),
         ({"role": "tool", "tool_call_id": "call_9", "content": "a"}, "call_9"),
-        ({"role": "function", "name": "look_up", "content": "a"}, "look_up"),
     ],
 )
 def test_what_has_no_equivalent_is_named(message, named):
@@ -202,3 +201,13 @@ def test_commentary_gives_way_to_the_answer():
     response = simulated_client(lambda note: None).responses.create(model="m", input="[[say:Yes]]")
     response.output.insert(0, response.output[0].model_copy(update={"phase": "commentary"}))
     assert to_message(response).content == "Yes"
+
+
+def test_a_legacy_result_without_its_call_is_given_one():
+    call, result = to_input([{"role": "function", "name": "tides", "content": "At noon"}])
+    assert (call["type"], call["name"]) == ("function_call", "tides")
+    assert result == {
+        "type": "function_call_output",
+        "call_id": call["call_id"],
+        "output": "At noon",
+    }

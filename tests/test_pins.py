@@ -255,3 +255,10 @@ def test_a_pin_that_older_code_needs_is_left_and_noted(project_of):
     files["old.py"] += b"openai.ChatCompletion.create()\n"
     changes, notes = raise_pins(project_of(files), {"new/app.py": "1.66.0"}, {})
     assert (changes, [note.code for note in notes]) == ([], ["sdk-pin"])
+
+
+def test_a_frozen_list_admits_what_the_new_version_requires(run):
+    frozen = "anyio==3.7.1\nopenai==1.3.0\ntyping_extensions==4.8.0  # via openai\njiter>=0.1\n"
+    after, _ = run({"requirements.txt": frozen})
+    expected = frozen.replace("1.3.0", "1.66.3").replace("4.8.0", "4.11.0")
+    assert after == {"requirements.txt": expected.encode()}

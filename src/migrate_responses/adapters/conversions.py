@@ -21,7 +21,7 @@ def to_input(messages: Iterable[Any]) -> list[Any]:
         if role == "assistant":
             items += _assistant_items(message, len(items))
         elif role in ("tool", "function"):
-            items.append(_result_item(message, items))
+            items += _result_items(message, items)
         elif role in ("system", "developer", "user") and "content" in message:
             items.append({"role": role, "content": _content(message.pop("content"))})
         else:
@@ -203,14 +203,23 @@ def _call_item(tool_call: object) -> dict[str, Any]:
     return item
 
 
-def _result_item(message: dict[str, Any], earlier: list[dict[str, Any]]) -> dict[str, Any]:
+def _result_items(message: dict[str, Any], earlier: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Take a tool's result out of `message`, as an item that answers an earlier call."""
     call_id, name = message.pop("tool_call_id", None), message.pop("name", None)
+    output = _content(message.pop("content", ""))
     for call in reversed(earlier):
         if "name" in call and (call["call_id"] == call_id if call_id else call["name"] == name):
-            kind, output = f"{call['type']}_output", _content(message.pop("content", ""))
-            return {"type": kind, "call_id": call["call_id"], "output": output}
-    raise ValueError(f"The result for {call_id or name!r} follows no such tool call")
+            return [
+                {"type": f"{call['type']}_output", "call_id": call["call_id"], "output": output}
+            ]
+    if call_id or not name:
+        raise ValueError(f"The result for {call_id!r} follows no such tool call")
+    # Chat takes a legacy result without its call, and Responses does not.
+    call_id = f"call_legacy_{len(earlier)}"
+    return [
+        {"type": "function_call", "call_id": call_id, "name": name, "arguments": "{}"},
+        {"type": "function_call_output", "call_id": call_id, "output": output},
+    ]
 
 
 def _content(content: Any) -> Any:

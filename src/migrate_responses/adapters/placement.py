@@ -28,6 +28,8 @@ def place(project: Project, source: str) -> Placement:
     if source.endswith(".ipynb"):
         return Placement(folder, "")
     data = project.read(source)
+    if b"streamlit" in data and (home := _app_folder(project, source)) is not None:
+        return Placement(home, "")
     top = _top_package(project, folder)
     reach = max(map(len, _RELATIVE.findall(data)), default=0)
     if not reach and top and _package_import(project, top).search(data):
@@ -41,6 +43,19 @@ def place(project: Project, source: str) -> Placement:
     parts = folder.split("/") if folder else []
     level = len(parts) - top.count("/") if top else min(max(reach, 1), len(parts) + 1)
     return Placement("/".join(parts[: len(parts) - level + 1]), "." * level)
+
+
+def _app_folder(project: Project, page: str) -> str | None:
+    """Where the Streamlit script that runs this page lies: only that folder is on `sys.path`."""
+    folder, name = posixpath.split(page)
+    for app in project.containing(os.fsencode(name)):
+        home, data = posixpath.dirname(app), project.read(app)
+        below = os.fsencode(re.escape(page.removeprefix(f"{home}/")))
+        is_above = page.startswith(f"{home}/".lstrip("/")) and home != folder
+        if is_above and b"streamlit" in data and re.search(rb"""["'](\./)?%s["']""" % below, data):
+            return home
+    parent, last = posixpath.split(folder)
+    return parent if last == "pages" else None
 
 
 @lru_cache(maxsize=256)

@@ -1,6 +1,5 @@
 """The questions that rules ask. Each answer is complete, and names where it lost track."""
 
-from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -43,6 +42,7 @@ from migrate_responses.syntax.tree import Node
 
 GAP = "\0"  # in a string, a stretch that cannot be known
 _MOST_STRINGS = 64
+_MOST_CAUSES = 512  # a value with more is simply unseen
 
 
 class Graph:
@@ -188,20 +188,20 @@ class Graph:
 
     def causes(self, value: Value) -> list[Value]:
         """The values at the far end of an unseen value: parameters, imports, results of calls."""
-        found, seen = [], {value: None}
-        pending = deque([value])
-        while pending:
-            current = pending.popleft()
-            sources = [
-                origin
-                for cell in self._made_from(current)
-                for origin in self.origins(cell)
-                if isinstance(origin, Outside | Computed)
-            ]
-            if not sources:
+        found, pending, seen = [], [value], {value}
+        leads_on: dict[Cell, bool] = {}
+        for current in pending:
+            cells = self._made_from(current)
+            for cell in (cell for cell in cells if cell not in leads_on):
+                origins = self.origins(cell)
+                if len(pending) + len(origins) > _MOST_CAUSES:
+                    return [Outside(value.node)]
+                sources = [v for v in origins if isinstance(v, Outside | Computed)]
+                leads_on[cell] = bool(sources)
+                pending += [source for source in sources if source not in seen]
+                seen.update(sources)
+            if not any(leads_on[cell] for cell in cells):
                 found.append(current)
-            pending += [source for source in sources if source not in seen]
-            seen.update(dict.fromkeys(sources))
         return found or [value]
 
     def _made_from(self, value: Value) -> list[Cell]:

@@ -12,6 +12,7 @@ from functools import partial
 from migrate_responses.flow.model import Cell, Hook, Use, Value
 
 _STEPS_UNCHECKED = 1024
+_VISITS_PER_STEP = 8
 
 
 class Solver:
@@ -21,6 +22,7 @@ class Solver:
         self._hooks: deque[Hook] = deque()
         self._last: list[Hook] = []
         self.steps = 0
+        self._checked = 0
 
     def add(self, cell: Cell, value: Value) -> Cell:
         if value not in cell.values and (cell.accepts is None or cell.accepts(value)):
@@ -82,7 +84,7 @@ class Solver:
     def solve(self) -> None:
         while True:
             self.steps += 1
-            if not self.steps % _STEPS_UNCHECKED and not self.goes_on():
+            if self.steps - self._checked >= _STEPS_UNCHECKED and not self._check():
                 self._hooks.clear()
                 self._arrivals.clear()
             elif self._wants:
@@ -102,6 +104,10 @@ class Solver:
         """Whether the question at hand is still worth following."""
         return True
 
+    def _check(self) -> bool:
+        self._checked = self.steps
+        return self.goes_on()
+
     def _pull(self, cell: Cell) -> None:
         if cell.load:
             self._hooks.append(cell.load)
@@ -109,10 +115,12 @@ class Solver:
         self._arrivals.extend((cell, value) for value in cell.values if not value.tracked)
         for source in cell.sources:
             self.want(source)
+            self.steps += len(source.values) // _VISITS_PER_STEP
             for value in list(source.values):
                 self.add(cell, value)
 
     def _push(self, cell: Cell, value: Value) -> None:
+        self.steps += (len(cell.targets) + len(cell.uses)) // _VISITS_PER_STEP
         for target in cell.targets:
             if value.tracked or target.wanted:
                 self.add(target, value)

@@ -94,6 +94,13 @@ def in_requirements(text: str) -> Iterator[Pin]:
         yield pin._replace(kind="locked") if hashed and pin.kind == "specifier" else pin
 
 
+def of_package(text: str, name: str) -> Iterator[Pin]:
+    """The lines of a requirements file that name another package."""
+    spelled = name.replace("-", "[-_.]")
+    line = _LINE_START + _REQUIREMENT.replace("openai", spelled)
+    return map(_pin, re.finditer(line, text, re.MULTILINE))
+
+
 def in_script(text: str) -> Iterator[Pin]:
     """In the inline metadata of PEP 723."""
     if block := _SCRIPT_BLOCK.search(text):

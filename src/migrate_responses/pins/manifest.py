@@ -8,16 +8,32 @@ from packaging.version import Version
 
 from migrate_responses.documents.cells import CodeCells
 from migrate_responses.outcome import Place
-from migrate_responses.pins.formats import Finder, Pin, in_cell, in_script
+from migrate_responses.pins.formats import (
+    Finder,
+    Pin,
+    in_cell,
+    in_requirements,
+    in_script,
+    of_package,
+)
 from migrate_responses.pins.specifier import raise_specifier
 
 # These codecs leave a BOM in the text, so that it is written back.
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+# From a version of the SDK on: a package that it requires, and the oldest version that will do.
+_DEPENDENCIES = (
+    ("1.66", "typing-extensions", "4.11.0"),
+    ("1.66", "jiter", "0.4.0"),
+    ("2.8", "jiter", "0.10.0"),
+    ("3.77", "typing-extensions", "4.14.0"),
+    ("3.77", "jiter", "0.16.0"),
+    ("3.77", "anyio", "4.10.0"),
+)
 
 
 class Manifest:
     def __init__(self, path: str, data: bytes, find: Finder) -> None:
-        self.path, self.data = path, data
+        self.path, self.data, self._find = path, data, find
         self._encoding = _UTF_16.get(data[:2], "utf-8")
         self.text = data.decode(self._encoding, "surrogateescape")
         self.pins = sorted(find(self.text), key=lambda pin: pin.start)
@@ -28,6 +44,8 @@ class Manifest:
 
     def raised(self, floor: Version) -> bytes:
         text = _raise_all(self.text, self.pins, floor)
+        if text != self.text and self._find is in_requirements:
+            text = _raise_dependencies(text, floor)
         return self.data if text == self.text else text.encode(self._encoding, "surrogateescape")
 
     def place(self, pin: Pin) -> Place:
@@ -70,6 +88,15 @@ def _raise_script(script: Manifest, floor: Version) -> bytes:
         line, [last._replace(start=last.start - start, stop=last.stop - start)], floor
     )
     return (script.text[:end] + raised + script.text[end:]).encode(errors="surrogateescape")
+
+
+def _raise_dependencies(text: str, sdk: Version) -> str:
+    """A frozen list must also admit what that version of the SDK requires."""
+    for since, name, floor in _DEPENDENCIES:
+        pins = (pin for pin in of_package(text, name) if sdk >= Version(since))
+        frozen = [pin for pin in pins if re.search("==|~=|<", text[pin.start : pin.stop])]
+        text = _raise_all(text, frozen, Version(floor))
+    return text
 
 
 def _raise_all(text: str, pins: Iterable[Pin], floor: Version) -> str:

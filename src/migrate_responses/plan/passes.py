@@ -75,7 +75,7 @@ class Pass:
         self._form()
 
     def revisit(self, earlier: list[Site], aliased: list[str], with_tests: bool) -> None:
-        """Analyse calls that a glance found, and those through an alias made in these files."""
+        """Analyse calls that a glance found, and those that it may have missed in these files."""
         context = self.context
         for self.current in earlier if context.graph.flow.patience == math.inf else ():
             self._allow()
@@ -86,7 +86,7 @@ class Pass:
             survey.prepare(context, [site.node for site in earlier])
         urls = (url for site in earlier if isinstance(site, posts.Post) for url in site.urls)
         posts.discover(context, {context.tree.source(url).path for url in urls})
-        more = sites.discover(context, aliased) if aliased else []
+        more = [*posts.discover(context, aliased), *sites.discover(context, aliased)]
         for self.current in earlier:
             self._allow()
             if site := sites.site_of(context, self.current.node):
@@ -150,6 +150,7 @@ def analyse(parsed: Parsed, settings: Settings, paths: list[str], progress: Prog
     if made[0].is_exact:
         return made
     aliased = sites.with_aliased_resources(made[0].context, paths)
+    aliased += posts.unfollowed(made[0].context, paths)
     left = made[0].unsettled()
     for depth in _GLANCES[1:] if left else ():
         made.append(Pass.start(parsed, settings, depth))

@@ -33,6 +33,8 @@ def client(context: Context, site: Site) -> Steps:
     if not real and not context.graph.loader.is_partial:
         message = f"no client in the project is seen to reach {context.code(site.node)}"
         yield Problem("unknown-client", site.node, message, _UNKNOWN)
+    if verdicts and all(_hosts(steps) == {endpoints.OPENAI} for steps in verdicts):
+        yield from endpoints.implied_by_models(context, site)
     for value, cell in real:
         yield Then(_qualifies, value, cell)
         if isinstance(value, Outside):
@@ -59,6 +61,10 @@ def clients_of(context: Context, site: Site) -> list[tuple[Value, Cell]]:
 def is_surely_openai(context: Context, site: Site) -> bool:
     steps = (s for value, cell in clients_of(context, site) for s in _verdict(context, value, cell))
     return not any(isinstance(step, Problem | Host) and step != endpoints.OPENAI for step in steps)
+
+
+def _hosts(steps: list[Step]) -> set[Host]:
+    return {step for step in steps if isinstance(step, Host)}
 
 
 def _changed_later(context: Context, client: Outside) -> Steps:

@@ -93,6 +93,18 @@ def deployment(context: Context, site: Site, option: Option) -> Steps:
         yield Problem("azure-deployment", option.node, message)
 
 
+def implied_by_models(context: Context, site: Site) -> Steps:
+    """A call that names none of OpenAI's models works only with a base URL from elsewhere."""
+    models = [model for request in site.requests for model in request.options["model"]]
+    names = {name.lower() for model in models for name in context.graph.strings(model.cell)}
+    is_foreign = all(providers.matches(name, providers.FOREIGN_MODELS) for name in names)
+    if names and is_foreign and not context.graph.loader.is_partial:
+        message = (
+            f"OpenAI has no such model, so a gateway must serve {context.code(models[0].node)}"
+        )
+        yield from (Problem("custom-endpoint", models[0].node, message, CUSTOM), _CONFIGURED)
+
+
 def environment(context: Context, client: Node, variable: str) -> Steps:
     if place := _setting(context, variable):
         message = f"{variable} is set in {place.path}, line {place.line}, and this client reads it"

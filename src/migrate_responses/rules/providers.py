@@ -10,6 +10,11 @@ FIRST_AZURE_VERSION = "2025-03-01-preview"
 CHAT_ONLY_MODELS = (
     "*-search-preview*", "gpt-5-search-api*", "gpt-audio*", "*-audio-preview*", "o1-mini*",
 )  # fmt: skip
+# Names that only a gateway or another vendor answers to.
+FOREIGN_MODELS = (
+    "*/*", "openai.*", "anthropic.*", "claude*", "gemini*", "gemma*", "llama*", "deepseek*",
+    "qwen*", "mistral*", "mixtral*", "glm-*", "grok*", "kimi*", "moonshot*", "gpt-oss*",
+)  # fmt: skip
 REASONING_MODELS = ("o[1-9]*", "gpt-[5-9]*")
 
 # Packages whose clients have `.chat.completions.create` and no Responses, or another contract.
@@ -17,7 +22,7 @@ LOOK_ALIKES = frozenset(
     {
         "aisuite", "cerebras", "fireworks", "g4f", "groq", "huggingface_hub", "instructor",
         "litellm", "llama_api_client", "llama_stack_client", "portkey_ai", "sambanova", "together",
-        "volcenginesdkarkruntime", "zai", "zhipuai",
+        "volcenginesdkarkruntime", "zai", "zhipuai", "ai21", "mlc_llm", "perplexity", "xai_sdk",
     }
 )  # fmt: skip
 SDK_MODULES = (

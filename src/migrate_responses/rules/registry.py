@@ -4,7 +4,15 @@ from collections.abc import Callable
 
 from migrate_responses.flow import library
 from migrate_responses.flow.state import Model
-from migrate_responses.rules import annotations, clients, keeping, providers, resource
+from migrate_responses.rules import (
+    annotations,
+    clients,
+    evaluated,
+    handlers,
+    keeping,
+    providers,
+    resource,
+)
 from migrate_responses.rules.doubles.rule import doubles
 from migrate_responses.rules.http import reply
 from migrate_responses.rules.http import request as http
@@ -20,6 +28,8 @@ _SDK_RULES = (
     resource.resource,
     keywords.keywords,
     completion.result,
+    evaluated.evaluated,
+    handlers.handlers,
     doubles,
 )
 _HTTP_RULES = (keeping.kept, http.endpoint, http.body, reply.reply, http.stubs)

@@ -10,6 +10,7 @@ import libcst as cst
 from migrate_responses.flow.model import ESCAPES, Argument, Call, Cell, Outside, Use, Value
 from migrate_responses.rules import options, unseen
 from migrate_responses.rules.context import Context
+from migrate_responses.rules.doubles import testcode
 from migrate_responses.rules.options import Options
 from migrate_responses.rules.sites import Request, Site
 from migrate_responses.syntax.source import Source
@@ -18,6 +19,7 @@ from migrate_responses.syntax.tree import Node
 PATH = "chat/completions"
 _ENDS_A_URL = re.compile(rf"{PATH}/?[\"']")
 _POSTS = re.compile(rb"(?:requests|httpx)\.(?:post|request|Session|Client|AsyncClient)\(")
+_OPENAI_URL = re.compile(rb"https://api\.openai\.com/v1/chat/completions/?[\"']")
 _LIBRARIES = ("requests.", "httpx.")
 
 
@@ -74,6 +76,13 @@ def discover(context: Context, paths: Iterable[str]) -> list[Post]:
                     post.urls += [] if string in post.urls else [string]
                     found[post] = None
     return list(found)
+
+
+def unfollowed(context: Context, paths: Iterable[str]) -> list[str]:
+    """The files that hold OpenAI's own URL, in which no post to it was found."""
+    done = {context.tree.source(url).path for post in context.posts.values() for url in post.urls}
+    rest = (path for path in paths if path not in done and not testcode.is_collected(path))
+    return [path for path in rest if _OPENAI_URL.search(context.project.read(path))]
 
 
 def uses_of_url(context: Context, string: Node) -> list[Use]:
