@@ -1,4 +1,4 @@
-"""Put new imports where an import sorter would, and new definitions above their first use."""
+"""Put new imports where an import sorter would, and new definitions ahead of their first use."""
 
 import re
 import sys
@@ -17,6 +17,7 @@ from migrate_responses.syntax.tree import Node
 
 _FUTURE, _STANDARD, _INSTALLED, _OWN, _RELATIVE = range(5)
 _DEFINITION = re.compile(r"@|(?:async|def|class)\b")
+_PARAGRAPH = re.compile(r"\n[ \t]*\n(?=\S)")
 
 
 class Insertion(NamedTuple):
@@ -57,13 +58,12 @@ class Placement:
         for where in sorted(wanted, key=lambda w: (self._section(w.module), w.module)):
             names = sorted(wanted[where].items(), key=lambda pair: _order(pair[0]))
             plain = [name for name, local in names if name == local]
-            groups = [f"{name} as {local}" for name, local in names if name != local]
+            items = [name if name == local else f"{name} as {local}" for name, local in names]
             if plain and (host := self._host(where)):
                 edits += _appended(host, plain)
-            elif plain:
-                groups.insert(0, ", ".join(plain))
-            for group in groups:
-                slot, lines = self._lines(where, group)
+                items = [item for item in items if item not in plain]
+            if items:
+                slot, lines = self._lines(where, ", ".join(items))
                 slots[slot.offset].append((slot, self._section(where.module), lines))
         texts = {offset: _joined(added) for offset, added in slots.items()}
         for offset, codes in definitions.items():
@@ -76,15 +76,24 @@ class Placement:
         return edits, [Insertion(*each) for each in texts.items()]
 
     def definition_offset(self, statement: Node) -> int:
-        """Above a top-level definition, or above the paragraph that another statement is in."""
+        """Above a top-level definition. For another statement, after the last import or
+        definition before it; in a notebook, or if there is none, above its paragraph."""
         tree, body = self._tree, self.imports.root.body
         start = comments.start_with_comments(tree, statement)
         if isinstance(statement, cst.FunctionDef | cst.ClassDef):
             return start
-        for other in reversed([each for each in body if tree.spot(each).end < start]):
+        earlier = [each for each in body if tree.spot(each).end < start]
+        last = next((s for s in reversed(earlier) if self._defines(s) or self._has_import(s)), None)
+        if last and not self._source.document.is_notebook:
+            start = comments.start_with_comments(
+                tree, [*earlier, statement][earlier.index(last) + 1]
+            )
+            gap = _PARAGRAPH.search(self._source.text, tree.spot(last).end, start + 1)
+            return gap.end() if gap else start
+        for other in reversed(earlier):
             is_adjacent = self._after(other) == start
             is_header = other is body[0] and self._is_docstring(other)
-            if not is_adjacent or is_header or any(tree.within(other, cst.Import, cst.ImportFrom)):
+            if not is_adjacent or is_header or self._has_import(other):
                 break
             start = comments.start_with_comments(tree, other)
         return start
@@ -185,6 +194,9 @@ class Placement:
 
     def _defines(self, statement: Node) -> bool:
         return bool(_DEFINITION.match(self._source.blanked, self._tree.spot(statement).start))
+
+    def _has_import(self, statement: Node) -> bool:
+        return any(self._tree.within(statement, cst.Import, cst.ImportFrom))
 
     def _is_docstring(self, statement: Node) -> bool:
         spot = self._tree.spot(statement)

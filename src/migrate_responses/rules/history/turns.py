@@ -1,10 +1,11 @@
 """The assistant's turn goes back to the model as output items: all of them, or the chosen calls."""
 
+import re
 from collections.abc import Generator
 
 import libcst as cst
 
-from migrate_responses.flow.model import Container, Entry, Outside
+from migrate_responses.flow.model import Container, Entry, Outside, Value
 from migrate_responses.rewrite.edits import (
     CannotRewrite,
     Items,
@@ -36,6 +37,9 @@ def is_turn(context: Context, container: Container) -> bool:
 def spread(context: Context, entry: Entry) -> Steps:
     """What was one entry is now a list of items, so `append` becomes `extend`."""
     value, values = entry.value.node, context.present(entry.value)
+    if isinstance(values[0], Container) and _stays_one_item(context, values[0]):
+        yield Then(_turn, values[0])
+        return
     method = nodes.method_call(context.tree, entry.node)
     if (
         value
@@ -71,13 +75,30 @@ def spread(context: Context, entry: Entry) -> Steps:
 @remembered
 def _is_rewritten(context: Context, container: Container) -> bool:
     """Whether the turn itself can become a list: it is one piece, and shares no way with others."""
-    if not is_turn(context, container):
+    return is_turn(context, container) and all(
+        isinstance(peer, Container) and _is_one_piece(context, peer)
+        for peer in _peers(context, container)
+    )
+
+
+@remembered
+def _stays_one_item(context: Context, container: Container) -> bool:
+    """Whether the turn is one call without text, and no other value is added the same way."""
+    if not _is_rewritten(context, container) or _peers(context, container) != {container}:
         return False
+    fields = options.of_dict(context, container)
+    calls = fields.only("tool_calls") or fields.only("function_call")
+    if calls is None or _said(context, fields) or _whole_reply(context, container):
+        return False
+    return _only_call(context, calls) is not None
+
+
+def _peers(context: Context, container: Container) -> set[Value]:
+    """All that arrives at the places where the turn is put into a container."""
     holders = {cell.owner for cell in context.graph.cells(container)}
     entries = (e for holder in holders if isinstance(holder, Container) for e in holder.entries)
     beside = (context.present(e.value) for e in entries if container in e.value.values)
-    peers = {peer for values in beside for peer in values}
-    return all(isinstance(peer, Container) and _is_one_piece(context, peer) for peer in peers)
+    return {peer for values in beside for peer in values}
 
 
 def _is_one_piece(context: Context, container: Container) -> bool:
@@ -109,17 +130,25 @@ def _turn(context: Context, container: Container) -> Steps:
         return
     if calls is None:
         raise CannotRewrite(node, "this turn gets its calls in more than one place")
-    items = yield from (_calls if calls.name == "tool_calls" else _legacy_call)(context, calls)
-    said = fields.only("content")
-    if said is None or not context.present(said.cell):
-        yield Replace(node, items)
+    if only := _only_call(context, calls):
+        items = yield from _one_call(context, calls, only)
+    else:
+        items = yield from _calls(context, calls)
+    if (said := _said(context, fields)) is None:
+        needs_list = only and not _stays_one_item(context, container)
+        yield Replace(node, ("[", *items, "]") if needs_list else items)
         return
     if not isinstance(said.value, cst.BaseString) and not context.tree.text(said.value).endswith(
         ('or ""', "or ''")
     ):
         yield from options.or_else(context, said, '""')
     opening = ('{"role": "assistant", "content": ', said.value, "}")
-    yield Replace(node, ("[\n\t", *opening, ",\n\t*", *items, ",\n]"))
+    yield Replace(node, ("[\n\t", *opening, ",\n\t" if only else ",\n\t*", *items, ",\n]"))
+
+
+def _said(context: Context, fields: Options) -> Option | None:
+    said = fields.only("content")
+    return said if said and context.present(said.cell) else None
 
 
 def is_replaced(context: Context, node: Node) -> bool:
@@ -196,15 +225,58 @@ def _copied_calls(context: Context, node: Node) -> Node:
     def is_copy(value: Node) -> bool:
         if isinstance(value, cst.Dict):
             return all(is_copy(element.value) for element in value.elements)
-        dumped = nodes.dotted(value.func) if isinstance(value, cst.Call) else None
-        if dumped and dumped.rpartition(".")[2] in kinds.DUMPS:
-            return dumped.rpartition(".")[0] in (call, f"{call}.function")
+        if dumped := _dumped(value):
+            return nodes.dotted(dumped) in (call, f"{call}.function")
         return nodes.dotted(value) in (call, *faithful) or nodes.string(value) == "function"
 
     listed = node.for_in.iter
     if isinstance(listed, cst.BooleanOperation) and context.tree.text(listed.right) == "[]":
         listed = listed.left
     return listed if is_copy(node.elt) else node
+
+
+def _dumped(node: Node) -> Node | None:
+    """`x` in `x.model_dump()`."""
+    method = node.func if isinstance(node, cst.Call) else None
+    is_dump = isinstance(method, cst.Attribute) and method.attr.value in kinds.DUMPS
+    return getattr(method, "value", None) if is_dump else None
+
+
+def _only_call(context: Context, calls: Option) -> Node | None:
+    """A turn's one call, if that is written in place or has a name to read its fields by."""
+    if calls.name == "function_call":
+        return calls.value
+    listed, values = calls.value, context.present(calls.cell)
+    if not isinstance(listed, cst.List) or len(listed.elements) != 1 or len(values) != 1:
+        return None
+    if not isinstance(values[0], Container) or len(context.graph.entries(values[0])) != 1:
+        return None
+    only: Node = listed.elements[0].value
+    dumped = _dumped(only)
+    if dumped and kinds.sources(context, context.graph.cell(dumped), "call").sites:
+        only = dumped
+    is_plain = isinstance(only, cst.Dict) or nodes.dotted(only)
+    return only if is_plain and isinstance(listed.elements[0], cst.Element) else None
+
+
+def _one_call(
+    context: Context, calls: Option, only: Node
+) -> Generator[Step, None, tuple[Piece, ...]]:
+    """Make the call into an item without an id, and return the expression for that."""
+    if calls.name == "function_call":
+        return (yield from _legacy_call(context, calls))
+    if isinstance(only, cst.Dict):
+        yield from _calls(context, calls)
+        return (only,)
+    flavour = yield from _flavour(context, calls)
+    is_dumped = isinstance(context.tree.parent(only), cst.Attribute)
+    return _item("objects" if is_dumped else flavour, only)
+
+
+def _item(flavour: str, call: Node) -> tuple[Piece, ...]:
+    code = f'{{"type": "function_call", {helpers.CALL_FIELDS[flavour]}}}'
+    first, *rest = re.split(r"\bcall\b", code)
+    return (first, *(piece for after in rest for piece in (call, after)))
 
 
 def _calls(context: Context, calls: Option) -> Generator[Step, None, tuple[Piece, ...]]:
@@ -246,9 +318,7 @@ def _legacy_call(context: Context, call: Option) -> Generator[Step, None, tuple[
     ):
         raise CannotRewrite(call.node, "a legacy call has no id to pair its result with")
     yield Then(kinds.exclusive, cell, "function")
-    before, *rest = helpers.CALL_FIELDS["objects"].split("call.")
-    fields = (piece for after in rest for piece in (copied, f".{after}"))
-    return ('[{"type": "function_call", ' + before, *fields, "}]")
+    return _item("objects", copied)
 
 
 def _flavour(context: Context, calls: Option) -> Generator[Step, None, str]:

@@ -51,10 +51,11 @@ def choices(
     index = nodes.index_of(parent) if isinstance(parent, cst.Subscript) else None
     if parent and index and tree.text(index) in ("0", "-1") and is_plain:
         yield from aliases.collapse(context, parent, base)
-    elif is_pure and is_plain and (guard := emptiness_test(context, node)):
+    elif is_pure and is_plain and (guard := _size_test(context, node, 1)):
         test, holds = guard
         otherwise = any_left and (any_left if holds else ("not ", *any_left))
-        yield Known(test, holds, otherwise)
+        is_for_several = _size_test(context, node, 0) == guard
+        yield Known(test, holds, None if is_for_several else otherwise)
     elif is_pure and isinstance(length := _length(context, node), cst.Call):
         yield text(length, "1")
     elif isinstance(parent, cst.For | cst.CompFor) and (
@@ -66,14 +67,21 @@ def choices(
 
 
 def emptiness_test(context: Context, node: Node) -> tuple[Node, bool] | None:
-    """The test that this list is the subject of, and its result for a list of one."""
+    """The test that asks only whether this list has items, and its result if it has."""
+    empty, one, two = (_size_test(context, node, count) for count in range(3))
+    return one if empty != one == two else None
+
+
+def _size_test(context: Context, node: Node, count: int) -> tuple[Node, bool] | None:
+    """The test that this list is the subject of, and its result for a list of this length."""
     tree = context.tree
     subject = _length(context, node) or node
     compared = nodes.comparison(tree, subject)
     test, holds = nodes.presence_test(tree, subject) or (subject, True)
+    holds = holds == bool(count)
     if compared and subject is not node and isinstance(compared[2], cst.Integer):
         test, compare = compared[0], _OPERATORS.get(type(compared[1]))
-        sides = [1, compared[2].evaluated_value][:: 1 if test.left is subject else -1]
+        sides = [count, compared[2].evaluated_value][:: 1 if test.left is subject else -1]
         if compare is None:
             return None
         holds = compare(*sides)
@@ -81,5 +89,7 @@ def emptiness_test(context: Context, node: Node) -> tuple[Node, bool] | None:
 
 
 def _length(context: Context, node: Node) -> Node | None:
-    uses = context.graph.cell(node).uses
-    return next((use.node for use in uses if use.kind == "length"), None)
+    """The `len()` around the node. A builtin's use is only known once the value is followed."""
+    graph = context.graph
+    uses = (use for value in graph.origins(node) for use in graph.uses(value))
+    return next((use.node for use in uses if use.kind == "length" and use.cell.node is node), None)

@@ -3,9 +3,10 @@
 import libcst as cst
 
 from migrate_responses.flow.model import ESCAPES, Outside, Use, Value
-from migrate_responses.rewrite.edits import Wrap
+from migrate_responses.rewrite.edits import Replace, Wrap
 from migrate_responses.rules.context import Context, remembered
-from migrate_responses.rules.results import kinds, reading
+from migrate_responses.rules.doubles.survey import survey
+from migrate_responses.rules.results import branches, kinds, reading
 from migrate_responses.rules.sites import sites_given
 from migrate_responses.rules.steps import Steps
 from migrate_responses.syntax import nodes
@@ -19,21 +20,23 @@ def content(context: Context, use: Use) -> Steps:
         yield reading.by_truth(context, *test, use.node)
     elif keeps_none(context, use):
         yield Wrap(use.node, (), (" or None",), loose=True)
+    elif (default := _defaulted(context, use)) and nodes.string(default.right) == "":
+        yield from [Replace(default, (use.node,))] if _is_always_text(context, use) else ()
 
 
 @remembered
 def keeps_none(context: Context, read: Use) -> bool:
     """Whether the program tells None from "", or records the text of turns that often have none."""
     tree, parent = context.tree, context.tree.parent(read.node)
-    is_or = isinstance(parent, cst.BooleanOperation) and isinstance(parent.operator, cst.Or)
-    if (is_or and getattr(parent, "left", None) is read.node) or nodes.presence_test(
-        tree, read.node
-    ):
+    if _defaulted(context, read) or nodes.presence_test(tree, read.node):
         return False
     if isinstance(parent, cst.Attribute):
         return is_caught(context, parent) and not _is_guarded(context, read)
     found = kinds.sources(context, read.cell, "message")
-    is_often_none = found.offer("tools") or found.offer("functions")
+    is_often_none = any(
+        found.offer(option) and not branches.rules_out(context, read, field)
+        for option, field in (("tools", "tool_calls"), ("functions", "function_call"))
+    )
     for value in context.graph.results(read):
         for use in context.graph.uses(value):
             if use.kind == "isinstance" and "str" in tree.text(use.node).partition(",")[2]:
@@ -53,6 +56,22 @@ def may_be_none(context: Context, value: Value) -> bool:
     if use is None or use.key != "content" or use.kind != "attribute":
         return False
     return bool(kinds.sources(context, use.cell, "message").sites) and keeps_none(context, use)
+
+
+def _defaulted(context: Context, read: Use) -> cst.BooleanOperation | None:
+    """The `text or default` that the read starts."""
+    parent = context.tree.parent(read.node)
+    if isinstance(parent, cst.BooleanOperation) and isinstance(parent.operator, cst.Or):
+        return parent if parent.left is read.node else None
+    return None
+
+
+def _is_always_text(context: Context, read: Use) -> bool:
+    """Whether only the SDK's `output_text` is read here; a test's double may still give None."""
+    found, doubles = kinds.sources(context, read.cell, "message"), survey(context)
+    is_faked = any(doubles.covering.get(site) or doubles.replies.get(site) for site in found.sites)
+    only_replies = all(kinds.is_kind(context, v, "message") for v in context.present(read.cell))
+    return isinstance(read.node, cst.Attribute) and only_replies and not is_faked
 
 
 def _tells_none(context: Context, use: Use) -> bool:
