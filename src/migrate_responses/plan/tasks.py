@@ -20,12 +20,14 @@ from migrate_responses.rules.steps import (
     Step,
     Steps,
     Then,
+    Untied,
 )
 
 
 @dataclass(eq=False)
 class Task:
     edits: list[Edit] = field(default_factory=list)
+    untied: list[Edit] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     children: list["Task"] = field(default_factory=list)
     choices: list["Choice"] = field(default_factory=list)
@@ -119,6 +121,8 @@ class Tasks:
                 task.floors.append(step.version)
             case Host():
                 task.hosts += [step.name] if step.name else []
+            case Untied():
+                task.untied.append(step.edit)
             case Reshapes():
                 task.reshapes = True
             case _:

@@ -22,7 +22,7 @@ class Unit:
 
     @property
     def edits(self) -> list[Edit]:
-        return [edit for task in self.tasks for edit in task.edits]
+        return [edit for task in self.tasks for edit in (*task.edits, *task.untied)]
 
     @property
     def is_ready(self) -> bool:

@@ -1,6 +1,7 @@
 """Code that knows an overlong prompt by the words of chat's error, which Responses words anew."""
 
 import re
+from collections.abc import Iterator
 
 import libcst as cst
 
@@ -8,7 +9,8 @@ from migrate_responses.rewrite.edits import Append, Wrap
 from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.doubles import testcode
 from migrate_responses.rules.sites import Site
-from migrate_responses.rules.steps import Problem, Steps, Then
+from migrate_responses.rules.steps import Problem, Step, Steps, Untied
+from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
 _CHAT_WORDS = "maximum context length"
@@ -22,7 +24,7 @@ def handlers(context: Context, site: Site) -> Steps:
     own = context.tree.source(site.node).path
     for path in _paths(context):
         if path == own or _names(context, path, own) or _names(context, own, path):
-            yield Then(_widen_all, path)
+            yield from _widen_all(context, path)
 
 
 @remembered
@@ -37,16 +39,21 @@ def _names(context: Context, path: str, other: str) -> bool:
     return bool(re.search(rb"(?:from|import) [\w., ]*\b%s\b" % name, context.project.read(path)))
 
 
-def _widen_all(context: Context, path: str) -> Steps:
+@remembered
+def _widen_all(context: Context, path: str) -> list[Step]:
+    source = context.graph.loader.source(path)
+    strings = _strings(context, source) if source else ()
+    return [step for string in strings for step in _widen(context, string)]
+
+
+def _strings(context: Context, source: Source) -> Iterator[Node]:
     loader = context.graph.loader
-    source = loader.source(path)
-    for found in re.finditer(_CHAT_WORDS, source.text) if source else ():
-        assert source is not None
+    for found in re.finditer(_CHAT_WORDS, source.text):
         part = source.top.at(found.start())
         if loader.load(part) and (root := loader.roots[part]):
             for spot in map(context.tree.spot, context.tree.within(root, cst.SimpleString)):
                 if spot.start <= found.start() < spot.end:
-                    yield from _widen(context, spot.node)
+                    yield spot.node
 
 
 def _widen(context: Context, words: Node) -> Steps:
@@ -57,9 +64,9 @@ def _widen(context: Context, words: Node) -> Steps:
         test = parent.comparisons[0]
         also = {cst.In: f" or {_NEW_WORDS} in ", cst.NotIn: f" and {_NEW_WORDS} not in "}
         if joint := also.get(type(test.operator)):
-            yield Wrap(parent, (), (joint, test.comparator), loose=True)
+            yield Untied(Wrap(parent, (), (joint, test.comparator), loose=True))
     elif isinstance(parent, cst.Element) and outer:
-        yield Append(outer, (_NEW_WORDS,))
+        yield Untied(Append(outer, (_NEW_WORDS,)))
     elif isinstance(outer, cst.Call) and tree.text(outer.func).endswith(_SEARCHES):
         message = "this looks for the words of chat's error, which Responses does not use"
         yield Problem("unsupported-read", words, message, final=True)

@@ -80,5 +80,12 @@ class Host:
     name: str | None
 
 
-Step = Edit | Problem | Skip | Then | Needs | Adaptable | Reshapes | Floor | Host
+@dataclass(frozen=True)
+class Untied:
+    """An edit that suits both APIs, so the calls that share it need not migrate together."""
+
+    edit: Edit
+
+
+Step = Edit | Untied | Problem | Skip | Then | Needs | Adaptable | Reshapes | Floor | Host
 Steps = Iterator[Step]
