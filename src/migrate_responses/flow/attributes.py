@@ -5,8 +5,10 @@ from functools import partial
 
 from migrate_responses.flow import classes, containers, hierarchy, library, methods
 from migrate_responses.flow.model import (
+    TEXT_METHOD,
     Argument,
     Class,
+    Computed,
     Constant,
     Container,
     Entry,
@@ -22,6 +24,8 @@ from migrate_responses.flow.model import (
 )
 from migrate_responses.flow.state import Flow
 from migrate_responses.syntax import nodes
+
+_TEXT_METHODS = ("format", "format_map", "join", "replace", "strip", "lstrip", "rstrip")
 
 
 def read_attribute(flow: Flow, use: Use, value: Value) -> None:
@@ -53,6 +57,8 @@ def read_attribute(flow: Flow, use: Use, value: Value) -> None:
         flow.add(use.result, value)
     elif isinstance(value, Module | Container):
         flow.link(flow.slot(value, use.key), use.result)
+    elif use.key in _TEXT_METHODS and _is_text(value):
+        flow.add(use.result, flow.once(("text", use), partial(Outside, use.node, TEXT_METHOD)))
     elif not is_none(value):
         _read_outside(flow, use, value)
 
@@ -74,6 +80,12 @@ def write_attribute(flow: Flow, use: Use, value: Value) -> None:
                 flow.each(use.node, member, None, partial(_call_setter, flow, use, value))
     elif not isinstance(value, Constant):
         flow.once(("stored", use), partial(flow.use, "stored", use.node, use.given))
+
+
+def _is_text(value: Value) -> bool:
+    if isinstance(value, Constant):
+        return isinstance(value.value, str)
+    return isinstance(value, Computed) and value.is_text
 
 
 def _call_setter(flow: Flow, use: Use, instance: Instance, value: Value) -> None:

@@ -6,6 +6,7 @@ import libcst as cst
 
 from migrate_responses.flow import classes, containers, functions, hierarchy, library, methods
 from migrate_responses.flow.model import (
+    TEXT_METHOD,
     Argument,
     Bound,
     Call,
@@ -17,6 +18,7 @@ from migrate_responses.flow.model import (
     Method,
     Outside,
     Reason,
+    Text,
     Use,
     Value,
     is_none,
@@ -49,6 +51,8 @@ def call_value(flow: Flow, use: Use, value: Value) -> None:
     elif not is_none(value):
         if isinstance(call.node, cst.Decorator):
             flow.link(call.arguments[0].cell, call.result)
+        elif isinstance(value, Outside) and value.path == TEXT_METHOD:
+            flow.add(call.result, flow.once(("text", use), partial(Text, call.node)))
         else:
             flow.derive(use, value)
         flow.once(("hand over", use), partial(_hand_over, flow, use, call))

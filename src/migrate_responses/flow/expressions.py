@@ -335,7 +335,7 @@ def _is_instance(flow: Flow, value: Value, names: frozenset[str]) -> bool | None
         return value.shape in names
     if isinstance(value, Instance) and not hierarchy.lineage(flow, value.of).outside:
         return False
-    is_text = isinstance(value, Computed) and isinstance(value.node, cst.BaseString)
+    is_text = isinstance(value, Computed) and value.is_text
     return "str" in names if is_text else None
 
 

@@ -116,6 +116,19 @@ class Constant(Value):
 class Computed(Value):
     """A string, number or truth value made by an operator or an f-string."""
 
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.node, cst.BaseString)
+
+
+class Text(Computed):
+    """A string that a method of another has made."""
+
+    is_text = True
+
+
+TEXT_METHOD = "str.<method>"  # the path of a method that makes a text from a text
+
 
 class Outside(Value):
     """A value made by code that the graph does not see."""

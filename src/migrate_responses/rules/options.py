@@ -87,7 +87,7 @@ class Option:
             return (f'"{name}": ', *value)
         start = self.tree.spot(self.node).start + len(self.name)
         equals = self.tree.source(self.node).text[start : self.tree.spot(self.value).start]
-        return (name + (equals if equals in (" = ", "= ", " =") else "="), *value)
+        return (name + (equals if equals == " = " else "="), *value)
 
     def add(self, name: str, *value: Piece) -> Edit:
         """Put another item at the end of the same call or display."""

@@ -4,13 +4,14 @@ import posixpath
 import re
 
 from migrate_responses.rules.context import Context, remembered
+from migrate_responses.syntax import blanking
 from migrate_responses.syntax.tree import Node
 
 _COLLECTED = re.compile(r"(^|/)(tests?(_[^/]*)?|[^/]*_tests?|conftest)\.py$")
 _IMPORTS_A_FRAMEWORK = re.compile(
     rb"(?m)^[ \t]*(?:from|import) (?:[\w., ]*, ?)?(?:pytest|unittest|mock|django\.test)"
 )
-_MAKES_REQUESTS = re.compile(rb"\.completions\.(?:create|parse|stream)\(|OpenAI\(")
+_MAKES_REQUESTS = re.compile(r"\.completions\.(?:create|parse|stream)\(|OpenAI\(")
 
 
 @remembered
@@ -41,7 +42,7 @@ def holds(context: Context, node: Node | None) -> bool:
 def is_test_file(context: Context, path: str) -> bool:
     """A test, or a module that makes no requests and that only tests import."""
     project, tests = context.project, test_files(context)
-    if path in tests or not tests or _MAKES_REQUESTS.search(project.read(path)):
+    if path in tests or not tests or _makes_requests(project.read(path)):
         return path in tests
     name = re.escape(module_name(path)).encode()
     if not re.search(rb"\b%s\b" % name, _imports_of_tests(context)):
@@ -52,6 +53,11 @@ def is_test_file(context: Context, path: str) -> bool:
         other not in tests and other != path and imports_it.search(project.read(other))
         for other in mentioning
     )
+
+
+def _makes_requests(data: bytes) -> bool:
+    text = data.decode("latin-1")
+    return bool(_MAKES_REQUESTS.search(text) and _MAKES_REQUESTS.search(blanking.blank(text)))
 
 
 @remembered

@@ -33,7 +33,9 @@ def _in_place(context: Context, request: Request, option: Option) -> Steps:
     else:
         yield from keys.rename(context, option, "input")
     values = context.present(option.cell)
-    if any(isinstance(value, Container) and value.shape == "iterator" for value in values):
+    if any(
+        isinstance(value, Container) and value.shape in ("iterator", "tuple") for value in values
+    ):
         yield Wrap(option.value, ("list(",), (")",))
     for value in values:
         if isinstance(value, Container) and not value.keyed:

@@ -42,7 +42,8 @@ def keeps_none(context: Context, read: Use) -> bool:
             if use.kind == "isinstance" and "str" in tree.text(use.node).partition(",")[2]:
                 return not _is_guarded(context, read)
             fails = use.kind in ("attribute", "length") and is_caught(context, use.node)
-            if fails or (use.kind in ("compare", "test") and _tells_none(context, use)):
+            tells = use.kind in ("compare", "test") and _tells_none(context, use)
+            if fails or (tells and (is_often_none or not _only_ends_a_loop(context, value, use))):
                 return not _is_guarded(context, read)
             if is_often_none and use.kind in ESCAPES and not sites_given(context, use):
                 if not _is_guarded(context, read) and not _is_guarded(context, use):
@@ -87,6 +88,17 @@ def _tells_none(context: Context, use: Use) -> bool:
     others += [compared[2]] if compared else []
     written = (node for other in others for node in tree.within(other, cst.Name, cst.SimpleString))
     return any(nodes.is_none(node) or nodes.string(node) == "" for node in written)
+
+
+def _only_ends_a_loop(context: Context, value: Value, test: Use) -> bool:
+    """Whether this is `while text is None`, and the loop itself needs the text to be a string."""
+    tree, graph = context.tree, context.graph
+    loop = tree.enclosing(test.node, cst.While)
+    if loop is None or not tree.holds(loop.test, test.node):
+        return False
+    reads = (u for u in graph.uses(value) if u.kind == "attribute" and not _is_guarded(context, u))
+    ways = (node for read in reads for node in (read.node, *graph.callers(read.node)))
+    return any(tree.holds(loop.body, node) for node in ways)
 
 
 def is_caught(context: Context, node: Node) -> bool:

@@ -39,13 +39,14 @@ def tool_calls(context: Context, use: Use) -> Steps:
             parent = tree.parent(parent)
     alias = aliases.only_binding(context, base)
     is_long = any(tree.within(base, cst.Call, cst.NamedExpr))
-    is_shared = _is_common(context, node) and not found.may_offer_custom()
+    is_plain = not found.may_offer_custom() and all(s.method == "create" for s in found.sites)
+    is_shared = is_plain and _is_common(context, node)
     template: tuple[Piece, ...]
     if alias and (name := variable(context, alias)):
         template = (name,)
     elif isinstance(parent, cst.CompFor) and isinstance(parent.target, cst.Name) and not is_shared:
         template = (Operand(base), f".output if {_is_call(found, parent.target.value)}")
-    elif is_shared or (not found.may_offer_custom() and (isinstance(parent, cst.For) or is_long)):
+    elif is_shared or (is_plain and (isinstance(parent, cst.For) or is_long)):
         template = (helpers.TOOL_CALLS, "(", base, ")")
     elif test:
         item = _item(context, base)

@@ -6,7 +6,6 @@ from functools import partial
 from migrate_responses.rewrite.edits import Helper
 from migrate_responses.rules import helpers
 
-_EVENT = "${openai.types.responses.ResponseStreamEvent}"
 _FAILURES = """\
         elif event.type == "response.failed":
             error = event.response.error.to_dict() if event.response.error else {}
@@ -75,8 +74,9 @@ def _generator(
     name: str, is_async: bool, item: str, what: str, body: str, setup: str = "", more: str = ""
 ) -> str:
     keyword, a = "async " * is_async, "Async" * is_async
-    parameters = f"stream: ${{openai.{a}Stream}}[{_EVENT}]{more}"
-    if more or is_async:
+    # A checker takes a call with loosely typed messages to return a response or a stream.
+    parameters = f"stream: ${{typing.Any}}{more}"
+    if more:
         parameters = f"\n    {parameters},\n"
     return f"""\
 {keyword}def {name}({parameters}) -> ${{collections.abc.{a}Iterator}}[{item}]:
