@@ -14,7 +14,9 @@ import pytest
 from support.cases import case_name, case_paths, read_case, write_files
 
 # One mistake may go by either name, depending on which overloads the SDK has.
-SAME_MISTAKE = {"call-overload", "list-item", "typeddict-item", "dict-item", "misc"}
+SAME_MISTAKE = dict.fromkeys(
+    ("call-overload", "list-item", "typeddict-item", "dict-item", "misc"), "arg-type"
+) | {"union-attr": "attr-defined"}
 
 
 def as_package(package, files):
@@ -78,7 +80,7 @@ def test_no_new_type_errors(programs, tmp_path, pytestconfig):
     options = ["--config-file=", "--explicit-package-bases", "--ignore-missing-imports"]
     output = check(tmp_path, "mypy", *options, f"--cache-dir={cache}")
     errors = [
-        (path, line, "arg-type" if code in SAME_MISTAKE else code, message[:300])
+        (path, line, SAME_MISTAKE.get(code, code), message[:300])
         for path, line, message, code in re.findall(r"(.+?):(\d+): error: (.*)  \[(.+)\]", output)
     ]
     assert not (new := gained(errors)), "\n".join(new)

@@ -84,7 +84,7 @@ def main(
             return
         chosen = [Path(path) for path in paths or (".",)]
         given = {name.replace("_", "-"): value for name, value in options.items()}
-        settings = load_settings(chosen, given)
+        settings = load_settings(chosen, given)._replace(lists_tools=form == "json")
         project = Project(chosen, settings.exclude)
         run = Run(project.root, settings, _arguments(paths, given), write, check)
         status = _run(project, run, form)

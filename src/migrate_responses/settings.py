@@ -32,6 +32,7 @@ class Settings(NamedTuple):
     mark: bool = False
     whole_units: bool = False  # a chosen call may take edits outside the chosen paths with it
     exclude: tuple[str, ...] = ()
+    lists_tools: bool = True  # find out `uses_tools` for the calls that stay, too
 
     def grants(self, flag: str) -> bool:
         """Whether a finding's flag, such as `--drop seed`, was given."""

@@ -36,23 +36,23 @@ class Faults:
         """Those of the file's Responses calls."""
         offsets = calls.mentions(source)
         is_large = self._parsed.project.size > _MOST_REACHED
-        glance = self._glance() if offsets and is_large else None
+        # Without searches of other files first, so that those cannot use up its patience.
+        glances = [self._glance(0), self._glance(_PATIENCE)] if offsets and is_large else []
         for offset in offsets:
             question = partial(_of_responses, source, offset)
-            yield from self._ask(question, glance, source.place(offset))
+            yield from self._ask(question, glances, source.place(offset))
 
     def at_site(self, site: Site) -> list[Finding]:
         """Those of a Chat Completions call."""
         place = site.context.tree.place(site.node)
-        return self._ask(partial(_of_chat, site), site.context, place)
+        return self._ask(partial(_of_chat, site), [site.context], place)
 
-    def _ask(self, question: Question, first: Context | None, place: Place) -> list[Finding]:
+    def _ask(self, question: Question, first: list[Context], place: Place) -> list[Finding]:
         found: list[Finding] = []
         try:
-            if first:
-                suspected = list(question(first))
-                if not suspected or not first.graph.loader.is_partial:
-                    return suspected
+            suspected = next(filter(None, (list(question(each)) for each in first)), [])
+            if first and not (suspected and first[0].graph.loader.is_partial):
+                return suspected
             self._full = self._full or self._context()
             flow = self._full.graph.flow
             flow.limit = flow.effort + _MOST_REACHED
@@ -65,10 +65,10 @@ class Faults:
             return [Finding("internal-error", "blocker", place, message)]
         return found
 
-    def _glance(self) -> Context:
+    def _glance(self, allowance: int) -> Context:
         context = self._context()
         context.graph.flow.patience = _PATIENCE
-        context.graph.loader.allowance = 0
+        context.graph.loader.allowance = allowance
         context.graph.loader.is_partial = True
         return context
 

@@ -4,6 +4,7 @@ import re
 from functools import partial
 
 from migrate_responses.flow import functions, hierarchy, records
+from migrate_responses.flow.loader import word
 from migrate_responses.flow.model import (
     Argument,
     Bound,
@@ -22,15 +23,19 @@ from migrate_responses.flow.state import Flow
 from migrate_responses.syntax.tree import Node
 
 _ASSIGNED = r"\b(?:[ \t]*:[^=\n]+|(?:,[\w., ]*)?[ \t]*[+|]?)=(?!=)"
-_REFLECTION = r"[gs]etattr\(|__dict__|vars\("
+# Reflection, apart from that which spells out the name.
+_REFLECTION = {
+    kind: rf"""{verb}attr\((?!\s*[\w.]+,\s*["']\w+["']\s*[,)])|__dict__|vars\("""
+    for kind, verb in (("attribute", "get"), ("set-attribute", "set"))
+}
 
 
 def register(flow: Flow, of: Class) -> None:
     flow.classes.append(of)
     of.selves.on_want.append(partial(_fill_receivers, flow, of))
     of.classes.on_want.append(partial(_fill_receivers, flow, of))
-    flow.when_tracked(of, partial(_reach_receivers, flow, of, r"\bcls\b|__class__|type\(self"))
-    flow.when_tracked(of.instance, partial(_reach_receivers, flow, of, r"\bself\b(?!\.)"))
+    flow.when_tracked(of, partial(_reach_receivers, flow, of, r"cls\b|__class__|type\(self"))
+    flow.when_tracked(of.instance, partial(_reach_receivers, flow, of, word("self") + r"(?!\.)"))
     flow.when_tracked(of.instance, partial(flow.track, of))
 
 
@@ -160,8 +165,13 @@ def _reach_receivers(flow: Flow, of: Class, pattern: str) -> None:
 def _search(flow: Flow, of: Class, kind: Kind, name: str, cell: Cell, after: str | None) -> None:
     """Lower the uses of `.name`: all within the family, and those that match `after` beyond it."""
     family = hierarchy.family(flow, of)
-    inside = rf"\.{name}{after or _ASSIGNED}|{_REFLECTION}"
-    unread = [m.part.source.path for m in family if not flow.loader.load_matching(m.part, inside)]
+    spelled = rf"""etattr\(\s*[\w.]+,\s*["']{name}["']"""
+    unread = [
+        member.part.source.path
+        for pattern in (rf"\.{name}{after or _ASSIGNED}", spelled, _REFLECTION[kind])
+        for member in family
+        if not flow.loader.load_matching(member.part, pattern)
+    ]
     if after and not name.startswith("__"):
         beyond = rf"\.{name}(?<!self\.{name}){after}"
         unread += flow.loader.load_in([of.part.source.path], rf"\.{name}{after}")

@@ -64,6 +64,7 @@ class Loader:
         self.is_partial = False  # a search was left out, so answers may lack values
         self.is_patient: Callable[[], bool] = lambda: True  # whether to search at all
         self._whole: set[Part] = set()  # those with nothing left to lower
+        self._matched: dict[tuple[Part, str], bool] = {}
         self._searches = 0
         self._parsed = parsed
         self._lower = lower
@@ -86,13 +87,15 @@ class Loader:
 
     def load_matching(self, part: Part, pattern: str) -> bool:
         """Lower those of the part and its inner parts whose text matches."""
+        if (part, pattern) in self._matched:
+            return self._matched[part, pattern]
         if part in self._whole or not self.is_patient():
             return True
         matches = re.compile(pattern).finditer(part.source.text, part.start, part.end)
         loaded = [self.load(inner) for inner in dict.fromkeys(part.at(m.start()) for m in matches)]
         if self._is_whole(part):
             self._whole.add(part)
-        return all(loaded)
+        return self._matched.setdefault((part, pattern), all(loaded))
 
     def _is_whole(self, part: Part) -> bool:
         return bool(self.roots.get(part)) and all(map(self._is_whole, reversed(part.inner)))

@@ -38,7 +38,8 @@ def verdicts(tasks: Tasks, units: list[Unit]) -> dict[Site, outcome.Site]:
             root = tasks.roots[site]
             hosts = [host for task in (root, *root.children) for host in task.hosts]
             findings = tuple(dict.fromkeys(map(finding, problems)))
-            uses_tools = site not in unit.skipped and offers_tools(site)
+            is_asked = status == "rewritten" or tasks.context.settings.lists_tools
+            uses_tools = is_asked and status != "skipped" and offers_tools(site)
             place = tree.place(getattr(site.node, "attr", site.node))
             found[site] = outcome.Site(place, status, findings, next(iter(hosts), None), uses_tools)
     return found

@@ -20,11 +20,7 @@ _ELSEWHERE = ("other-sdk", "other-host")
 
 def client(context: Context, site: Site) -> Steps:
     """A call that only ever goes elsewhere is skipped; one that may do so is blocked."""
-    values = clients_of(context, site)
-    real = [(value, cell) for value, cell in values if not doubles.is_double(context, value)]
-    real = [
-        (v, c) for v, c in real if not (v.node and paths.is_dead(context.graph, v.node))
-    ] or real
+    real = _real(context, site)
     verdicts = [_verdict(context, value, cell) for value, cell in real]
     elsewhere = [goes_elsewhere(context, steps) for steps in verdicts]
     if elsewhere and all(elsewhere):
@@ -33,14 +29,28 @@ def client(context: Context, site: Site) -> Steps:
     if not real and not context.graph.loader.is_partial:
         message = f"no client in the project is seen to reach {context.code(site.node)}"
         yield Problem("unknown-client", site.node, message, _UNKNOWN)
-    if verdicts and all(_hosts(steps) == {endpoints.OPENAI} for steps in verdicts):
-        yield from endpoints.implied_by_models(context, site)
     for value, cell in real:
         yield Then(_qualifies, value, cell)
         if isinstance(value, Outside):
             yield Then(_changed_later, value)
+
+
+def models(context: Context, site: Site) -> Steps:
+    """What the call's models say about its clients."""
+    real = _real(context, site)
+    for value, _ in real:
         for option in _deployments(context, value):
             yield from endpoints.deployment(context, site, option)
+    if real and all(_hosts(_verdict(context, *pair)) == {endpoints.OPENAI} for pair in real):
+        yield from endpoints.implied_by_models(context, site)
+
+
+def _real(context: Context, site: Site) -> list[tuple[Value, Cell]]:
+    """The clients that are no doubles, less those in dead code."""
+    real = [pair for pair in clients_of(context, site) if not doubles.is_double(context, pair[0])]
+    return [
+        (v, c) for v, c in real if not (v.node and paths.is_dead(context.graph, v.node))
+    ] or real
 
 
 def clients_of(context: Context, site: Site) -> list[tuple[Value, Cell]]:

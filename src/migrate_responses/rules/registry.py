@@ -25,6 +25,7 @@ from migrate_responses.rules.steps import Steps
 _SDK_RULES = (
     keeping.kept,
     clients.client,
+    clients.models,
     resource.resource,
     keywords.keywords,
     completion.result,
