@@ -54,7 +54,9 @@ class Pass:
     def start(cls, parsed: Parsed, settings: Settings, depth: Depth) -> "Pass":
         graph = Graph(parsed, registry.FUNCTIONS, registry.PACKAGES)
         graph.loader.allowance, graph.flow.patience = depth
-        return cls(Tasks(Context(graph, settings)))
+        made = cls(Tasks(Context(graph, settings)))
+        made.tasks.settles = None if depth == _IN_FULL else made._settles
+        return made
 
     @property
     def context(self) -> Context:
@@ -122,8 +124,7 @@ class Pass:
         self._allow()
         if not survey.is_test_of_a_double(self.context, site):
             self.sites.append(site)
-            is_glance = self.context.graph.flow.patience < math.inf
-            self.tasks.analyse(site, self._settles if is_glance else None)
+            self.tasks.analyse(site)
 
     def _settles(self, problem: Problem) -> bool:
         settings = self.context.settings

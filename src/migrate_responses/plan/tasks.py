@@ -55,22 +55,14 @@ class Tasks:
         self._tasks: dict[Then, Task] = {}
         self._choices: dict[Adaptable, Choice] = {}
         self._pending: list[tuple[Task, Then]] = []
+        self._waiting: list[tuple[Site, Iterator[Callable[..., Steps]]]] = []
+        # In a glance, a site's rules stop after the first that finds such a problem.
+        self.settles: Callable[[Problem], bool] | None = None
 
-    def analyse(self, site: Site, settles: Callable[[Problem], bool] | None = None) -> None:
-        """Run the rules for the site, and for every site that it needs.
-
-        Given `settles`, stop after the first rule that finds such a problem, and leave the rest.
-        """
-        if settles is None or site in self.roots:
-            self._root(site)
-            self._drain(site)
-            return
-        root = self.roots[site] = Task()
-        for rule in rules_for(site):
-            self._pending.append((root, Then(rule, site)))
-            self._drain(site)
-            if root.skip or any(settles(p) for task in reach([root]) for p in task.problems):
-                return
+    def analyse(self, site: Site) -> None:
+        """Run the rules for the site, and for every site that it needs."""
+        self._root(site)
+        self._drain(site)
 
     def convert(self, choice: Choice, site: Site) -> None:
         choice.converted = self._task(choice.step.converted)
@@ -79,8 +71,25 @@ class Tasks:
         self._drain(site)
 
     def _root(self, site: Site) -> None:
-        if site not in self.roots:
+        if site not in self.roots and self.settles:
+            self.roots[site] = Task()
+            self._waiting.append((site, iter(rules_for(site))))
+        elif site not in self.roots:
             self.roots[site] = self._task(Then(_every_rule, site))
+
+    def _next_rule(self) -> bool:
+        """Queue one more rule for a site that is not yet settled, if there is any."""
+        while self._waiting and self.settles:
+            site, rules = self._waiting[-1]
+            root = self.roots[site]
+            is_settled = root.skip or any(
+                self.settles(p) for t in reach([root]) for p in t.problems
+            )
+            if not is_settled and (rule := next(rules, None)):
+                self._pending.append((root, Then(rule, site)))
+                return True
+            self._waiting.pop()
+        return False
 
     def _task(self, then: Then) -> Task:
         if then not in self._tasks:
@@ -89,7 +98,7 @@ class Tasks:
         return self._tasks[then]
 
     def _drain(self, site: Site) -> None:
-        while self._pending:
+        while self._pending or self._next_rule():
             task, then = self._pending.pop()
             try:
                 for step in then.rule(self.context, *then.arguments):

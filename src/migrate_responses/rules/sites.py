@@ -204,9 +204,10 @@ def _is_used(site: Site) -> bool:
     parent = site.context.tree.parent(site.node)
     if isinstance(parent, cst.Call | cst.Attribute):
         return isinstance(parent, cst.Call)
-    is_used = any(use.kind == "call" or use.kind in ESCAPES for use in site.method_uses)
-    is_target = isinstance(parent, cst.AssignTarget)
-    return is_used or (site.context.graph.loader.is_partial and not is_target)
+    loader = site.context.graph.loader
+    uses = () if loader.is_partial else site.method_uses
+    is_used = any(use.kind == "call" or use.kind in ESCAPES for use in uses)
+    return is_used or (loader.is_partial and not isinstance(parent, cst.AssignTarget))
 
 
 def _position(context: Context, node: Node) -> tuple[str, int]:
