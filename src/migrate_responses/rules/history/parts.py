@@ -3,13 +3,14 @@
 import libcst as cst
 
 from migrate_responses.flow.graph import GAP
-from migrate_responses.flow.model import Constant, Container, Instance, Outside, Value
-from migrate_responses.rewrite.edits import CannotRewrite, Items, Replace, Wrap, text
+from migrate_responses.flow.model import Constant, Container, Instance
+from migrate_responses.rewrite.edits import CannotRewrite, Items, Replace, text
 from migrate_responses.rules import annotations, options, shapes, unseen
 from migrate_responses.rules.context import Context
+from migrate_responses.rules.history import unseen_parts
 from migrate_responses.rules.options import Option, Options
 from migrate_responses.rules.request import flatten
-from migrate_responses.rules.steps import Floor, Problem, Steps, Then
+from migrate_responses.rules.steps import Problem, Steps, Then
 from migrate_responses.syntax import nodes
 
 _WHAT = "a content part"
@@ -17,7 +18,8 @@ _WHAT = "a content part"
 
 def content(context: Context, option: Option, roles: set[str]) -> Steps:
     """Content from an unseen source is taken as text; only a visible list holds parts."""
-    yield from _from_mcp(context, option, roles)
+    yield from unseen_parts.from_mcp(context, option, roles)
+    yield from unseen_parts.from_json(context, option)
     for value in context.present(option.cell):
         if not isinstance(value, Container) or value.keyed or value.shape == "future":
             continue
@@ -39,34 +41,6 @@ def content(context: Context, option: Option, roles: set[str]) -> Steps:
                 yield Then(unseen.source, part, cell, "unseen-messages", _WHAT)
         if is_assistant and len(parts) == 1:
             yield from _as_string(context, option, value, parts[0])
-
-
-def _from_mcp(context: Context, option: Option, roles: set[str]) -> Steps:
-    """The result of an MCP client's `call_tool` holds parts in chat's shape."""
-    values = context.present(option.cell)
-    fields = [_read(context, value, "content") for value in values]
-    are_parts = [any(_is_mcp_result(context, owner) for owner in each) for each in fields]
-    if are_parts and all(are_parts) and option.home and not roles & {"assistant", GAP}:
-        yield Floor("2.0.0")
-        yield flatten.changes(option.home, ["content"], "a message")
-        yield Wrap(
-            option.value, ('[{"type": "input_text", "text": part.text} for part in ',), ("]",)
-        )
-    elif any(are_parts) or any(_is_mcp_result(context, value) for value in values):
-        message = "this content may be the parts of an MCP result, which are in chat's shape"
-        yield Problem("unseen-messages", option.node, message)
-
-
-def _read(context: Context, value: Value, name: str) -> list[Value]:
-    """The objects from whose attribute of this name an unseen value was read."""
-    use = value.use if isinstance(value, Outside) else None
-    return context.present(use.cell) if use and (use.kind, use.key) == ("attribute", name) else []
-
-
-def _is_mcp_result(context: Context, value: Value) -> bool:
-    use = value.use if isinstance(value, Outside) else None
-    method = use.cell.maker if use and use.kind == "call" else None
-    return bool(method and method.key == "call_tool" and context.project.containing(b"mcp"))
 
 
 def _as_string(context: Context, option: Option, listed: Container, part: Container) -> Steps:

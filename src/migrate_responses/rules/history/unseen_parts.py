@@ -1,0 +1,57 @@
+"""Content that comes out of a library, and is known to hold parts rather than text."""
+
+from migrate_responses.flow.graph import GAP
+from migrate_responses.flow.model import Container, Outside, Value
+from migrate_responses.rewrite.edits import Wrap
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.options import Option
+from migrate_responses.rules.request import flatten
+from migrate_responses.rules.steps import Floor, Problem, Steps
+
+
+def from_json(context: Context, option: Option) -> Steps:
+    """`json.loads(json.dumps(parts))`, as a copy."""
+    for value in context.present(option.cell):
+        dumped = (
+            v
+            for text in _given(context, value, "json.loads")
+            for v in _given(context, text, "json.dumps")
+        )
+        if any(isinstance(each, Container) and not each.keyed for each in dumped):
+            message = "this content is a list of parts that passes through JSON"
+            yield Problem("unseen-messages", option.node, message)
+
+
+def _given(context: Context, value: Value, function: str) -> list[Value]:
+    """The first argument of the call of this function that made the value."""
+    use = value.use if isinstance(value, Outside) and value.root == function else None
+    arguments = use.call.positional if use and use.call else []
+    return context.present(arguments[0].cell) if arguments else []
+
+
+def from_mcp(context: Context, option: Option, roles: set[str]) -> Steps:
+    """The result of an MCP client's `call_tool` holds parts in chat's shape."""
+    values = context.present(option.cell)
+    fields = [_read(context, value, "content") for value in values]
+    are_parts = [any(_is_mcp_result(context, owner) for owner in each) for each in fields]
+    if are_parts and all(are_parts) and option.home and not roles & {"assistant", GAP}:
+        yield Floor("2.0.0")
+        yield flatten.changes(option.home, ["content"], "a message")
+        yield Wrap(
+            option.value, ('[{"type": "input_text", "text": part.text} for part in ',), ("]",)
+        )
+    elif any(are_parts) or any(_is_mcp_result(context, value) for value in values):
+        message = "this content may be the parts of an MCP result, which are in chat's shape"
+        yield Problem("unseen-messages", option.node, message)
+
+
+def _read(context: Context, value: Value, name: str) -> list[Value]:
+    """The objects from whose attribute of this name an unseen value was read."""
+    use = value.use if isinstance(value, Outside) else None
+    return context.present(use.cell) if use and (use.kind, use.key) == ("attribute", name) else []
+
+
+def _is_mcp_result(context: Context, value: Value) -> bool:
+    use = value.use if isinstance(value, Outside) else None
+    method = use.cell.maker if use and use.kind == "call" else None
+    return bool(method and method.key == "call_tool" and context.project.containing(b"mcp"))
