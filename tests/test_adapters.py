@@ -211,3 +211,8 @@ def test_a_legacy_result_without_its_call_is_given_one():
         "call_id": call["call_id"],
         "output": "At noon",
     }
+
+
+def test_the_empty_extras_of_gradio_say_nothing():
+    message = {"role": "user", "content": "Hi"}
+    assert to_input([message | {"metadata": {"title": None}, "options": None}]) == [message]

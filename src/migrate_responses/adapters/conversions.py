@@ -18,6 +18,8 @@ def to_input(messages: Iterable[Any]) -> list[Any]:
     items: list[dict[str, Any]] = []
     for message in map(_fields, messages):
         role = message.pop("role", None)
+        if message.get("metadata") in ({}, {"title": None}):  # Gradio's, with nothing in it
+            del message["metadata"]
         if role == "assistant":
             items += _assistant_items(message, len(items))
         elif role in ("tool", "function"):

@@ -32,6 +32,8 @@ TRACING_WRAPPERS = (
     "langsmith.wrappers.wrap_openai", "langsmith.wrap_openai", "braintrust.wrap_openai",
     "opik.integrations.openai.track_openai",
 )  # fmt: skip
+# Packages whose `instrument_openai()` patches Chat Completions and not Responses.
+CHAT_ONLY_TRACERS = (b"chainlit", b"literalai")
 TRACING_KEYWORDS = (
     "name",
     "trace_id",

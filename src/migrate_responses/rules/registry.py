@@ -12,6 +12,7 @@ from migrate_responses.rules import (
     keeping,
     providers,
     resource,
+    tracing,
 )
 from migrate_responses.rules.doubles.rule import doubles
 from migrate_responses.rules.http import reply
@@ -29,6 +30,7 @@ _SDK_RULES = (
     resource.resource,
     keywords.keywords,
     completion.result,
+    tracing.tracing,
     evaluated.evaluated,
     handlers.handlers,
     doubles,

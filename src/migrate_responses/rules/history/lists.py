@@ -1,5 +1,7 @@
 """`messages` becomes `input`, and each message that can reach it must be valid there."""
 
+import libcst as cst
+
 from migrate_responses.flow.model import Cell, Constant, Container, Entry, Instance, Outside, Value
 from migrate_responses.rewrite.edits import Wrap
 from migrate_responses.rules import adapting, annotations, shapes, unseen
@@ -69,8 +71,19 @@ def _entry(context: Context, history: Container, entry: Entry) -> Steps:
 
 
 def _unseen(context: Context, value: Value, cell: Cell, what: str) -> Steps:
-    yield from unseen.source(context, value, cell, "unseen-messages", what, TEXT_HISTORY)
+    flag = None if _is_from_gradio(context, value) else TEXT_HISTORY
+    yield from unseen.source(context, value, cell, "unseen-messages", what, flag)
     yield Then(_additions, value)
+
+
+def _is_from_gradio(context: Context, value: Value) -> bool:
+    """The messages of `ChatInterface` also have `metadata` and `options`, so are no plain text."""
+    graph = context.graph
+    parameters = (c.node for c in graph.causes(value) if isinstance(c.node, cst.Param))
+    homes = (context.tree.enclosing(parameter, cst.FunctionDef) for parameter in parameters)
+    functions = filter(None, (graph.flow.functions.get(id(home)) for home in homes))
+    uses = (use for function in functions for use in graph.uses(function))
+    return any("gradio.ChatInterface" in unseen.callee_roots(context, use) for use in uses)
 
 
 def _additions(context: Context, value: Value) -> Steps:
