@@ -16,7 +16,7 @@ from migrate_responses.rewrite.edits import (
 )
 from migrate_responses.rules import helpers
 from migrate_responses.rules.context import Context, remembered
-from migrate_responses.rules.history import turns
+from migrate_responses.rules.history import copies
 from migrate_responses.rules.options import restring
 from migrate_responses.rules.results import aliases, kinds, reading
 from migrate_responses.rules.results.kinds import Kind, Reader, Sources
@@ -81,7 +81,7 @@ def variable(context: Context, alias: cst.Name) -> str | None:
     field = _field(context, alias)
     parents = (tree.parent(read) for read in paths.readers(context.graph, alias) or ())
     reads = [p for p in parents if isinstance(p, cst.Attribute) and p.attr.value == field]
-    if len([read for read in reads if not turns.is_replaced(context, read)]) < 2:
+    if len([read for read in reads if not copies.is_replaced(context, read)]) < 2:
         return None
     scope = tree.enclosing(alias, cst.FunctionDef, cst.Module)
     taken = context.answers.setdefault(("calls variable", scope), alias.value)
