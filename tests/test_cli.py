@@ -205,3 +205,10 @@ def test_end_to_end_each_format_reports_and_survives_a_closed_pipe(root, form):
     closed = subprocess.run([COMMAND, "--format", form], stdout=writer, stderr=writer)
     os.close(writer)
     assert closed.returncode == 0
+
+
+def test_an_old_azure_version_names_its_other_places(root):
+    call = 'chat.completions.create(model="m", messages=[{"role": "user", "content": "Hi"}])'
+    app = f'from openai import AzureOpenAI\nAzureOpenAI(api_version="2024-10-21").{call}\n'
+    lay_out(root, {"app.py": app, ".env.example": "AZURE_VERSION=2024-10-21\n"})
+    assert "also stands in .env.example" in run(root, "--format", "json").stdout

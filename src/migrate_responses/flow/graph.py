@@ -78,6 +78,7 @@ class Graph:
         )
         self.flow = Flow(parsed, semantics._replace(actions=mocks.aware(semantics.actions)))
         self._parsed = parsed
+        self._known: dict[Value, tuple[object, tuple[dict[Use, None], list[Cell]]]] = {}
         self.loader = self.flow.loader
         self.tree = self.flow.tree
 
@@ -106,20 +107,30 @@ class Graph:
     def uses(self, value: Value) -> list[Use]:
         """All that is done to the value. Those of a kind in `ESCAPES` are where it is lost."""
         direct = [use for cell in self.cells(value) for use in cell.uses if use.kind != "internal"]
-        return direct + [self._nested(use) for use in self._escapes_of_holders(value)]
+        return direct + list(self._escapes_of_holders(value))
 
     def _escapes_of_holders(self, value: Value) -> dict[Use, None]:
         found: dict[Use, None] = {}
         holders, seen = [value], {value}
         for held in holders:
-            for cell in self.cells(held):
-                if held is not value:
-                    found.update((use, None) for use in cell.uses if use.kind in ESCAPES)
-                if cell.owner:
-                    new = [holder for holder in self._holders(cell) if holder not in seen]
-                    holders += new
-                    seen.update(new)
+            escapes, homes = self._whereabouts(held)
+            found |= escapes if held is not value else {}
+            for cell in homes:
+                new = [holder for holder in self._holders(cell) if holder not in seen]
+                holders += new
+                seen.update(new)
         return found
+
+    def _whereabouts(self, value: Value) -> tuple[dict[Use, None], list[Cell]]:
+        """Where it escapes, and the slots that hold it. Each entry of a list asks this of it."""
+        self.flow.track(value)
+        self.flow.solve()
+        state = (len(value.cells), self.flow.attached)
+        if value not in self._known or self._known[value][0] != state:
+            uses = (use for cell in value.cells for use in cell.uses if use.kind in ESCAPES)
+            homes = [cell for cell in value.cells if cell.owner]
+            self._known[value] = state, (dict.fromkeys(map(self._nested, uses)), homes)
+        return self._known[value][1]
 
     def _holders(self, cell: Cell) -> list[Value]:
         """What takes the cell's values with it: a container and its copies, a record, a partial."""

@@ -22,6 +22,7 @@ class Solver:
         self._hooks: deque[Hook] = deque()
         self._last: list[Hook] = []
         self.steps = 0
+        self.attached = 0  # uses
         self._checked = 0
 
     def add(self, cell: Cell, value: Value) -> Cell:
@@ -45,6 +46,7 @@ class Solver:
     def attach(self, use: Use, inputs: Iterable[Cell] = ()) -> Use:
         """Run the use on its cell's values once its result or a tracked input depends on it."""
         use.cell.uses.append(use)
+        self.attached += 1
         for value in use.cell.values:
             if value.tracked or use.cell.wanted:
                 self.soon(partial(self._fire, use, value))

@@ -4,6 +4,7 @@ A large project first gets glances, in which each question is followed only so f
 call there blocks it for good, as more code only adds values. The rest is then analysed in full.
 """
 
+import gc
 import math
 from collections.abc import Callable
 from contextlib import suppress
@@ -34,6 +35,7 @@ class Depth(NamedTuple):
 
 
 MOST_EFFORT = 3_000_000  # for one call in full
+_FAILURES_IN_FULL = 2  # after so many calls have passed that, the rest get less
 _SMALL_PROJECT = 500_000  # bytes
 _GLANCES = (Depth(10_000, 5_000), Depth(100_000, 40_000))
 _IN_FULL = Depth(math.inf, math.inf)
@@ -49,6 +51,7 @@ class Pass:
     sites: list[Site] = field(default_factory=list)
     units: list[Unit] = field(default_factory=list)
     current: Site | None = None  # the call being followed, as the pass before knew it
+    limit: int = field(default_factory=lambda: MOST_EFFORT)
 
     @classmethod
     def start(cls, parsed: Parsed, settings: Settings, depth: Depth) -> "Pass":
@@ -110,15 +113,15 @@ class Pass:
         self.sites = [site for site in self.sites if site in sure]
         return left
 
-    def give_up(self, site: Site) -> None:
-        message = f"its values reach more than {MOST_EFFORT // 10**6} MB of code"
+    def give_up(self, site: Site, limit: int) -> None:
+        message = f"its values reach more than {limit / 10**6:g} MB of code"
         unit = next(unit for unit in self.units if site in unit.sites)
         unit.problems[site].append(Problem("too-far", site.node, message))
         self.sites.append(site)
 
     def _allow(self) -> None:
         flow = self.context.graph.flow
-        flow.limit = flow.effort + MOST_EFFORT if flow.patience == math.inf else math.inf
+        flow.limit = flow.effort + self.limit if flow.patience == math.inf else math.inf
 
     def _analyse(self, site: Site) -> None:
         self._allow()
@@ -168,20 +171,25 @@ def _in_full(
     parsed: Parsed, settings: Settings, glance: Pass, left: list[Site], aliased: list[str]
 ) -> Pass:
     """Start again without whatever passes the limit: a call, the aliases, or the tests."""
-    with_tests = True
+    with_tests, failures = True, 0
     while True:
         exact = Pass.start(parsed, settings, _IN_FULL)
+        exact.limit = MOST_EFFORT if failures < _FAILURES_IN_FULL else MOST_EFFORT // 6
         try:
             if left or aliased:
                 exact.revisit(left, aliased, with_tests)
         except TooFar:
             if exact.current:
-                glance.give_up(exact.current)
+                glance.give_up(exact.current, exact.limit)
                 left = [site for site in left if site is not exact.current]
+                failures += 1
             else:
                 with_tests, aliased = bool(aliased), []
         else:
             return exact
+        del exact
+        gc.collect()  # that graph is large, and full of cycles
+        gc.freeze()
 
 
 def _is_sure(problem: Problem) -> bool:

@@ -46,11 +46,15 @@ def models(context: Context, site: Site) -> Steps:
 
 
 def _real(context: Context, site: Site) -> list[tuple[Value, Cell]]:
-    """The clients that are no doubles, less those in dead code."""
+    """The clients that are no doubles, less those that cannot get here."""
     real = [pair for pair in clients_of(context, site) if not doubles.is_double(context, pair[0])]
-    return [
-        (v, c) for v, c in real if not (v.node and paths.is_dead(context.graph, v.node))
-    ] or real
+    return [pair for pair in real if _can_arrive(context, pair[0])] or real
+
+
+def _can_arrive(context: Context, value: Value) -> bool:
+    made = _constructed(context, value) if isinstance(value, Outside) else None
+    is_dead = value.node and paths.is_dead(context.graph, value.node)
+    return not is_dead and not (made or "").startswith(providers.WITHOUT_CHAT_COMPLETIONS)
 
 
 def clients_of(context: Context, site: Site) -> list[tuple[Value, Cell]]:

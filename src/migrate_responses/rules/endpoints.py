@@ -167,8 +167,17 @@ def _azure_version(context: Context, client: Node, versions: list[Option]) -> St
         version = str(value.value) if isinstance(value, Constant) else ""
         if value.node and version[:1].isdigit() and version < providers.FIRST_AZURE_VERSION[:10]:
             message = f"Azure API version {version} is older than Responses"
+            if others := _repeats(context, value.node, version):
+                message += f"; it also stands in {', '.join(others[:5])}, which may need to follow"
             yield Problem("azure-version", value.node, message, "--allow azure-version")
             yield restring(value.node, providers.FIRST_AZURE_VERSION)
+
+
+def _repeats(context: Context, node: Node, version: str) -> list[str]:
+    """The other sources and env files that hold the version."""
+    project, text = context.project, version.encode()
+    paths = [*(p for p in project.env_files if text in project.read(p)), *project.containing(text)]
+    return [path for path in paths if path != context.tree.source(node).path]
 
 
 def _identities(context: Context, option: Option) -> set[object]:

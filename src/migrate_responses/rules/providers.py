@@ -25,6 +25,11 @@ LOOK_ALIKES = frozenset(
         "volcenginesdkarkruntime", "zai", "zhipuai", "ai21", "mlc_llm", "perplexity", "xai_sdk",
     }
 )  # fmt: skip
+# Packages whose clients have no `.chat.completions`, so cannot be behind a call that works.
+WITHOUT_CHAT_COMPLETIONS = (
+    "anthropic.", "boto3.", "cohere.", "google.genai.", "google.generativeai.",
+    "mistralai.", "ollama.",
+)  # fmt: skip
 SDK_MODULES = (
     "openai", "openai._client", "openai.lib.azure", "langfuse.openai", "langfuse.openai.openai",
 )  # fmt: skip

@@ -1,5 +1,6 @@
 """The objects within a chat result, and the calls that a value of each kind comes from."""
 
+import builtins
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -162,7 +163,10 @@ def _is_harmless(context: Context, value: Value) -> bool:
     """Text, numbers, lists and dicts have none of a result's attributes, before or after."""
     if isinstance(value, Container) and value.shape != "namespace":
         return True
-    is_exception = isinstance(value.node, cst.ExceptHandler)
+    built_in = getattr(builtins, getattr(value, "root", None) or "", None)
+    is_exception = isinstance(value.node, cst.ExceptHandler) or (
+        isinstance(built_in, type) and issubclass(built_in, BaseException)
+    )
     if isinstance(value, Outside) and value.node and paths.is_dead(context.graph, value.node):
         return True
     return (
