@@ -55,8 +55,7 @@ def at(context: Context, source: Source, offset: int) -> list[ResponsesCall]:
 
 def node_at(context: Context, source: Source, offset: int) -> Node | None:
     """The last node that starts at or before the offset; None if its code cannot be parsed."""
-    loader, part = context.graph.loader, source.top.at(offset)
-    root = loader.roots[part] if loader.load(part) else None
+    root = context.graph.loader.load_at(source, offset)
     return root and context.tree.between(root, 0, offset + 1)[-1]
 
 

@@ -155,8 +155,7 @@ def _link_fixture(flow: Flow, asker: Function, homes: list[tuple[str, int]], cel
     found = []
     for path, offset in homes:
         source = flow.loader.source(path)
-        part = source.top.at(offset) if source else None
-        root = flow.loader.roots[part] if part and flow.loader.load(part) else None
+        root = flow.loader.load_at(source, offset) if source else None
         found += [flow.functions[id(root)]] if id(root) in flow.functions else []
     visible = hierarchy.lineage(flow, asker.owner).order if asker.owner else []
     providers = [f for f in found if f.owner in visible] or [f for f in found if not f.owner]

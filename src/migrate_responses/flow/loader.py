@@ -81,6 +81,11 @@ class Loader:
                     self._lower(part, root)
         return self.roots[part] is not None
 
+    def load_at(self, source: Source, offset: int) -> Node | None:
+        """Lower the part that holds the offset, and give its root if it can be parsed."""
+        part = source.top.at(offset)
+        return self.roots[part] if self.load(part) else None
+
     def load_file(self, path: str) -> bool:
         source = self.source(path)
         return source is not None and self.load(source.top)

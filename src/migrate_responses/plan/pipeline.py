@@ -50,7 +50,7 @@ def _verdicts(judged: Pass, exact: Pass) -> Iterator[tuple[Site, outcome.Site]]:
 
 def _skip_without_tools(formed: list[units.Unit]) -> None:
     for unit in formed:
-        if not any(site not in unit.skipped and verdicts.offers_tools(site) for site in unit.sites):
+        if not any(site not in unit.skipped and site.offers_tools for site in unit.sites):
             for site in unit.sites:
                 note = Problem("outside-only", site.node, "it passes no tools", severity="note")
                 unit.skipped.setdefault(site, note)

@@ -39,14 +39,10 @@ def verdicts(tasks: Tasks, units: list[Unit]) -> dict[Site, outcome.Site]:
             hosts = [host for task in (root, *root.children) for host in task.hosts]
             findings = tuple(dict.fromkeys(map(finding, problems)))
             is_asked = status == "rewritten" or tasks.context.settings.lists_tools
-            uses_tools = is_asked and status != "skipped" and offers_tools(site)
+            uses_tools = is_asked and status != "skipped" and site.offers_tools
             place = tree.place(getattr(site.node, "attr", site.node))
             found[site] = outcome.Site(place, status, findings, next(iter(hosts), None), uses_tools)
     return found
-
-
-def offers_tools(site: Site) -> bool:
-    return site.offers("tools") or site.offers("functions")
 
 
 def to_finding(tree: Tree, problem: Problem) -> Finding:

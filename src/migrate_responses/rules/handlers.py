@@ -47,10 +47,8 @@ def _widen_all(context: Context, path: str) -> list[Step]:
 
 
 def _strings(context: Context, source: Source) -> Iterator[Node]:
-    loader = context.graph.loader
     for found in re.finditer(_CHAT_WORDS, source.text):
-        part = source.top.at(found.start())
-        if loader.load(part) and (root := loader.roots[part]):
+        if root := context.graph.loader.load_at(source, found.start()):
             for spot in map(context.tree.spot, context.tree.within(root, cst.SimpleString)):
                 if spot.start <= found.start() < spot.end:
                     yield spot.node

@@ -2,6 +2,8 @@
 
 from migrate_responses.rewrite.edits import Helper
 
+# Chat's finish reasons that Responses gives in `incomplete_details`.
+CUT_SHORT = {"length": "max_output_tokens", "content_filter": "content_filter"}
 _RESPONSE = "${openai.types.responses.Response}"
 _CALL = "${openai.types.responses.ResponseFunctionToolCall}"
 

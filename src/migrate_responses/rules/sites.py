@@ -54,6 +54,10 @@ class Site:
         """Whether any request may pass this option."""
         return any(request.offers(name) for request in self.requests)
 
+    @property
+    def offers_tools(self) -> bool:
+        return self.offers("tools") or self.offers("functions")
+
     @cached_property
     def offers_custom_tools(self) -> bool:
         dicts = (tool for tool in self._tools if isinstance(tool, Container))
@@ -120,7 +124,7 @@ def with_aliased_resources(context: Context, paths: Iterable[str]) -> list[str]:
 def site_of(context: Context, node: Node) -> Site | None:
     """The site at a node that was found in another graph."""
     spot = context.tree.spot(node)
-    context.graph.loader.load(spot.source.top.at(spot.start))
+    context.graph.loader.load_at(spot.source, spot.start)
     use = context.graph.cell(node).maker
     return context.posts.get(node) or (site_at(context, use) if use else None)
 

@@ -141,7 +141,7 @@ def way(context: Context, site: Site) -> Way:
     graph = context.graph.aside(_MOST_EFFORT) if is_large else context.graph
     starts = dict.fromkeys([site.node, *(request.call.node for request in site.requests)])
     for spot in map(tree.spot, starts):
-        graph.loader.load(spot.source.top.at(spot.start))
+        graph.loader.load_at(spot.source, spot.start)
     steps = []
     is_served = is_imported = False
     for node in {*starts, *(call for start in starts for call in graph.callers(start))}:

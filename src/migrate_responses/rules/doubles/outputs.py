@@ -6,10 +6,12 @@ import libcst as cst
 
 from migrate_responses.flow.model import Call, Function
 from migrate_responses.rewrite.edits import CannotRewrite, Imported, Operand, Piece, Template
+from migrate_responses.rules import helpers
 from migrate_responses.rules.annotations import TYPES
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.doubles.leaves import Leaves
 from migrate_responses.rules.doubles.settings import NAMESPACE, Field, joined, made
+from migrate_responses.rules.results.usage import RENAMED as RENAMED_USAGE
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -18,14 +20,10 @@ RENAMED = {
     "parsed": "output_parsed",
     "created": "created_at",
     "id": "call_id",
-    "prompt_tokens": "input_tokens",
-    "completion_tokens": "output_tokens",
-    "prompt_tokens_details": "input_tokens_details",
-    "completion_tokens_details": "output_tokens_details",
+    **RENAMED_USAGE,
     **{name: name for name in ("name", "arguments", "parsed_arguments")},
 }
 _CONSTANTS = {"object": '"response"', "type": '"function_call"'}
-_CUT_SHORT = {"length": "max_output_tokens", "content_filter": "content_filter"}
 _COMPLETE = {"stop", "tool_calls", "function_call"}
 _READS_OUTPUT = {"tool_calls", "function_call", "refusal", "guard", "kept", "converted"}
 _DELTA = '"response.output_text.delta"'
@@ -178,8 +176,8 @@ class Writer:
         texts = self.context.graph.strings(reason) - _COMPLETE
         cases = {
             old: made(maker, [("reason", (f'"{new}"',))])
-            for old, new in _CUT_SHORT.items()
-            if old in texts or not texts <= _CUT_SHORT.keys()
+            for old, new in helpers.CUT_SHORT.items()
+            if old in texts or not texts <= helpers.CUT_SHORT.keys()
         }
         if not cases or nodes.is_literal(reason):
             return cases.get(nodes.string(reason) or "", _NONE)

@@ -71,8 +71,7 @@ def find(context: Context, paths: list[str]) -> Iterator[Stub]:
 
 def _node_at(context: Context, source: Source, offset: int) -> Node | None:
     """The name or string at an offset, unless that is in a comment, a docstring or an import."""
-    tree, loader, part = context.tree, context.graph.loader, source.top.at(offset)
-    root = loader.roots[part] if loader.load(part) else None
+    tree, root = context.tree, context.graph.loader.load_at(source, offset)
     for node in tree.within(root, cst.Name, cst.SimpleString, cst.FormattedString) if root else ():
         if tree.spot(node).start <= offset < tree.spot(node).end:
             is_idle = isinstance(tree.parent(node), cst.Expr)

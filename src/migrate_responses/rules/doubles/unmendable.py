@@ -91,4 +91,4 @@ def _changes_arguments(site: Site, wrapper: Function) -> bool:
         o for request in site.requests for o in request.options if o.home is wrapper.options
     )
     has_keys = wrapper.options is not None and any(o.name not in _UNCHANGED for o in passed_on)
-    return has_keys or site.offers("tools") or site.offers("functions")
+    return has_keys or site.offers_tools

@@ -109,11 +109,10 @@ def uses_of_url(context: Context, string: Node) -> list[Use]:
 
 def _urls(context: Context, source: Source) -> Iterator[Node]:
     for found in _ENDS_A_URL.finditer(source.text):
-        part, at = source.top.at(found.start()), found.start()
+        at = found.start()
         is_url = source.blanked[at] == '"' and source.blanked[found.end() : found.end() + 1] != '"'
-        if is_url and context.graph.loader.load(part):
-            root = context.graph.loader.roots[part]
-            strings = context.tree.within(root, cst.BaseString) if root else ()
+        if is_url and (root := context.graph.loader.load_at(source, at)):
+            strings = context.tree.within(root, cst.BaseString)
             spots = (context.tree.spot(s) for s in strings if id(s) in context.graph.flow.cells)
             yield from (s.node for s in spots if s.start <= at < s.end <= found.end() + 2)
 

@@ -16,8 +16,6 @@ from migrate_responses.rules.streams import consumers, events
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
-_CUT_SHORT = {"length": "max_output_tokens", "content_filter": "content_filter"}
-
 
 def result(context: Context, site: Site) -> Steps:
     for request in site.requests:
@@ -73,10 +71,10 @@ def _finish_reason(context: Context, use: Use) -> Steps:
     compared = nodes.comparison(tree, use.node)
     name = nodes.string(compared[2]) if compared else None
     root = aliases.root_of(context, base)
-    if compared and isinstance(compared[1], cst.Equal) and name in _CUT_SHORT:
+    if compared and isinstance(compared[1], cst.Equal) and name in helpers.CUT_SHORT:
         if isinstance(root, cst.Name) and _is_whole_test(context, compared[0]):
             yield Then(kinds.exclusive, use.cell, "choice")
-            reason = f'.incomplete_details.reason == "{_CUT_SHORT[name]}"'
+            reason = f'.incomplete_details.reason == "{helpers.CUT_SHORT[name]}"'
             yield Replace(compared[0], (base, ".incomplete_details and ", root, reason))
             return
     helper = helpers.finish_reason(found.may_call(), found.may_offer_custom())

@@ -76,7 +76,7 @@ class Sources:
     def may_call(self) -> bool:
         """Whether the model may be offered tools."""
         is_open = any(request.options.unseen for site in self.sites for request in site.requests)
-        return is_open or self.offer("tools") or self.offer("functions")
+        return is_open or any(site.offers_tools for site in self.sites)
 
 
 @remembered

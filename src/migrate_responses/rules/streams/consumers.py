@@ -16,7 +16,6 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _TAKE_TEXT = "write_stream"  # of Streamlit, which reads chat chunks and strings alike
-_FIELDS = ("content", "refusal", "role", "tool_calls", "finish_reason", "usage", "id", "model")
 
 
 @dataclass
@@ -107,8 +106,8 @@ def _survey(context: Context, iteration: Use) -> _Reads:
                 reads.parts.update([use.cell.node] if use.cell.node else [])
                 if use.kind == "has":
                     reads.parts.add(use.node)
-                    reads.fields.update({str(use.key)}.intersection(_FIELDS))
-                elif use.key in _FIELDS:
+                    reads.fields.update({str(use.key)}.intersection(generators.FIELDS))
+                elif use.key in generators.FIELDS:
                     reads.fields.add(str(use.key))
                     reads.contents.add(use.node)
                 elif use.result and use not in pending:

@@ -13,7 +13,7 @@ _FAILURES = """\
         elif event.type == "error":
             raise ${openai.APIError}(event.message, REQUEST, body=event.to_dict())
 """
-_FIELDS = {
+FIELDS = {
     "content": "${str?}",
     "refusal": "${str?}",
     "role": "${str?}",
@@ -87,8 +87,8 @@ def _generator(
 
 
 def _delta_class(features: frozenset[str]) -> str:
-    read = [name for name in _FIELDS if name in features or name == "content"]
-    fields = "".join(f"    {name}: {_FIELDS[name]} = None\n" for name in read)
+    read = [name for name in FIELDS if name in features or name == "content"]
+    fields = "".join(f"    {name}: {FIELDS[name]} = None\n" for name in read)
     return f'class _Delta(${{typing.NamedTuple}}):\n    """One step of a streamed reply."""\n\n{fields}'
 
 
