@@ -358,3 +358,11 @@ def test_the_tools_own_output_raises_no_fault(path):
     case = read_case(path)
     report = migrate(case.files | case.expected, *case.words("flags")).report
     assert [finding for finding in report["findings"] if finding["severity"] == "fault"] == []
+
+
+def test_a_model_that_an_azure_deployment_overrides_is_no_fault():
+    tools = '[{"type": "function", "function": {"name": "now"}}]'
+    call = f'chat.completions.create(model="gpt-5.6", messages=[], seed=1, tools={tools})\n'
+    opening = 'from openai import AzureOpenAI\nAzureOpenAI(api_version="2025-04-01-preview"'
+    assert found_in({"main.py": f"{opening}).{call}"}) != []
+    assert found_in({"main.py": f'{opening}, azure_deployment="old").{call}'}) == []

@@ -103,7 +103,7 @@ def _goes_to_openai(context: Context, site: Site) -> bool:
     if isinstance(site, Post):
         urls = context.graph.strings(site.url.cell) if site.url else {""}
         return all(url.startswith(f"https://{OPENAI_HOST}/") for url in urls)
-    steps = list(clients.client(context, site))
+    steps = [*clients.client(context, site), *clients.models(context, site)]
     further = [s for t in steps if isinstance(t, Then) for s in t.rule(context, *t.arguments)]
     return not any(isinstance(step, Problem | Skip) for step in (*steps, *further))
 

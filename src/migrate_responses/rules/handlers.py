@@ -10,12 +10,14 @@ from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.doubles import testcode
 from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Problem, Step, Steps, Untied
+from migrate_responses.syntax import nodes
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
 _CHAT_WORDS = "maximum context length"
 _NEW_WORDS = '"exceeds the context window"'
-_KNOWS_BOTH = re.compile(rb"context window|context_length_exceeded")
+_KNOWS_BOTH = re.compile(rb"""(?m)^[^#\n]*["'][^"'\n]*(context window|context_length_exceeded)""")
+_ALSO: dict[type, str] = {cst.In: f" or {_NEW_WORDS} in ", cst.NotIn: f" and {_NEW_WORDS} not in "}
 _SEARCHES = (".search", ".match", ".findall", ".compile", ".find", ".startswith")
 
 
@@ -49,22 +51,40 @@ def _widen_all(context: Context, path: str) -> list[Step]:
 def _strings(context: Context, source: Source) -> Iterator[Node]:
     for found in re.finditer(_CHAT_WORDS, source.text):
         if root := context.graph.loader.load_at(source, found.start()):
-            for spot in map(context.tree.spot, context.tree.within(root, cst.SimpleString)):
-                if spot.start <= found.start() < spot.end:
+            for spot in map(context.tree.spot, context.tree.within(root, cst.BaseString)):
+                if (
+                    spot.start <= found.start() < spot.end
+                    and id(spot.node) in context.graph.flow.cells
+                ):
                     yield spot.node
 
 
 def _widen(context: Context, words: Node) -> Steps:
-    tree = context.tree
-    parent = tree.parent(words)
-    outer = tree.parent(parent) if parent else None
-    if isinstance(parent, cst.Comparison) and parent.left is words:
-        test = parent.comparisons[0]
-        also = {cst.In: f" or {_NEW_WORDS} in ", cst.NotIn: f" and {_NEW_WORDS} not in "}
-        if joint := also.get(type(test.operator)):
-            yield Untied(Wrap(parent, (), (joint, test.comparator), loose=True))
-    elif isinstance(parent, cst.Element) and outer:
-        yield Untied(Append(outer, (_NEW_WORDS,)))
-    elif isinstance(outer, cst.Call) and tree.text(outer.func).endswith(_SEARCHES):
-        message = "this looks for the words of chat's error, which Responses does not use"
-        yield Problem("unsupported-read", words, message, final=True)
+    """Follow the words to each test that looks for them, under whatever name."""
+    tree, graph = context.tree, context.graph
+    listed = _list_of_alternatives(context, words)
+    for value in graph.origins(words):
+        for use in graph.uses(value):
+            compared = nodes.comparison(tree, use.node) if use.kind == "compare" else None
+            joint = (
+                _ALSO.get(type(compared[1])) if compared and compared[0].left is use.node else None
+            )
+            callee = use.node.func if isinstance(use.node, cst.Call) else None
+            if compared and joint and graph.origins(use.cell) == [value]:
+                yield Untied(Wrap(compared[0], (), (joint, compared[2]), loose=True))
+            elif joint and listed:
+                yield Untied(Append(listed, (_NEW_WORDS,)))
+            elif joint or (callee and tree.text(callee).endswith(_SEARCHES)):
+                message = "this looks for the words of chat's error, which Responses does not use"
+                yield Problem("unsupported-read", words, message, final=True)
+
+
+def _list_of_alternatives(context: Context, words: Node) -> Node | None:
+    """The display of strings that holds the words, if it is only ever iterated over."""
+    graph, element = context.graph, context.tree.parent(words)
+    display = context.tree.parent(element) if isinstance(element, cst.Element) else None
+    if not isinstance(display, cst.List | cst.Tuple | cst.Set):
+        return None
+    uses = (use for value in graph.origins(display) for use in graph.uses(value))
+    are_strings = all(nodes.string(each.value) is not None for each in display.elements)
+    return display if are_strings and all(use.kind == "iterate" for use in uses) else None
