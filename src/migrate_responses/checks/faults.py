@@ -6,6 +6,7 @@ finds is therefore asked again of a full graph, and dropped if that would take t
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 
 from migrate_responses.checks import calls, guards, models, requests, results
 from migrate_responses.flow.graph import Graph
@@ -103,9 +104,10 @@ def _goes_to_openai(context: Context, site: Site) -> bool:
     if isinstance(site, Post):
         urls = context.graph.strings(site.url.cell) if site.url else {""}
         return all(url.startswith(f"https://{OPENAI_HOST}/") for url in urls)
-    steps = [*clients.client(context, site), *clients.models(context, site)]
+    steps = list(clients.client(context, site))
     further = [s for t in steps if isinstance(t, Then) for s in t.rule(context, *t.arguments)]
-    return not any(isinstance(step, Problem | Skip) for step in (*steps, *further))
+    every = chain(steps, further, clients.models(context, site))  # the last is the dearest
+    return not any(isinstance(step, Problem | Skip) for step in every)
 
 
 def _finding(context: Context, problem: Problem, call: Node) -> Finding:
