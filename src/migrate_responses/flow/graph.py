@@ -104,18 +104,19 @@ class Graph:
         self.flow.solve()
         return list(value.cells)
 
-    def uses(self, value: Value) -> list[Use]:
+    def uses(self, value: Value, unreached: frozenset[Cell] = frozenset()) -> list[Use]:
         """All that is done to the value. Those of a kind in `ESCAPES` are where it is lost."""
-        direct = [use for cell in self.cells(value) for use in cell.uses if use.kind != "internal"]
-        return direct + list(self._escapes_of_holders(value))
+        cells = (cell for cell in self.cells(value) if cell not in unreached)
+        direct = [use for cell in cells for use in cell.uses if use.kind != "internal"]
+        return direct + list(self._escapes_of_holders(value, unreached))
 
-    def _escapes_of_holders(self, value: Value) -> dict[Use, None]:
+    def _escapes_of_holders(self, value: Value, unreached: frozenset[Cell]) -> dict[Use, None]:
         found: dict[Use, None] = {}
         holders, seen = [value], {value}
         for held in holders:
             escapes, homes = self._whereabouts(held)
             found |= escapes if held is not value else {}
-            for cell in homes:
+            for cell in (home for home in homes if held is not value or home not in unreached):
                 new = [holder for holder in self._holders(cell) if holder not in seen]
                 holders += new
                 seen.update(new)

@@ -1,4 +1,4 @@
-"""Questions about control flow: which bindings meet which reads, and which code can run."""
+"""Questions about control flow: which bindings meet which reads, and the way of a value."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import libcst as cst
 
 from migrate_responses.flow.graph import Graph
-from migrate_responses.flow.model import Cell, Constant, Value
+from migrate_responses.flow.model import Cell, Value
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -36,6 +36,14 @@ def bindings(graph: Graph, read: Node) -> list[Cell]:
     """The bindings that reach a read of a name; a `heap` cell stands for another scope's."""
     reached = _next_to([graph.cell(read)], lambda cell: cell.sources)
     return [cell for cell in reached if cell.role != "merge"]
+
+
+def is_same(graph: Graph, one: Node, other: Node) -> bool:
+    """Whether both are one dotted name, and the same bindings reach its first part."""
+    if not nodes.dotted(one) or nodes.dotted(one) != nodes.dotted(other):
+        return False
+    first, second = (next(graph.tree.within(each, cst.Name)) for each in (one, other))
+    return set(bindings(graph, first)) == set(bindings(graph, second))
 
 
 def route(value: Value, to: Cell) -> list[Cell]:
@@ -74,42 +82,6 @@ def is_last_use(graph: Graph, value: Value, at: Cell) -> bool:
         if any(tree.enclosing(other, cst.FunctionDef, cst.Module) is scope for other in later):
             return False
     return True
-
-
-def is_dead(graph: Graph, node: Node) -> bool:
-    """Whether the node is in a branch that constants alone rule out."""
-    tree = graph.tree
-    for outer in tree.ancestors(node):
-        if isinstance(outer, cst.If | cst.IfExp) and not tree.holds(outer.test, node):
-            outcomes = _outcomes(graph, outer.test)
-            if outcomes is not None and tree.holds(outer.body, node) not in outcomes:
-                return True
-    return False
-
-
-def _outcomes(graph: Graph, test: Node) -> set[bool] | None:
-    """What the test can come to, if constants decide it. A partial graph may know of none yet."""
-    if isinstance(test, cst.UnaryOperation) and isinstance(test.operator, cst.Not):
-        inner = _outcomes(graph, test.expression)
-        return None if inner is None else {not outcome for outcome in inner}
-    compared = nodes.comparison(graph.tree, test.left) if isinstance(test, cst.Comparison) else None
-    subject = test.left if isinstance(test, cst.Comparison) else test
-    if not isinstance(subject, cst.Name) or nodes.is_literal(subject):
-        return None
-    is_parameter = all(isinstance(c.node, cst.Param) for c in bindings(graph, subject))
-    values = graph.origins(subject) if is_parameter else []  # a module's constant is a switch
-    known = [value.value for value in values if isinstance(value, Constant)]
-    if not (values or (is_parameter and graph.loader.is_partial)) or len(known) < len(values):
-        return None
-    results = {bool(value) for value in known} if subject is test else None
-    if (
-        compared
-        and isinstance(compared[1], cst.Equal | cst.NotEqual)
-        and nodes.is_literal(compared[2])
-    ):
-        other, is_equal = nodes.literal(compared[2]), isinstance(compared[1], cst.Equal)
-        results = {(value == other) == is_equal for value in known}
-    return results
 
 
 def _next_to(start: list[Cell], step: Callable[[Cell], Iterable[Cell]]) -> list[Cell]:

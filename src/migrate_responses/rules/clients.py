@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 
-from migrate_responses.flow import hierarchy, paths
+from migrate_responses.flow import conditions, hierarchy
 from migrate_responses.flow.model import Cell, Computed, Constant, Instance, Outside, Use, Value
 from migrate_responses.rules import doubles, endpoints, options, providers, unseen
 from migrate_responses.rules.context import Context, remembered
@@ -53,7 +53,7 @@ def _real(context: Context, site: Site) -> list[tuple[Value, Cell]]:
 
 def _can_arrive(context: Context, value: Value) -> bool:
     made = _constructed(context, value) if isinstance(value, Outside) else None
-    is_dead = value.node and paths.is_dead(context.graph, value.node)
+    is_dead = value.node and conditions.is_dead(context.graph, value.node)
     return not is_dead and not (made or "").startswith(providers.WITHOUT_CHAT_COMPLETIONS)
 
 

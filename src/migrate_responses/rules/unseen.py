@@ -84,16 +84,16 @@ def escape(context: Context, use: Use, code: str, what: str) -> Problem:
     )
 
 
-def uses_of(context: Context, value: Value) -> list[Use]:
+def uses_of(context: Context, value: Value, unreached: frozenset[Cell] = frozenset()) -> list[Use]:
     """The value's uses, and those that carry off an object with the value in one of its fields."""
     graph, carried = context.graph, []
     for cell in graph.cells(value):
-        if isinstance(cell.owner, Instance):
+        if isinstance(cell.owner, Instance) and cell not in unreached:
             name = next(key for key, slot in cell.owner.slots.items() if slot is cell)
             leaving = [use for use in graph.uses(cell.owner) if use.kind in ("argument", "stored")]
             comes_back = bool(leaving) and _is_read_unseen(context, str(name))
             carried += [use for use in leaving if comes_back or _looks_inside(context, use)]
-    return [*graph.uses(value), *carried]
+    return [*graph.uses(value, unreached), *carried]
 
 
 def _is_read_unseen(context: Context, name: str) -> bool:

@@ -140,6 +140,12 @@ def method_call(tree: Tree, argument: Node) -> tuple[cst.Call, cst.Attribute] | 
     return None
 
 
+def ends_in_a_jump(block: cst.BaseSuite) -> bool:
+    last = block.body[-1]
+    last = last.body[-1] if isinstance(last, cst.SimpleStatementLine) else last
+    return isinstance(last, cst.Return | cst.Raise | cst.Continue | cst.Break)
+
+
 def statement_of(tree: Tree, node: Node) -> Node:
     """The line of simple statements, or the compound statement, that holds the node."""
     if isinstance(node, cst.BaseStatement):

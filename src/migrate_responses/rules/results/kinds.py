@@ -7,7 +7,7 @@ from typing import Literal
 
 import libcst as cst
 
-from migrate_responses.flow import paths
+from migrate_responses.flow import conditions, paths
 from migrate_responses.flow.model import Cell, Computed, Constant, Container, Outside, Use, Value
 from migrate_responses.rules import doubles, unseen
 from migrate_responses.rules.context import Context, remembered
@@ -167,7 +167,7 @@ def _is_harmless(context: Context, value: Value) -> bool:
     is_exception = isinstance(value.node, cst.ExceptHandler) or (
         isinstance(built_in, type) and issubclass(built_in, BaseException)
     )
-    if isinstance(value, Outside) and value.node and paths.is_dead(context.graph, value.node):
+    if isinstance(value, Outside) and value.node and conditions.is_dead(context.graph, value.node):
         return True
     return (
         isinstance(value, Constant | Computed) or is_exception or doubles.is_double(context, value)

@@ -1,18 +1,18 @@
 """Follow a result's parts to each use, and the edits that most uses need."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import libcst as cst
 
-from migrate_responses.flow import paths
+from migrate_responses.flow import conditions, paths
 from migrate_responses.flow.model import ESCAPES, Computed, Constant, Container, Outside, Use
 from migrate_responses.rewrite.edits import CannotRewrite, Known, Piece, Replace, text
 from migrate_responses.rules import annotations, doubles, shapes, unseen
 from migrate_responses.rules.clients import is_surely_openai
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.options import restring
-from migrate_responses.rules.results import kinds
+from migrate_responses.rules.results import either, kinds
 from migrate_responses.rules.results.kinds import Kind, Reader
 from migrate_responses.rules.sites import sites_given
 from migrate_responses.rules.steps import Problem, Reshapes, Steps, Then
@@ -41,6 +41,7 @@ class Shape:
     attributes: Mapping[str, Reader]
     uses: Mapping[str, Reader] = field(default_factory=dict)
     renamed: Mapping[str, str] = field(default_factory=dict)  # for `hasattr`
+    as_it_is: Reader | None = None  # for a read in code that knows both APIs' names
     types: str = "result"
     replayable: bool = False  # it may go back to the model within a message
 
@@ -52,30 +53,20 @@ def follow(context: Context, read: Use, shape: Shape) -> Steps:
 
 def value_uses(context: Context, value: Outside, shape: Shape) -> Steps:
     yield from annotations.retype(context, value, shape.types)
-    for use in unseen.uses_of(context, value):
-        if use.kind not in _BLOCKING or not _cannot_arrive(context, value, use):
-            yield Then(one_use, use, shape)
-
-
-def _cannot_arrive(context: Context, value: Outside, use: Use) -> bool:
-    """Whether the value's only way here is through `return`s that no caller's arguments select."""
-    returned = [
-        c for c in value.cells if c.node and isinstance(context.tree.parent(c.node), cst.Return)
-    ]
-    passed = [cell for cell in paths.route(value, use.cell) if cell in returned]
-    scope = (
-        context.tree.enclosing(passed[0].node, cst.FunctionDef)
-        if passed and passed[0].node
-        else None
-    )
-    exits = [c.node for c in returned if c.node and scope and context.tree.holds(scope, c.node)]
-    return bool(exits) and all(paths.is_dead(context.graph, node) for node in exits)
+    uses = unseen.uses_of(context, value)
+    may_block = any(use.kind in _BLOCKING for use in uses)
+    if may_block and (unreached := conditions.cut_off(context.graph, value)):
+        live = set(unseen.uses_of(context, value, unreached))
+        uses = [use for use in uses if use.kind not in _BLOCKING or use in live]
+    yield from (Then(one_use, use, shape) for use in uses)
 
 
 def one_use(context: Context, use: Use, shape: Shape) -> Steps:
     if _is_for_other_values(context, use):
         return
-    if use.kind == "set-attribute":
+    if shape.as_it_is and _suits_both(context, use, shape):
+        yield from shape.as_it_is(context, use)
+    elif use.kind == "set-attribute":
         yield Problem("unsupported-read", use.node, f"{shape.what} is changed in place", final=True)
     elif use.kind == "attribute" and use.key in shape.attributes:
         yield from shape.attributes[str(use.key)](context, use)
@@ -83,6 +74,8 @@ def one_use(context: Context, use: Use, shape: Shape) -> Steps:
         yield from shape.uses[use.kind](context, use)
     elif use.kind == "attribute" and use.call and len(use.call.arguments) == 3:
         yield from _absent(context, use, shape)
+    elif use.key in _WHOLE and _is_discarded_dump(context, use, shape):
+        return
     elif use.kind == "has":
         yield from _has(context, use, shape)
     elif use.kind == "isinstance":
@@ -221,12 +214,23 @@ def _require_only_results(context: Context, use: Use) -> None:
 
 def _is_for_other_values(context: Context, use: Use) -> bool:
     """Whether no SDK object gets here, as `isinstance` rules that out."""
-    tree, name = context.tree, nodes.dotted(use.cell.node)
-    for outer in tree.ancestors(use.node) if name and not use.nested else ():
-        checked = nodes.type_test(outer.test) if isinstance(outer, cst.If | cst.IfExp) else None
-        if checked and checked[0] == name and tree.holds(getattr(outer, "body", outer), use.node):
-            return True
-    return False
+    return any(holds and nodes.type_test(test) for test, holds in _checks(context, use))
+
+
+def _checks(context: Context, use: Use) -> Iterator[tuple[cst.Call, bool]]:
+    """The tests such as `isinstance(x, ...)` on the way to a use of `x`, with their results."""
+    subject = use.cell.node
+    if subject and not use.nested and nodes.dotted(subject):
+        for test, holds in conditions.on_the_way(context.tree, use.node):
+            if isinstance(test, cst.Call) and len(test.args) == 2:
+                if paths.is_same(context.graph, test.args[0].value, subject):
+                    yield test, holds
+
+
+def _suits_both(context: Context, use: Use, shape: Shape) -> bool:
+    is_renamed = use.key in (*shape.renamed, *shape.renamed.values())
+    is_read = use.kind in ("attribute", "has")
+    return is_read and is_renamed and either.suits_both(context, use, shape.renamed)
 
 
 def _isinstance(context: Context, use: Use, shape: Shape) -> Steps:
@@ -240,8 +244,21 @@ def _isinstance(context: Context, use: Use, shape: Shape) -> Steps:
             yield from edits
 
 
+def _is_discarded_dump(context: Context, use: Use, shape: Shape) -> bool:
+    """Whether this is a statement that dumps a result or its usage to nowhere."""
+    tree, graph = context.tree, context.graph
+    call = tree.parent(use.node)
+    if not isinstance(call, cst.Call) or not isinstance(tree.parent(call), cst.Expr):
+        return False
+    is_model = shape.kind in ("result", "usage") and call.func is use.node
+    return is_model and not graph.cell(call).uses and not graph.cell(call).targets
+
+
 def _is_for_dicts(context: Context, use: Use) -> bool:
     """`x["key"]` and `x.get(...)` fail on an SDK object, so are for the dicts that arrive too."""
     is_keyed = use.kind in ("item", "contains") and isinstance(use.key, str)
     is_for_dicts = is_keyed or (use.kind == "attribute" and use.key in ("get", "items", "keys"))
-    return is_for_dicts and any(isinstance(v, Container) for v in context.present(use.cell))
+    failed = (nodes.dotted(test.func) for test, holds in _checks(context, use) if not holds)
+    return is_for_dicts and (
+        "hasattr" in failed or any(isinstance(v, Container) for v in context.present(use.cell))
+    )

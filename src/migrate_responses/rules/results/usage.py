@@ -3,7 +3,7 @@
 from migrate_responses.flow.model import Use
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.results import reading
-from migrate_responses.rules.results.reading import Shape, renames, same
+from migrate_responses.rules.results.reading import Shape, same
 from migrate_responses.rules.steps import Floor, Steps
 
 RENAMED = {
@@ -18,21 +18,23 @@ _INPUT = Shape(
 _OUTPUT = Shape("output details", "the usage details", {"reasoning_tokens": same})
 
 
-def _input_details(context: Context, use: Use) -> Steps:
-    yield Floor("1.77.0")
-    yield from reading.rename(context, use, "usage", "input_tokens_details")
-    yield from reading.follow(context, use, _INPUT)
+def _renamed(context: Context, use: Use) -> Steps:
+    yield from reading.rename(context, use, "usage", RENAMED[str(use.key)])
+    yield from _details(context, use)
+
+
+def _details(context: Context, use: Use) -> Steps:
+    if use.key == "prompt_tokens_details":
+        yield Floor("1.77.0")
+        yield from reading.follow(context, use, _INPUT)
+    elif use.key == "completion_tokens_details":
+        yield from reading.follow(context, use, _OUTPUT)
 
 
 USAGE = Shape(
     "usage",
     "the usage object",
-    {
-        "total_tokens": same,
-        "prompt_tokens": renames("usage", "input_tokens"),
-        "completion_tokens": renames("usage", "output_tokens"),
-        "prompt_tokens_details": _input_details,
-        "completion_tokens_details": renames("usage", "output_tokens_details", _OUTPUT),
-    },
+    {"total_tokens": same, **dict.fromkeys(RENAMED, _renamed)},
     renamed=RENAMED,
+    as_it_is=_details,
 )
