@@ -123,9 +123,9 @@ def migrated(folder, files, *allow):
 
 def examples():
     for page in ("README.md", "docs/rewrites.md"):
-        for part in PAGES[page].split("\n## "):
+        for part in re.split(r"\n###? ", PAGES[page]):
             heading = part.partition("\n")[0]
-            allow = ["adapters"] if heading == "Adapters" else []
+            allow = re.findall(r"`--allow ([\w-]+)`", prose(part.partition("```diff")[0]))
             yield from (pytest.param(diff, allow, id=heading) for diff in blocks(part, "diff"))
 
 

@@ -10,6 +10,7 @@ ASSUMPTIONS = (
     "adapters",
     "closed-world",
     "raise-token-limit",
+    "split-readers",
     "stale-tests",
 )
 DROPPABLE = (

@@ -134,6 +134,15 @@ class Above:
 
 
 @dataclass(frozen=True)
+class Below:
+    """Later statements leave their place, and follow this one: edited, or else as they were."""
+
+    node: Node
+    statements: tuple[Node, ...]
+    edited: bool
+
+
+@dataclass(frozen=True)
 class Unused:
     """An assignment or a class to remove if the other edits leave no mention of its name."""
 
@@ -141,7 +150,7 @@ class Unused:
     name: str
 
 
-Edit = Replace | Wrap | Items | Inline | Append | Unwrap | Known | Above | Unused
+Edit = Replace | Wrap | Items | Inline | Append | Unwrap | Known | Above | Below | Unused
 EXCLUSIVE = (Replace, Items, Inline, Unwrap, Known)  # a node can take only one of these
 
 

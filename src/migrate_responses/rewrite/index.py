@@ -8,6 +8,7 @@ from migrate_responses.rewrite.edits import (
     EXCLUSIVE,
     Above,
     Append,
+    Below,
     CannotRewrite,
     Comments,
     Edit,
@@ -25,6 +26,8 @@ class Index:
         self.wraps: dict[Node, list[Wrap]] = defaultdict(list)
         self.appends: dict[Node, list[Append]] = defaultdict(list)
         self.above: dict[Node, list[str]] = defaultdict(list)
+        self.below: dict[Node, Below] = {}
+        self.taken: set[Node] = set()  # the statements that go below others
         self.dirty: dict[Node, list[Node]] = {}  # each node's children that have edits within
         self.resequenced: set[Node | None] = set()
         self.moved: set[int] = set()  # the comments that a template places
@@ -41,6 +44,11 @@ class Index:
             self.wraps[node].sort(key=lambda wrap: not (wrap.loose or wrap.inner))
         elif isinstance(edit, Above):
             self.above[node].append(edit.comment)
+        elif isinstance(edit, Below):
+            self.below[node] = edit
+            self.taken.update(edit.statements)
+            for statement in edit.statements:
+                self._soil(statement)
         elif isinstance(edit, Append):
             self.appends[node].append(edit)
             self.resequenced.add(node)

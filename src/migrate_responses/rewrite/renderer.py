@@ -10,6 +10,7 @@ from migrate_responses.rewrite import brackets, comments, quotes, removals, sequ
 from migrate_responses.rewrite.comments import MARK, Ledger
 from migrate_responses.rewrite.edits import (
     Bare,
+    Below,
     Comments,
     Edit,
     Helper,
@@ -125,6 +126,8 @@ class Renderer:
                 code = "".join(found[0] for found in MARK.finditer(code)) + removals.REMOVED
             elif isinstance(node, cst.SimpleStatementLine):
                 code = self._laid_out(code, start, end)
+            if node in self.index.below:
+                code += self._followers(self.index.below[node])
         return "".join(map(self.ledger.new_mark, self.index.above.get(node, ()))) + code
 
     def _edited(self, node: Node, start: int, end: int) -> str:
@@ -143,6 +146,28 @@ class Renderer:
             header = self._laid_out(self._splice(node, start, header_end), start, header_end)
             return header + self._splice(node, header_end, end)
         return self._splice(node, start, end)
+
+    def _followers(self, edit: Below) -> str:
+        """The rest of the node's line, then the statements. An unedited copy has the comments."""
+        source, spot = self.source, self.tree.spot(edit.node)
+        lines, indent = [self._rest_of_line(spot.end)], source.indent_at(spot.start)
+        for statement in edit.statements:
+            at = self.tree.spot(statement)
+            if edit.edited:
+                code = self.render(statement)
+            else:
+                around = comments.around(self.tree, statement)
+                lines += [source.comments[offset] for offset in around if offset < at.start]
+                code = source.text[at.start : source.line_end(at.end)]
+            lines.append(shift(code, source.indent_at(at.start), indent))
+        return f"\n{indent}".join(lines)
+
+    def _rest_of_line(self, offset: int) -> str:
+        """The comment beside a statement, which the text after that then leaves out."""
+        end = self.source.line_end(offset)
+        rest = self.copy(offset, end)
+        self._skips[offset] = end
+        return rest
 
     def _unwrapped(self, block: Node, start: int, end: int) -> str:
         spot, source = self.tree.spot(block), self.source
@@ -174,7 +199,10 @@ class Renderer:
         spots = sorted(map(self.tree.spot, self.index.dirty.get(node, ())), key=lambda s: s.start)
         pieces = []
         for spot in spots:
-            if start <= spot.start and spot.end <= end:
+            if spot.node in self.index.taken:
+                pieces.append(self._rest_of_line(start))
+                self._skips[spot.end], start = self.source.line_end(spot.end), spot.end
+            elif start <= spot.start and spot.end <= end:
                 code = self.render(spot.node)
                 gap = self.copy(start, spot.start)
                 is_gone = not MARK.sub("", code) and not self.source.comments_in(start, spot.start)

@@ -19,6 +19,7 @@ CUSTOM = "--allow custom-endpoint"
 OPENAI = Host(None)
 _CONFIGURED = Host("the configured endpoint")
 _URL = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/:?#]*)[^/]*(.*)", re.DOTALL)
+_HOST = re.compile(r"\w+://[\w.:@%[\]-]+(?:[/?#]|$)|(?:localhost|[\w-]+(?:\.[\w-]+)+)(?:[:/]|$)")
 _SETTINGS_FILE = re.compile(
     r"(^|/)(Dockerfile[^/]*|(docker-)?compose[^/]*\.ya?ml|[^/]*\.sh|\.?devcontainer\.json|secrets\.toml)$"
 )
@@ -75,7 +76,7 @@ def base_url(context: Context, option: Option, is_azure: bool = False) -> Steps:
             yield OPENAI
         elif path.rstrip("/").endswith("/openai/v1") and (azure or GAP in host):
             yield from (Host("your Azure resource"), Floor("1.108.1"))
-        elif GAP in host:
+        elif GAP in host or not _HOST.match(url.strip()):  # a placeholder stands for a setting
             message = f"the base URL is set by configuration: {context.code(option.node)}"
             yield from (Problem("custom-endpoint", option.node, message, CUSTOM), _CONFIGURED)
         elif facts.serves is not False and _is_fallback(context, option, host):

@@ -17,7 +17,7 @@ from migrate_responses.rules.context import Context
 from migrate_responses.rules.history import copies
 from migrate_responses.rules.options import Option, Options
 from migrate_responses.rules.request import flatten
-from migrate_responses.rules.results import kinds
+from migrate_responses.rules.results import kinds, sharing
 from migrate_responses.rules.results.kinds import Kind
 from migrate_responses.rules.steps import Problem, Step, Steps, Then
 from migrate_responses.syntax import nodes
@@ -101,7 +101,7 @@ def _legacy_call(context: Context, call: Option) -> Generator[Step, None, tuple[
         or not kinds.sources(context, cell, "function").sites
     ):
         raise CannotRewrite(call.node, "a legacy call has no id to pair its result with")
-    yield Then(kinds.exclusive, cell, "function")
+    yield Then(sharing.exclusive, cell, "function")
     return _item("objects", copied)
 
 
@@ -116,7 +116,7 @@ def flavour_of(context: Context, calls: Option) -> Generator[Step, None, str]:
         if any(not isinstance(v, Container) for f in functions for v in context.present(f.cell)):
             raise CannotRewrite(calls.node, "a call's `function` is not a plain dict")
         if kind:
-            yield Then(kinds.exclusive, cell, kind)
+            yield Then(sharing.exclusive, cell, kind)
         elif not isinstance(value, Container):
             yield from unseen.source(context, value, cell, "unseen-messages", "a tool call")
         flavours.add("objects" if kind in ("call", "calls") else "dicts")
@@ -136,7 +136,7 @@ def _call_in_place(context: Context, fields: Options) -> Steps:
         elif option.name != "function":
             yield Problem("cannot-rewrite", option.node, f"a replayed call has no `{option.name}`")
         elif kinds.sources(context, option.cell, "function").sites:
-            yield Then(kinds.exclusive, option.cell, "function")
+            yield Then(sharing.exclusive, option.cell, "function")
             parts = (
                 option.like(name, Operand(option.value), f".{name}")
                 for name in ("name", "arguments")

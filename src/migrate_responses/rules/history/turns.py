@@ -15,7 +15,7 @@ from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.history import copies, replayed
 from migrate_responses.rules.options import Option, Options
 from migrate_responses.rules.request import flatten
-from migrate_responses.rules.results import kinds
+from migrate_responses.rules.results import kinds, sharing
 from migrate_responses.rules.results.kinds import Kind
 from migrate_responses.rules.steps import Floor, Steps, Then
 from migrate_responses.syntax import nodes
@@ -50,7 +50,7 @@ def spread(context: Context, entry: Entry) -> Steps:
     dicts = [each for each in values if isinstance(each, Container)]
     kind: Kind = "message" if kinds.is_kind(context, values[0], "message") else "dump"
     if all(kinds.is_kind(context, each, kind) for each in values):
-        yield Then(kinds.exclusive, entry.value, kind)
+        yield Then(sharing.exclusive, entry.value, kind)
         if any(site.method != "create" for site in kinds.sources(context, entry.value, kind).sites):
             yield Floor("3.77.0")  # older SDKs send the `parsed` fields, which the API refuses
         if kind == "message":
@@ -61,7 +61,7 @@ def spread(context: Context, entry: Entry) -> Steps:
         if any(_is_rewritten(context, each) for each in dicts):
             raise CannotRewrite(entry.node, "this turn is also added elsewhere, in another way")
         has_replies = len(dicts) < len(values)
-        yield from [Then(kinds.exclusive, entry.value, "message")] if has_replies else ()
+        yield from [Then(sharing.exclusive, entry.value, "message")] if has_replies else ()
         yield from _split(context, value, [d for d in dicts if is_turn(context, d)], has_replies)
     else:
         raise CannotRewrite(entry.node, "this adds a reply on some paths and a dict on others")
@@ -121,7 +121,7 @@ def _turn(context: Context, container: Container) -> Steps:
     assert node is not None
     yield flatten.changes(container, fields.by_name, _WHAT)
     if calls and (message := copies.whole_reply(context, container)):
-        yield Then(kinds.exclusive, context.graph.cell(message), "message")
+        yield Then(sharing.exclusive, context.graph.cell(message), "message")
         yield Replace(node, (Operand(message), ".output"))
         yield from () if calls.is_item else [calls.remove()]
         return

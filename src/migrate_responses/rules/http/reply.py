@@ -10,7 +10,7 @@ from migrate_responses.rules import unseen
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.http.posts import Post
 from migrate_responses.rules.options import restring
-from migrate_responses.rules.results import aliases, choices, kinds, reading, usage
+from migrate_responses.rules.results import aliases, choices, kinds, reading, sharing, usage
 from migrate_responses.rules.results.kinds import Kind, Reader
 from migrate_responses.rules.results.reading import Shape, same, then
 from migrate_responses.rules.steps import Problem, Steps, Then
@@ -53,7 +53,7 @@ def _keyed(
 
     def item(context: Context, use: Use) -> Steps:
         if use.key in renamed and use.key_node and (use.kind == "contains" or use.key != "choices"):
-            yield Then(kinds.exclusive, use.cell, kind)
+            yield Then(sharing.exclusive, use.cell, kind)
             yield restring(use.key_node, renamed[str(use.key)])
         if use.key not in readers:
             yield Problem("unsupported-read", use.node, f"this read of {what} has no equivalent")
@@ -62,7 +62,7 @@ def _keyed(
         elif use.key not in renamed and readers[str(use.key)] is not same and use.key != "usage":
             test = context.tree.enclosing(use.node, cst.Comparison)
             assert test is not None
-            yield Then(kinds.exclusive, use.cell, kind)
+            yield Then(sharing.exclusive, use.cell, kind)
             yield Known(test, isinstance(test.comparisons[0].operator, cst.In))
 
     def get(context: Context, use: Use) -> Steps:
@@ -115,7 +115,7 @@ def _succeeds(test: str) -> bool | None:
 def _choices(context: Context, use: Use) -> Steps:
     parent, base = context.tree.parent(use.node), reading.base(use)
     index = nodes.index_of(parent) if isinstance(parent, cst.Subscript) else None
-    yield Then(kinds.exclusive, use.cell, "body")
+    yield Then(sharing.exclusive, use.cell, "body")
     if parent and index and context.tree.text(index) == "0" and isinstance(use.node, cst.Subscript):
         yield Replace(parent, (base,))
     elif choices.emptiness_test(context, use.node) and use.key_node:
@@ -132,13 +132,13 @@ def _choices(context: Context, use: Use) -> Steps:
 
 
 def _message(context: Context, use: Use) -> Steps:
-    yield Then(kinds.exclusive, use.cell, "body choice")
+    yield Then(sharing.exclusive, use.cell, "body choice")
     yield from aliases.collapse(context, use.node, reading.base(use))
     yield from reading.follow(context, use, _MESSAGE)
 
 
 def _content(context: Context, use: Use) -> Steps:
-    yield Then(kinds.exclusive, use.cell, "body message")
+    yield Then(sharing.exclusive, use.cell, "body message")
     yield Replace(use.node, (OUTPUT_TEXT, "(", reading.base(use), ")"))
     uses = (each for value in context.graph.results(use) for each in context.graph.uses(value))
     default = (
@@ -153,7 +153,7 @@ def _content(context: Context, use: Use) -> Steps:
 
 
 def _finish_reason(context: Context, use: Use) -> Steps:
-    yield Then(kinds.exclusive, use.cell, "body choice")
+    yield Then(sharing.exclusive, use.cell, "body choice")
     yield Replace(use.node, (FINISH_REASON, "(", reading.base(use), ")"))
 
 

@@ -8,7 +8,7 @@ import libcst as cst
 from migrate_responses.flow.model import Use
 from migrate_responses.rewrite.edits import Known, Template, text
 from migrate_responses.rules.context import Context
-from migrate_responses.rules.results import aliases, kinds, reading
+from migrate_responses.rules.results import aliases, reading, sharing
 from migrate_responses.rules.results.kinds import Kind
 from migrate_responses.rules.results.reading import Shape, same
 from migrate_responses.rules.steps import Steps, Then
@@ -45,7 +45,7 @@ def choices(
     tree, node, base = context.tree, use.node, reading.base(use)
     parent = tree.parent(node)
     yield from reading.follow(context, use, shape)
-    yield Then(kinds.exclusive, use.cell, kind)
+    yield Then(sharing.exclusive, use.cell, kind)
     is_pure = not any(tree.within(base, cst.Call, cst.NamedExpr))
     is_plain = isinstance(node, cst.Attribute) or not context.may_be_absent(use.cell)
     index = nodes.index_of(parent) if isinstance(parent, cst.Subscript) else None

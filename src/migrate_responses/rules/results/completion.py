@@ -6,7 +6,7 @@ from migrate_responses.flow.model import Use
 from migrate_responses.rewrite.edits import Known, Operand, Replace, Template, Wrap
 from migrate_responses.rules import adapting, helpers
 from migrate_responses.rules.context import Context
-from migrate_responses.rules.results import aliases, choices, kinds, reading, tool_calls
+from migrate_responses.rules.results import aliases, choices, kinds, reading, sharing, tool_calls
 from migrate_responses.rules.results import text as texts
 from migrate_responses.rules.results.reading import Shape, renames, same, then
 from migrate_responses.rules.results.usage import USAGE
@@ -47,7 +47,7 @@ def _message(context: Context, use: Use) -> Steps:
 
 def _collapsed_message(context: Context, use: Use) -> Steps:
     tree, base = context.tree, reading.base(use)
-    yield Then(kinds.exclusive, use.cell, "choice")
+    yield Then(sharing.exclusive, use.cell, "choice")
     alias, test = nodes.assigned_name(tree, use.node), nodes.presence_test(tree, use.node)
     edits = aliases.collapse(context, use.node, base)
     if alias and (name := tool_calls.variable(context, alias)):
@@ -73,7 +73,7 @@ def _finish_reason(context: Context, use: Use) -> Steps:
     root = aliases.root_of(context, base)
     if compared and isinstance(compared[1], cst.Equal) and name in helpers.CUT_SHORT:
         if isinstance(root, cst.Name) and _is_whole_test(context, compared[0]):
-            yield Then(kinds.exclusive, use.cell, "choice")
+            yield Then(sharing.exclusive, use.cell, "choice")
             reason = f'.incomplete_details.reason == "{helpers.CUT_SHORT[name]}"'
             yield Replace(compared[0], (base, ".incomplete_details and ", root, reason))
             return
@@ -90,7 +90,7 @@ def _is_whole_test(context: Context, test: cst.Comparison) -> bool:
 def _logprobs(context: Context, use: Use) -> Steps:
     if not kinds.sources(context, use.cell, "choice").offer("logprobs"):
         yield reading.unsupported(context, use, "a choice of a call that asks for none")
-    yield Then(kinds.exclusive, use.cell, "choice")
+    yield Then(sharing.exclusive, use.cell, "choice")
     if (test := nodes.presence_test(context.tree, use.node)) and _always_has_logprobs(context, use):
         present = (helpers.LOGPROBS, "(", reading.base(use), ")")
         yield Known(*test, present if test[1] else ("not ", *present))
@@ -150,7 +150,7 @@ def _dump(context: Context, use: Use) -> Steps:
     if not goes_back or not all(map(_keeps_text_and_calls, (call.node for call in calls))):
         yield reading.unsupported(context, use, "the message")
         return
-    yield from (Reshapes(), Then(kinds.exclusive, use.cell, "message"))
+    yield from (Reshapes(), Then(sharing.exclusive, use.cell, "message"))
     yield from (Replace(call.node, (aliases.operand(use), ".output")) for call in calls)
     yield from (Then(reading.value_uses, value, DUMP) for value in values)
 

@@ -7,12 +7,12 @@ from typing import Literal
 
 import libcst as cst
 
-from migrate_responses.flow import conditions, paths
+from migrate_responses.flow import conditions
 from migrate_responses.flow.model import Cell, Computed, Constant, Container, Outside, Use, Value
-from migrate_responses.rules import doubles, unseen
+from migrate_responses.rules import doubles
 from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.sites import Site, sites_called
-from migrate_responses.rules.steps import Needs, Problem, Reshapes, Steps
+from migrate_responses.rules.steps import Steps
 from migrate_responses.syntax import nodes
 
 Kind = Literal[
@@ -137,26 +137,6 @@ def as_item(context: Context, method: Use) -> Use | None:
 def is_kind(context: Context, value: Value, kind: Kind) -> bool:
     step = made_by(context, value, kind)
     return bool(sources(context, *step).sites) if isinstance(step, tuple) else bool(step)
-
-
-def exclusive(context: Context, cell: Cell, kind: Kind) -> Steps:
-    """Code that reads this cell is edited, so only migrated results may arrive."""
-    found = sources(context, cell, kind)
-    assert cell.node is not None
-    yield from (Needs(site, cell.node) for site in found.sites)
-    if len(found.messages) > 1:
-        yield Reshapes()
-    for value, at in found.foreign[:3]:
-        cause = context.graph.causes(value)[0]
-        origin = cause.node or at.node or cell.node
-        message = (
-            f"{context.code(cell.node)} may also be {context.code(origin)}, which keeps its shape"
-        )
-        flag = unseen.CLOSED_WORLD if unseen.is_only_from_other_projects(context, value) else None
-        trail = (origin, *paths.trail(value, at))
-        yield Problem(
-            "public-api" if flag else "mixed-reader", cell.node, message, flag, trail=trail
-        )
 
 
 def _is_harmless(context: Context, value: Value) -> bool:

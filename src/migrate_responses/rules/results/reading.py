@@ -12,7 +12,7 @@ from migrate_responses.rules import annotations, doubles, shapes, unseen
 from migrate_responses.rules.clients import is_surely_openai
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.options import restring
-from migrate_responses.rules.results import either, kinds
+from migrate_responses.rules.results import either, kinds, sharing
 from migrate_responses.rules.results.kinds import Kind, Reader
 from migrate_responses.rules.sites import sites_given
 from migrate_responses.rules.steps import Problem, Reshapes, Steps, Then
@@ -138,7 +138,7 @@ def renames(kind: Kind, name: str, shape: Shape | None = None) -> Reader:
 
 
 def rename(context: Context, use: Use, kind: Kind, name: str) -> Steps:
-    yield Then(kinds.exclusive, use.cell, kind)
+    yield Then(sharing.exclusive, use.cell, kind)
     if isinstance(use.node, cst.Attribute):
         yield text(use.node.attr, name)
     else:
@@ -147,7 +147,7 @@ def rename(context: Context, use: Use, kind: Kind, name: str) -> Steps:
 
 def replace(context: Context, use: Use, kind: Kind, *template: Piece) -> Steps:
     """Other code in place of the whole read."""
-    yield Then(kinds.exclusive, use.cell, kind)
+    yield Then(sharing.exclusive, use.cell, kind)
     if isinstance(use.node, cst.Call):
         _require_only_results(context, use)
     if isinstance(use.node, cst.Call) and len(template) > 1 and context.may_be_absent(use.cell):
@@ -186,7 +186,7 @@ def _has(context: Context, use: Use, shape: Shape) -> Steps:
     elif reader is None:
         yield from _absent(context, use, shape)
     elif reader is not same and not stays:
-        yield Then(kinds.exclusive, use.cell, shape.kind)
+        yield Then(sharing.exclusive, use.cell, shape.kind)
         _require_only_results(context, use)
         if context.may_be_absent(use.cell):
             yield Replace(use.node, (base(use), " is not None"))
@@ -240,7 +240,7 @@ def _isinstance(context: Context, use: Use, shape: Shape) -> Steps:
         if edits and shape.kind not in ("result", "usage", "call"):
             yield unsupported(context, use, shape.what)
         elif edits:
-            yield Then(kinds.exclusive, use.cell, shape.kind)
+            yield Then(sharing.exclusive, use.cell, shape.kind)
             yield from edits
 
 

@@ -18,7 +18,7 @@ from migrate_responses.rules import helpers
 from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.history import copies
 from migrate_responses.rules.options import restring
-from migrate_responses.rules.results import aliases, kinds, reading
+from migrate_responses.rules.results import aliases, kinds, reading, sharing
 from migrate_responses.rules.results.kinds import Kind, Reader, Sources
 from migrate_responses.rules.results.reading import Shape, renames, same
 from migrate_responses.rules.results.text import is_caught
@@ -61,7 +61,7 @@ def function_call(context: Context, use: Use) -> Steps:
     """The legacy single call, which is None unless `functions` is passed."""
     found, base = kinds.sources(context, use.cell, "message"), reading.base(use)
     if not found.offer("functions"):
-        yield Then(kinds.exclusive, use.cell, "message")
+        yield Then(sharing.exclusive, use.cell, "message")
         test = nodes.presence_test(context.tree, use.node)
         yield Known(test[0], not test[1]) if test else text(use.node, "None")
         return
@@ -135,21 +135,21 @@ def _compared(context: Context, use: Use) -> Steps:
     if test is None or any(isinstance(value, Container) for value in context.present(use.cell)):
         yield reading.unsupported(context, use, CALLS.what)
     else:
-        yield Then(kinds.exclusive, use.cell, "calls")
+        yield Then(sharing.exclusive, use.cell, "calls")
         yield reading.by_truth(context, *test, Operand(use.node))
 
 
 def _tested(context: Context, use: Use) -> Steps:
     """`calls and ...` as a value was None without calls."""
     if reading.is_only_tested(context, use.node) and not nodes.is_tested(context.tree, use.node):
-        yield Then(kinds.exclusive, use.cell, "calls")
+        yield Then(sharing.exclusive, use.cell, "calls")
         yield Wrap(use.node, (), (" or None",), loose=True)
 
 
 def _type(context: Context, use: Use) -> Steps:
     compared = nodes.comparison(context.tree, use.node)
     if compared and (name := _TYPES.get(nodes.string(compared[2]) or "")):
-        yield Then(kinds.exclusive, use.cell, "call")
+        yield Then(sharing.exclusive, use.cell, "call")
         yield restring(compared[2], name)
     elif kinds.sources(context, use.cell, "call").offer_custom():
         test = ('"function" if ', aliases.operand(use), '.type == "function_call" else "custom"')
@@ -159,7 +159,7 @@ def _type(context: Context, use: Use) -> Steps:
 
 
 def _function(context: Context, use: Use) -> Steps:
-    yield Then(kinds.exclusive, use.cell, "call")
+    yield Then(sharing.exclusive, use.cell, "call")
     yield from aliases.collapse(context, use.node, reading.base(use))
     yield from reading.follow(context, use, FUNCTION)
 
@@ -186,7 +186,7 @@ def _dumps(kind: Kind) -> Reader:
         dump = f'{{"arguments": {name}.arguments, "name": {name}.name}}'
         if kind == "call":
             dump = f'{{"id": {name}.call_id, "function": {dump}, "type": "function"}}'
-        yield from (Then(kinds.exclusive, use.cell, kind), text(call, dump))
+        yield from (Then(sharing.exclusive, use.cell, kind), text(call, dump))
 
     return reader
 

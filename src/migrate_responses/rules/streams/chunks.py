@@ -10,7 +10,7 @@ from migrate_responses.flow.model import Container, Use
 from migrate_responses.rewrite.edits import Known, Replace
 from migrate_responses.rules import options
 from migrate_responses.rules.context import Context
-from migrate_responses.rules.results import aliases, choices, kinds, reading
+from migrate_responses.rules.results import aliases, choices, kinds, reading, sharing
 from migrate_responses.rules.results.kinds import Kind, Reader, Sources
 from migrate_responses.rules.results.reading import Shape, same, then
 from migrate_responses.rules.results.usage import USAGE
@@ -64,7 +64,7 @@ def _shape(kind: Kind, attributes: dict[str, Reader]) -> Shape:
 
 def _collapses(kind: Kind, shape: Shape) -> Reader:
     def reader(context: Context, use: Use) -> Steps:
-        yield Then(kinds.exclusive, use.cell, kind)
+        yield Then(sharing.exclusive, use.cell, kind)
         yield from reading.follow(context, use, shape)
         alias = nodes.assigned_name(context.tree, use.node)
         reads = (
@@ -109,7 +109,7 @@ def _choices_or_usage(context: Context, use: Use, listed: Shape) -> Steps:
         return
     yield from reading.follow(context, use, listed)
     if guard := choices.emptiness_test(context, use.node):
-        yield Then(kinds.exclusive, use.cell, "chunk")
+        yield Then(sharing.exclusive, use.cell, "chunk")
         if isinstance(context.tree.parent(guard[0]), cst.UnaryOperation):
             guard = context.tree.parent(guard[0]) or guard[0], not guard[1]
         yield Replace(guard[0], (base, ".usage is None" if guard[1] else ".usage is not None"))

@@ -8,7 +8,7 @@ from migrate_responses.flow.model import Use
 from migrate_responses.rewrite.edits import Bare, CannotRewrite, Edit, Replace, Wrap, remove
 from migrate_responses.rules import doubles, unseen
 from migrate_responses.rules.context import Context
-from migrate_responses.rules.results import kinds, reading
+from migrate_responses.rules.results import kinds, reading, sharing
 from migrate_responses.rules.steps import Problem, Steps, Then
 from migrate_responses.rules.streams import chunks, generators
 from migrate_responses.rules.streams.idle import Idle
@@ -36,7 +36,7 @@ def consumer(context: Context, use: Use) -> Steps:
         yield reading.unsupported(context, use, "the result")
         return
     stream, loop = _iterated(context, use), use.node
-    yield Then(kinds.exclusive, use.cell, "result")
+    yield Then(sharing.exclusive, use.cell, "result")
     yield from _only_streams(context, use)
     reads = _survey(context, use)
     is_async = getattr(loop, "asynchronous", None) is not None
@@ -69,7 +69,7 @@ def handed_on(context: Context, use: Use) -> Steps:
         found = kinds.sources(context, use.cell, "result")
         calls = (request.call.node for site in found.sites for request in site.requests)
         is_async = any(isinstance(context.tree.parent(call), cst.Await) for call in calls)
-        yield Then(kinds.exclusive, use.cell, "result")
+        yield Then(sharing.exclusive, use.cell, "result")
         yield from _only_streams(context, use)
         yield Wrap(use.cell.node, (generators.text(is_async), "("), (")",))
     elif not doubles.receives(context, use):

@@ -6,7 +6,7 @@ from migrate_responses.flow.model import Use
 from migrate_responses.rewrite.edits import CannotRewrite, Replace, Wrap
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.options import restring
-from migrate_responses.rules.results import kinds, reading
+from migrate_responses.rules.results import reading, sharing
 from migrate_responses.rules.results.reading import Shape, renames, same
 from migrate_responses.rules.steps import Problem, Steps, Then
 from migrate_responses.rules.streams import generators
@@ -24,7 +24,7 @@ _TYPES = {
 
 def consumer(context: Context, use: Use) -> Steps:
     is_async = getattr(use.node, "asynchronous", None) is not None
-    yield Then(kinds.exclusive, use.cell, "result")
+    yield Then(sharing.exclusive, use.cell, "result")
     yield Wrap(reading.base(use), (generators.checked(is_async), "("), (")",))
     yield from reading.follow(context, use, EVENT)
     for statement in use.node.body.body if isinstance(use.node, cst.For) else ():
@@ -40,12 +40,12 @@ def final_response(context: Context, use: Use) -> Steps:
     if not isinstance(call, cst.Call):
         raise CannotRewrite(use.node, "`get_final_completion` is not called in place")
     helper = generators.final_response(isinstance(context.tree.parent(call), cst.Await))
-    yield Then(kinds.exclusive, use.cell, "result")
+    yield Then(sharing.exclusive, use.cell, "result")
     yield Replace(call, (helper, "(", reading.base(use), ")"))
 
 
 def _type(context: Context, use: Use) -> Steps:
-    yield Then(kinds.exclusive, use.cell, "event")
+    yield Then(sharing.exclusive, use.cell, "event")
     for value in context.graph.results(use):
         for test in context.graph.uses(value):
             names = _compared_with(context, test.node) if test.kind == "compare" else []
