@@ -2,14 +2,11 @@
 
 import gc
 import sys
-from collections.abc import Callable
 
 from migrate_responses.needles import may_matter
-from migrate_responses.outcome import Finding, Outcome, Place
+from migrate_responses.outcome import Finding, Outcome, Place, Progress
 from migrate_responses.project import Project
 from migrate_responses.settings import Settings
-
-Progress = Callable[[int, int], None]  # calls analysed, calls in all
 
 _STACK_BYTES = 255 * 2**20  # the most that Windows grants; only what is used is committed
 _RECURSION_LIMIT = 100_000

@@ -1,9 +1,11 @@
 """What a run found and what it would change. Paths are POSIX, relative to the project root."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 Severity = Literal["blocker", "fault", "note"]
 Status = Literal["rewritten", "manual", "skipped"]
+Progress = Callable[[int, int], None]  # calls analysed, calls in all
 FIXED_BY_WRITING = "--write"  # the flag of a fault that the pending rewrite mends
 
 

@@ -236,3 +236,8 @@ def _is_env_name(name: str) -> bool:
 def _is_junction(entry: os.DirEntry[str]) -> bool:
     """Windows has a second kind of link, which passes for a folder."""
     return os.name == "nt" and Path(entry.path).resolve() != Path(entry.path)
+
+
+def ancestry(path: str) -> list[str]:
+    """The path and the folders above it, up to the root, which is ``""``."""
+    return [path, *ancestry(path.rpartition("/")[0])] if path else [""]

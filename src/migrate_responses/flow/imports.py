@@ -6,7 +6,7 @@ import sys
 from collections import defaultdict
 from functools import cached_property
 
-from migrate_responses.project import Project
+from migrate_responses.project import Project, ancestry
 
 _PACKAGING = re.compile(rb"^\[(project|tool\.poetry|metadata)\]|\bsetup\s*\(", re.MULTILINE)
 
@@ -85,11 +85,6 @@ class Resolver:
             for path in self.project.files
             if posixpath.basename(path) in names and _PACKAGING.search(self.project.read(path))
         )
-
-
-def ancestry(folder: str) -> list[str]:
-    """The folder and those above it, up to the root, which is ``""``."""
-    return [folder, *ancestry(posixpath.dirname(folder))] if folder else [""]
 
 
 def package_folder(path: str) -> str | None:

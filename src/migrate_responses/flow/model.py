@@ -286,6 +286,12 @@ class Super(Value):
         self.of = of
 
 
+def call_of(value: Value, function: str) -> Call | None:
+    """The call of this outside function that made the value, if it has a positional argument."""
+    use = value.use if isinstance(value, Outside) and value.root == function else None
+    return use.call if use and use.call and use.call.positional else None
+
+
 def is_none(value: Value) -> bool:
     return isinstance(value, Constant) and value.value is None
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from migrate_responses.pins.formats import finder_for, in_requirements, includes
 from migrate_responses.pins.manifest import Manifest
-from migrate_responses.project import Project
+from migrate_responses.project import Project, ancestry
 
 
 class Scopes:
@@ -24,7 +24,7 @@ class Scopes:
         """The manifests and lock files that name `openai` for this source."""
         folder = posixpath.dirname(source)
         if folder not in self._governing:
-            above = set(_folders(source))
+            above = set(ancestry(source)[1:])
             found = self._naming_openai(above)
             self._governing[folder] = found or self._naming_openai(self._without_code(above))
         return self._governing[folder]
@@ -32,12 +32,12 @@ class Scopes:
     def _without_code(self, above: set[str]) -> Iterator[str]:
         """Folders such as `deploy/`, which branch off `above` and are no project of their own."""
         for home, paths in self._homes.items():
-            if not self._code_folders.intersection(_folders(paths[0])) - above:
+            if not self._code_folders.intersection(ancestry(paths[0])[1:]) - above:
                 yield home
 
     @cached_property
     def _code_folders(self) -> set[str]:
-        return {folder for source in self._project.sources for folder in _folders(source)}
+        return {folder for source in self._project.sources for folder in ancestry(source)[1:]}
 
     def _naming_openai(self, homes: Iterable[str]) -> list[Manifest]:
         queue = [path for home in homes for path in self._homes.get(home, ())]
@@ -65,9 +65,3 @@ def _home(path: str) -> str:
     folder = posixpath.dirname(path)
     parent, name = posixpath.split(folder)
     return parent if name in ("requirements", "constraints") else folder
-
-
-def _folders(path: str) -> Iterator[str]:
-    while path:
-        path = posixpath.dirname(path)
-        yield path

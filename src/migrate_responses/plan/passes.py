@@ -6,13 +6,13 @@ call there blocks it for good, as more code only adds values. The rest is then a
 
 import gc
 import math
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from migrate_responses.flow.graph import Graph
 from migrate_responses.flow.loader import Parsed, TooFar
+from migrate_responses.outcome import Progress
 from migrate_responses.plan import units
 from migrate_responses.plan.tasks import Tasks
 from migrate_responses.plan.units import Unit
@@ -23,8 +23,6 @@ from migrate_responses.rules.http import posts
 from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Problem
 from migrate_responses.settings import Settings
-
-Progress = Callable[[int, int], None]
 
 
 class Depth(NamedTuple):

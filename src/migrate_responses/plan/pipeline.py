@@ -1,10 +1,10 @@
 """calls -> rules -> units -> rewrite -> check."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from migrate_responses import checks, outcome
 from migrate_responses.flow.loader import Parsed
-from migrate_responses.outcome import Finding, Outcome, Place
+from migrate_responses.outcome import Finding, Outcome, Place, Progress
 from migrate_responses.plan import marks, output, passes, units, verdicts
 from migrate_responses.plan.passes import Pass
 from migrate_responses.project import Project
@@ -15,9 +15,7 @@ from migrate_responses.settings import Settings
 from migrate_responses.syntax.validity import syntax_error
 
 
-def run(
-    project: Project, settings: Settings, paths: list[str], progress: Callable[[int, int], None]
-) -> Outcome:
+def run(project: Project, settings: Settings, paths: list[str], progress: Progress) -> Outcome:
     """`paths` are the chosen files that may hold something of interest."""
     parsed = Parsed(project)
     made = passes.analyse(parsed, settings, paths, progress)

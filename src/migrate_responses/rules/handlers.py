@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from migrate_responses.rewrite.edits import Append, Wrap
+from migrate_responses.rules import programs
 from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.doubles import testcode
 from migrate_responses.rules.sites import Site
@@ -22,10 +23,10 @@ _SEARCHES = (".search", ".match", ".findall", ".compile", ".find", ".startswith"
 
 
 def handlers(context: Context, site: Site) -> Steps:
-    """Those of the call's own module, and of the modules that it names or that name it."""
+    """Those of the modules that run together with the call's own."""
     own = context.tree.source(site.node).path
     for path in _paths(context):
-        if path == own or _names(context, path, own) or _names(context, own, path):
+        if programs.run_together(context, path, own):
             yield from _widen_all(context, path)
 
 
@@ -34,11 +35,6 @@ def _paths(context: Context) -> list[str]:
     found = context.project.containing(_CHAT_WORDS.encode())
     unaware = (path for path in found if not _KNOWS_BOTH.search(context.project.read(path)))
     return [path for path in unaware if not testcode.is_collected(path)]
-
-
-def _names(context: Context, path: str, other: str) -> bool:
-    name = re.escape(testcode.module_name(other)).encode()
-    return bool(re.search(rb"(?:from|import) [\w., ]*\b%s\b" % name, context.project.read(path)))
 
 
 @remembered

@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from migrate_responses.rules import providers
+from migrate_responses.rules import programs, providers
 from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Problem, Steps
@@ -13,10 +13,11 @@ _FIX = "Remove `instrument_openai()` if you can do without its traces. Otherwise
 
 
 def tracing(context: Context, site: Site) -> Steps:
-    """The patch holds for the whole program, which is taken to be the folder of its file."""
+    """The patch holds for the whole program, and for what that may load by name from its folder."""
     own = context.tree.source(site.node).path
     for path in _instrumenting(context):
-        if own.startswith(posixpath.join(posixpath.dirname(path), "")):
+        is_below = own.startswith(posixpath.join(posixpath.dirname(path), ""))
+        if is_below or programs.run_together(context, path, own):
             message = f"`instrument_openai()` in {path} traces Chat Completions only"
             yield Problem("method-escapes", site.node, message, fix=_FIX, final=True)
 

@@ -1,7 +1,7 @@
 """Content that comes out of a library, and is known to hold parts rather than text."""
 
 from migrate_responses.flow.graph import GAP
-from migrate_responses.flow.model import Container, Outside, Value
+from migrate_responses.flow.model import Container, Outside, Value, call_of
 from migrate_responses.rewrite.edits import Wrap
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.options import Option
@@ -24,9 +24,8 @@ def from_json(context: Context, option: Option) -> Steps:
 
 def _given(context: Context, value: Value, function: str) -> list[Value]:
     """The first argument of the call of this function that made the value."""
-    use = value.use if isinstance(value, Outside) and value.root == function else None
-    arguments = use.call.positional if use and use.call else []
-    return context.present(arguments[0].cell) if arguments else []
+    call = call_of(value, function)
+    return context.present(call.positional[0].cell) if call else []
 
 
 def from_mcp(context: Context, option: Option, roles: set[str]) -> Steps:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import libcst as cst
 
-from migrate_responses.flow.model import ESCAPES, Argument, Call, Cell, Outside, Use, Value
+from migrate_responses.flow.model import ESCAPES, Argument, Call, Cell, Use, call_of
 from migrate_responses.rules import options, unseen
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.doubles import testcode
@@ -50,7 +50,11 @@ class Post(Site):
         if given := call.keyword("json"):
             return [(given.cell, None)]
         text = call.keyword("data", 1) or call.keyword("content")
-        dumps = [_dumps(value) for value in self.context.present(text.cell)] if text else []
+        dumps = (
+            [call_of(value, "json.dumps") for value in self.context.present(text.cell)]
+            if text
+            else []
+        )
         found = [(dump.positional[0].cell, dump) for dump in dumps if dump]
         return [*found] if len(found) == len(dumps) else []
 
@@ -132,8 +136,3 @@ def _post(context: Context, use: Use) -> Post | None:
                 context.posts[dump.node] = post
     known = context.posts[use.node]
     return known if isinstance(known, Post) else None
-
-
-def _dumps(value: Value) -> Call | None:
-    use = value.use if isinstance(value, Outside) and value.root == "json.dumps" else None
-    return use.call if use and use.call and use.call.positional else None

@@ -8,7 +8,16 @@ from typing import Literal
 import libcst as cst
 
 from migrate_responses.flow import conditions
-from migrate_responses.flow.model import Cell, Computed, Constant, Container, Outside, Use, Value
+from migrate_responses.flow.model import (
+    Cell,
+    Computed,
+    Constant,
+    Container,
+    Outside,
+    Use,
+    Value,
+    call_of,
+)
 from migrate_responses.rules import doubles
 from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.sites import Site, sites_called
@@ -25,6 +34,7 @@ Kind = Literal[
 Reader = Callable[[Context, Use], Steps]
 
 DUMPS = ("model_dump", "to_dict", "dict")
+_MAKE_TEXT = ("str", "repr", "json.dumps")
 _ELEMENT = ("[]",)
 # How a value of each kind is read from one of another.
 _READ_FROM: dict[Kind, tuple[tuple[Kind, tuple[str, ...]], ...]] = {
@@ -107,8 +117,8 @@ def made_by(context: Context, value: Value, kind: Kind) -> list[Site] | tuple[Ce
         return None
     if kind == "http" and use.node in context.posts:
         return [context.posts[use.node]]
-    if kind == "body" and value.root == "json.loads" and use.call and use.call.positional:
-        return use.call.positional[0].cell, kind
+    if kind == "body" and (loads := call_of(value, "json.loads")):
+        return loads.positional[0].cell, kind
     if use.kind == "call" and kind in ("result", "reply", "raw"):
         sites = sites_called(context, use.cell)[0]
         if sites := [site for site in sites if bool(site.wrapper) == (kind == "raw")]:
@@ -149,6 +159,5 @@ def _is_harmless(context: Context, value: Value) -> bool:
     )
     if isinstance(value, Outside) and value.node and conditions.is_dead(context.graph, value.node):
         return True
-    return (
-        isinstance(value, Constant | Computed) or is_exception or doubles.is_double(context, value)
-    )
+    is_plain = isinstance(value, Constant | Computed) or any(call_of(value, f) for f in _MAKE_TEXT)
+    return is_plain or is_exception or doubles.is_double(context, value)

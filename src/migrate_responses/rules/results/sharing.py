@@ -9,6 +9,8 @@ from migrate_responses.rules.results.kinds import Kind, Sources, sources
 from migrate_responses.rules.steps import Needs, Problem, Reshapes, Steps, Then
 from migrate_responses.syntax.tree import Node
 
+_ABOVE_MESSAGES = ("result", "choices", "choice")  # an adapter converts none of these
+
 
 def exclusive(context: Context, cell: Cell, kind: Kind) -> Steps:
     """Code that reads this cell is edited, so only migrated results may arrive."""
@@ -16,12 +18,12 @@ def exclusive(context: Context, cell: Cell, kind: Kind) -> Steps:
     if split := splitting.around(context, cell.node):
         yield Then(splitting.apply, split)
         for binding in split.bindings:
-            yield from _only(context, sources(context, binding, "result"), cell.node)
+            yield from _only(context, sources(context, binding, "result"), cell.node, final=True)
     else:
-        yield from _only(context, sources(context, cell, kind), cell.node)
+        yield from _only(context, sources(context, cell, kind), cell.node, kind in _ABOVE_MESSAGES)
 
 
-def _only(context: Context, found: Sources, read: Node) -> Steps:
+def _only(context: Context, found: Sources, read: Node, final: bool) -> Steps:
     yield from (Needs(site, read) for site in found.sites)
     if len(found.messages) > 1:
         yield Reshapes()
@@ -31,4 +33,5 @@ def _only(context: Context, found: Sources, read: Node) -> Steps:
         message = f"{context.code(read)} may also be {context.code(origin)}, which keeps its shape"
         flag = unseen.CLOSED_WORLD if unseen.is_only_from_other_projects(context, value) else None
         trail = (origin, *paths.trail(value, at))
-        yield Problem("public-api" if flag else "mixed-reader", read, message, flag, trail=trail)
+        code = "public-api" if flag else "mixed-reader"
+        yield Problem(code, read, message, flag, trail=trail, final=final)
