@@ -75,6 +75,13 @@ class Project:
                 self._bytes[path] = file.readall()
         return self._bytes[path]
 
+    def is_small(self, path: str, limit: int) -> bool:
+        """Whether the file can be read, and has at most this many bytes."""
+        try:
+            return os.path.getsize(self._base + path) <= limit and bool(self.read(path))  # noqa: PTH202
+        except OSError:
+            return False
+
     def containing(self, needle: bytes) -> list[str]:
         """The sources that hold these bytes, sorted. Those it cannot read go in `unreadable`."""
         if needle not in self._hits:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from migrate_responses.checks import guards
 from migrate_responses.checks.calls import ResponsesCall, calls_responses
 from migrate_responses.checks.requests import dicts_in
-from migrate_responses.flow.graph import GAP
 from migrate_responses.flow.model import Use
+from migrate_responses.flow.texts import GAP
 from migrate_responses.rules import providers
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.options import Option, Options

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from migrate_responses.flow import classes, containers, hierarchy, library, methods
+from migrate_responses.flow import classes, containers, hierarchy, library, methods, texts
 from migrate_responses.flow.model import (
     TEXT_METHOD,
     Argument,
@@ -25,7 +25,7 @@ from migrate_responses.flow.model import (
 from migrate_responses.flow.state import Flow
 from migrate_responses.syntax import nodes
 
-_TEXT_METHODS = ("format", "format_map", "join", "replace", "strip", "lstrip", "rstrip")
+_TEXT_METHODS = ("format", "format_map", "join", *texts.EDITING)
 
 
 def read_attribute(flow: Flow, use: Use, value: Value) -> None:

@@ -1,6 +1,6 @@
 """The questions that rules ask. Each answer is complete, and names where it lost track."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -18,6 +18,7 @@ from migrate_responses.flow import (
     mocks,
     modules,
     patches,
+    texts,
 )
 from migrate_responses.flow.loader import Parsed
 from migrate_responses.flow.model import (
@@ -37,11 +38,9 @@ from migrate_responses.flow.model import (
     Value,
 )
 from migrate_responses.flow.state import Flow, Model, Semantics
-from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
-GAP = "\0"  # in a string, a stretch that cannot be known
-_MOST_STRINGS = 64
+_DEEPEST_STRING = 4
 _MOST_CAUSES = 512  # a value with more is simply unseen
 
 
@@ -223,19 +222,15 @@ class Graph:
         return [use.cell] if use else []
 
     def strings(self, of: Cell | Node, depth: int = 0) -> set[str]:
-        """The texts that can arrive, through f-strings and `+`, with GAP for the unknown."""
+        """The texts that can arrive, also those made from others, with GAP for the unknown."""
         found: set[str] = set()
         for value in self.origins(of):
             if isinstance(value, Constant):
                 found.update([] if value.value is None else [str(value.value)])
-            elif isinstance(value, Computed) and value.node and depth < 4:
-                texts = {""}
-                for options in self._pieces(value.node, depth + 1):
-                    texts = {text + option for text in texts for option in options or [GAP]}
-                    texts = texts if len(texts) <= _MOST_STRINGS else {GAP}
-                found |= texts
+            elif depth < _DEEPEST_STRING:
+                found |= texts.made(value, partial(self.strings, depth=depth + 1))
             else:
-                found.add(GAP)
+                found.add(texts.GAP)
         return found
 
     def leaves(self, cell: Cell) -> list[Value]:
@@ -249,18 +244,6 @@ class Graph:
                 parts = (node for node in within if id(node) in self.flow.cells)
                 found += [new for node in parts for new in self.origins(node) if new not in found]
         return found
-
-    def _pieces(self, node: Node, depth: int) -> Iterator[set[str]]:
-        if isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add):
-            yield from (self.strings(side, depth) for side in (node.left, node.right))
-            return
-        for piece in nodes.joined_strings(node):
-            for part in getattr(piece, "parts", [piece]):
-                if isinstance(part, cst.FormattedStringExpression):
-                    yield self.strings(part.expression, depth)
-                else:
-                    text = part.value if isinstance(part, cst.FormattedStringText) else None
-                    yield {text or nodes.string(part) or GAP}
 
     def callers(self, node: Node) -> list[Node]:
         """The calls that lead to this code, directly or not."""

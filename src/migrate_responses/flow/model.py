@@ -289,7 +289,8 @@ class Super(Value):
 def call_of(value: Value, function: str) -> Call | None:
     """The call of this outside function that made the value, if it has a positional argument."""
     use = value.use if isinstance(value, Outside) and value.root == function else None
-    return use.call if use and use.call and use.call.positional else None
+    is_direct = use and any(getattr(callee, "path", None) == function for callee in use.cell.values)
+    return use.call if use and is_direct and use.call and use.call.positional else None
 
 
 def is_none(value: Value) -> bool:

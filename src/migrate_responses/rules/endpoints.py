@@ -4,11 +4,11 @@ import re
 
 import libcst as cst
 
-from migrate_responses.flow.graph import GAP
 from migrate_responses.flow.model import Constant, Container, Outside
-from migrate_responses.outcome import Place
+from migrate_responses.flow.texts import GAP
 from migrate_responses.rules import providers
-from migrate_responses.rules.context import Context, remembered
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.environment import setting
 from migrate_responses.rules.options import Option, Options, of_dict, restring
 from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Floor, Host, Problem, Steps
@@ -19,10 +19,8 @@ CUSTOM = "--allow custom-endpoint"
 OPENAI = Host(None)
 _CONFIGURED = Host("the configured endpoint")
 _URL = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/:?#]*)[^/]*(.*)", re.DOTALL)
+_VERSION = re.compile(r"\d{4}-\d\d-\d\d")
 _HOST = re.compile(r"\w+://[\w.:@%[\]-]+(?:[/?#]|$)|(?:localhost|[\w-]+(?:\.[\w-]+)+)(?:[:/]|$)")
-_SETTINGS_FILE = re.compile(
-    r"(^|/)(Dockerfile[^/]*|(docker-)?compose[^/]*\.ya?ml|[^/]*\.sh|\.?devcontainer\.json|secrets\.toml)$"
-)
 
 
 def endpoint(context: Context, client: Node, options: Options, is_azure: bool) -> Steps:
@@ -107,7 +105,7 @@ def implied_by_models(context: Context, site: Site) -> Steps:
 
 
 def environment(context: Context, client: Node, variable: str) -> Steps:
-    if place := _setting(context, variable):
+    if place := setting(context, variable):
         message = f"{variable} is set in {place.path}, line {place.line}, and this client reads it"
         yield from (Problem("custom-endpoint", client, message, CUSTOM), _CONFIGURED)
 
@@ -164,9 +162,9 @@ def _azure_version(context: Context, client: Node, versions: list[Option]) -> St
         node = versions[0].node if versions else client
         message = "the Azure API version is set by configuration, and Responses needs 2025-03-01"
         yield Problem("custom-endpoint", node, message, CUSTOM)
-    for value in values:
+    for value in (leaf for option in versions for leaf in context.graph.leaves(option.cell)):
         version = str(value.value) if isinstance(value, Constant) else ""
-        if value.node and version[:1].isdigit() and version < providers.FIRST_AZURE_VERSION[:10]:
+        if value.node and _VERSION.match(version) and version < providers.FIRST_AZURE_VERSION[:10]:
             message = f"Azure API version {version} is older than Responses"
             if others := _repeats(context, value.node, version):
                 message += f"; it also stands in {', '.join(others[:5])}, which may need to follow"
@@ -193,25 +191,3 @@ def _identities(context: Context, option: Option) -> set[object]:
         else:
             identities.add(value)
     return identities
-
-
-@remembered
-def _setting(context: Context, variable: str) -> Place | None:
-    """Where the project's code or env files give the variable a value other than OpenAI's URL."""
-    project, name = context.project, variable.encode()
-    quoted = rf"""\\?["']{variable}\\?["']"""
-    in_code = rf"^\w+ = {quoted}$|"  # under a name of its own, it may be set by that
-    in_code += rf"{quoted}\]\s*=(?!=)|(setdefault|putenv)\(\s*{quoted}|{quoted}\s*:|%env {variable}"
-    in_code += rf"|environ\.update\([^)]*\b{variable}\s*="
-    in_files = rf"^[ \t\"-]*(export |ENV )?{variable}\"?[ \t]*[=: ][ \t]*(?!\"\"|'')[^\s#]"
-    settings = [*project.env_files, *filter(_SETTINGS_FILE.search, project.files)]
-    for paths, pattern in ((project.containing(name), in_code), (settings, in_files)):
-        for path in paths:
-            text = project.read(path).decode("utf-8-sig", "replace")
-            for found in re.finditer(pattern, text, re.MULTILINE):
-                start = text.rfind("\n", 0, found.start()) + 1
-                line = text[start:].partition("\n")[0]
-                is_default = re.search(r"[=,:]\s*\\?[\"']?https://api\.openai\.com/", line)
-                if not line.lstrip().startswith("#") and (not is_default or "getenv" in line):
-                    return Place(path, text.count("\n", 0, start) + 1)
-    return None

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
-from migrate_responses.flow.model import Argument, Cell, Container, Entry, Value
+from migrate_responses.flow.containers import key_of
+from migrate_responses.flow.model import Argument, Call, Cell, Container, Entry, Value
 from migrate_responses.rewrite.edits import (
     Append,
     CannotRewrite,
@@ -20,6 +21,7 @@ from migrate_responses.rewrite.edits import (
     remove,
     text,
 )
+from migrate_responses.rules import unseen_reads
 from migrate_responses.rules.context import Context, remembered
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node, Tree
@@ -124,6 +126,12 @@ def of_arguments(context: Context, arguments: Iterable[Argument]) -> Options:
                     _collect(context, options, value)
                 else:
                     options.unseen.append((value, argument.cell))
+    known = {option.node for option in options}
+    for unseen in dict.fromkeys(value for value, _ in options.unseen):
+        for option in written_into(context, unseen):
+            if option.node not in known:
+                known.add(option.node)
+                options.by_name[option.name].append(option)
     return options
 
 
@@ -152,6 +160,35 @@ def _collect(context: Context, options: Options, container: Container) -> None:
             elif entry.key not in dropped:
                 option = Option(entry.key, entry.value, entry.node, context.tree, layer)
                 options.by_name[entry.key].append(option)
+
+
+@remembered
+def written_into(context: Context, unseen: Value) -> list[Option]:
+    """The keys that the code adds to a dict from out of sight, or to its original."""
+    home, found = Container(unseen.node, "dict"), []
+    originals = unseen_reads.originals(context, unseen)
+    for use in (use for each in originals for use in unseen_reads.uses(context, each)):
+        key = key_of(use) if use.kind == "set-item" else None
+        if isinstance(key, str) and use.given:
+            found.append(Option(key, use.given, use.node, context.tree, home))
+        elif use.kind == "attribute" and use.key in ("update", "setdefault") and use.result:
+            for call in (each.call for each in use.result.uses if each.call):
+                found += _added_by(context, call, str(use.key), home)
+    return found
+
+
+def _added_by(context: Context, call: Call, method: str, home: Container) -> Iterator[Option]:
+    given = call.positional
+    if method == "setdefault":
+        if len(given) == 2 and (name := nodes.string(given[0].cell.node)):
+            yield Option(name, given[1].cell, call.node, context.tree, home)
+        return
+    for argument in call.arguments:
+        if argument.name and argument.node:
+            yield Option(argument.name, argument.cell, argument.node, context.tree, home)
+        else:
+            dicts = (v for v in context.present(argument.cell) if isinstance(v, Container))
+            yield from (option for each in dicts for option in of_dict(context, each))
 
 
 def _unknown_keys(context: Context, entry: Entry) -> list[tuple[Value, Cell]]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import libcst as cst
 
 from migrate_responses.flow import patches
-from migrate_responses.flow.graph import GAP
 from migrate_responses.flow.mocks import Mock
 from migrate_responses.flow.model import Class, Container, Function, Instance, Outside, Use, Value
+from migrate_responses.flow.texts import GAP
 from migrate_responses.rules import clients
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.doubles import is_double, members, parts, terms, testcode

@@ -2,8 +2,8 @@
 
 import libcst as cst
 
-from migrate_responses.flow.graph import GAP
 from migrate_responses.flow.model import Container, Outside, is_none
+from migrate_responses.flow.texts import GAP
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Items, Operand, Replace, text
 from migrate_responses.rules import annotations, options, shapes
 from migrate_responses.rules.context import Context
@@ -39,7 +39,7 @@ def message(context: Context, container: Container) -> Steps:
         known = ("role", "content")
     for option in fields:
         if option.name not in known:
-            yield from _foreign_key(context, option)
+            yield from foreign_key(context, option)
     for option in fields["content"]:
         yield from parts.content(context, option, roles)
 
@@ -60,7 +60,7 @@ def _text_message(context: Context, fields: Options, roles: set[str]) -> Steps:
             yield from options.or_else(context, option, '""')
 
 
-def _foreign_key(context: Context, option: Option) -> Steps:
+def foreign_key(context: Context, option: Option) -> Steps:
     assert option.home is not None
     if context.present(option.cell):
         message = f"Responses has no `{option.name}` on a message"

@@ -2,8 +2,8 @@
 
 import libcst as cst
 
-from migrate_responses.flow.graph import GAP
 from migrate_responses.flow.model import Constant, Container, Instance
+from migrate_responses.flow.texts import GAP
 from migrate_responses.rewrite.edits import CannotRewrite, Items, Replace, text
 from migrate_responses.rules import annotations, options, shapes, unseen
 from migrate_responses.rules.context import Context

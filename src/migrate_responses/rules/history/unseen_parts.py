@@ -1,7 +1,7 @@
 """Content that comes out of a library, and is known to hold parts rather than text."""
 
-from migrate_responses.flow.graph import GAP
 from migrate_responses.flow.model import Container, Outside, Value, call_of
+from migrate_responses.flow.texts import GAP
 from migrate_responses.rewrite.edits import Wrap
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.options import Option

@@ -4,8 +4,8 @@ import re
 
 import libcst as cst
 
-from migrate_responses.flow.graph import GAP
 from migrate_responses.flow.model import Container, Outside
+from migrate_responses.flow.texts import GAP
 from migrate_responses.rewrite.edits import CannotRewrite, Replace, Verbatim
 from migrate_responses.rules import clients, doubles, endpoints, options, shapes, unseen
 from migrate_responses.rules.context import Context

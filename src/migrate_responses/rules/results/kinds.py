@@ -85,8 +85,11 @@ class Sources:
 
     def may_call(self) -> bool:
         """Whether the model may be offered tools."""
-        is_open = any(request.options.unseen for site in self.sites for request in site.requests)
-        return is_open or any(site.offers_tools for site in self.sites)
+        return self.is_open() or any(site.offers_tools for site in self.sites)
+
+    def is_open(self) -> bool:
+        """Whether a request may have options that the source does not show."""
+        return any(request.options.unseen for site in self.sites for request in site.requests)
 
 
 @remembered

@@ -5,6 +5,7 @@ import libcst as cst
 from migrate_responses.flow.model import ESCAPES, Outside, Use, Value
 from migrate_responses.rewrite.edits import Replace, Wrap
 from migrate_responses.rules.context import Context, remembered
+from migrate_responses.rules.doubles import parts
 from migrate_responses.rules.doubles.survey import survey
 from migrate_responses.rules.results import branches, kinds, reading
 from migrate_responses.rules.sites import sites_given
@@ -34,7 +35,7 @@ def keeps_none(context: Context, read: Use) -> bool:
         return is_caught(context, parent) and not _is_guarded(context, read)
     found = kinds.sources(context, read.cell, "message")
     is_often_none = any(
-        found.offer(option) and not branches.rules_out(context, read, field)
+        _may_offer(context, found, option, field) and not branches.rules_out(context, read, field)
         for option, field in (("tools", "tool_calls"), ("functions", "function_call"))
     )
     for value in context.graph.results(read):
@@ -49,6 +50,12 @@ def keeps_none(context: Context, read: Use) -> bool:
                 if not _is_guarded(context, read) and not _is_guarded(context, use):
                     return True
     return False
+
+
+def _may_offer(context: Context, found: kinds.Sources, option: str, field: str) -> bool:
+    """Options that are out of sight are taken to offer tools if the program looks for calls."""
+    is_sought = (field in parts.of(context, site).reads for site in found.sites)
+    return found.offer(option) or (found.is_open() and any(is_sought))
 
 
 def may_be_none(context: Context, value: Value) -> bool:

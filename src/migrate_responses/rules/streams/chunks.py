@@ -14,7 +14,7 @@ from migrate_responses.rules.results import aliases, choices, kinds, reading, sh
 from migrate_responses.rules.results.kinds import Kind, Reader, Sources
 from migrate_responses.rules.results.reading import Shape, same, then
 from migrate_responses.rules.results.usage import USAGE
-from migrate_responses.rules.steps import Steps, Then
+from migrate_responses.rules.steps import Problem, Steps, Then
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -30,6 +30,17 @@ def asks_for_usage(context: Context, found: Sources) -> bool:
         for option in options.of_dict(context, value)["include_usage"]
         for flag in context.present(option.cell)
     )
+
+
+def _usage(context: Context, use: Use) -> Steps:
+    found = kinds.sources(context, use.cell, "chunk")
+    given = (o for site in found.sites for r in site.requests for o in r.options["stream_options"])
+    is_unseen = any(not isinstance(v, Container) for o in given for v in context.present(o.cell))
+    if is_unseen or (found.is_open() and not asks_for_usage(context, found)):
+        message = "whether the stream ends with its usage depends on options that are out of sight"
+        fix = "Pass `stream_options` in the call itself, as a dict with literal keys."
+        yield Problem("unseen-options", use.node, message, fix=fix, final=True)
+    yield from reading.follow(context, use, USAGE)
 
 
 @cache
@@ -55,7 +66,7 @@ def chunk(as_text: bool) -> Shape:
         else:
             yield from _choices_or_usage(context, use, listed)
 
-    return _shape("chunk", {"choices": _choices, "usage": then(USAGE), "id": same, "model": same})
+    return _shape("chunk", {"choices": _choices, "usage": _usage, "id": same, "model": same})
 
 
 def _shape(kind: Kind, attributes: dict[str, Reader]) -> Shape:

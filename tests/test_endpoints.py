@@ -1,0 +1,106 @@
+"""A host, a model or a setting is found however the program spells it."""
+
+import pytest
+
+from support.programs import migrate
+
+PROGRAM = """\
+import os
+from urllib.parse import urljoin
+
+from openai import AzureOpenAI, OpenAI
+
+{setup}
+reply = {client}.chat.completions.create(model={model}, messages=[])
+print(reply.choices[0].message.content)
+"""
+URL = "https://gateway.example/v1"
+
+
+def blockers(setup="", client="OpenAI()", model='"gpt-4o"', files=(), flags=()):
+    """The code and flag of each finding that keeps the call."""
+    main = PROGRAM.format(setup=setup, client=client, model=model)
+    report = migrate({"main.py": main, **dict(files)}, *flags).report
+    stays = report["sites"][0]["status"] != "rewritten"
+    return {(finding["code"], finding["flag"]) for finding in report["findings"] if stays}
+
+
+CUSTOM = {("custom-endpoint", "--allow custom-endpoint")}
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        f'os.environ["OPENAI_BASE_URL"] = "{URL}"',
+        f'os.environ |= {{"OPENAI_BASE_URL": "{URL}"}}',
+        f'os.environ.update(dict(OPENAI_BASE_URL="{URL}"))',
+        f'for name, value in [("OPENAI_BASE_URL", "{URL}")]:\n    os.environ[name] = value',
+        'for name in ["OPENAI_BASE_URL"]:\n    os.environ[name] = input()',
+        f'def put(k, v):\n    os.environ[k] = v\nput("OPENAI_BASE_URL", "{URL}")',
+        f'class Env:\n    URL: str = "OPENAI_BASE_URL"\nos.environ[Env.URL] = "{URL}"',
+    ],
+)
+def test_code_that_sets_the_base_url_blocks(setup):
+    assert blockers(setup) == CUSTOM
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        'print(os.getenv("OPENAI_BASE_URL"), os.environ.get(\n    "OPENAI_BASE_URL"\n))',
+        'if "OPENAI_BASE_URL" in os.environ:\n    del os.environ["OPENAI_BASE_URL"]',
+        'os.environ["OPENAI_BASE_URL"] = "https://api.openai.com/v1"',
+        f'# os.environ["OPENAI_BASE_URL"] = "{URL}"',
+        'print("Set OPENAI_BASE_URL to use a proxy")',
+    ],
+)
+def test_code_that_does_not_set_it_passes(setup):
+    assert blockers(setup) == set()
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "sets"),
+    [
+        (".env", f"export OPENAI_BASE_URL={URL}", True),
+        ("config.json", f'{{"OPENAI_BASE_URL": "{URL}"}}', True),
+        ("app.ini", f"[env]\nOPENAI_BASE_URL = {URL}", True),
+        ("deploy/pod.yaml", f"env:\n  - name: OPENAI_BASE_URL\n    value: {URL}", True),
+        ("Procfile", f"web: OPENAI_BASE_URL={URL} python main.py", True),
+        ("Dockerfile", f"ENV OPENAI_BASE_URL {URL}", True),
+        ("run.ps1", f'$env:OPENAI_BASE_URL = "{URL}"', True),
+        (".env", f"OPENAI_BASE_URL=\n# OPENAI_BASE_URL={URL}", False),
+        ("config.json", '{"OPENAI_BASE_URL": null}', False),
+        ("run.sh", "echo $OPENAI_BASE_URL is in use", False),
+        ("README.md", f"OPENAI_BASE_URL={URL}", False),
+    ],
+)
+def test_a_file_of_settings_is_read(path, text, sets):
+    assert blockers(files={path: f"{text}\n"}) == (CUSTOM if sets else set())
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        f'"{URL}/".rstrip("/")',
+        '"https://%s/v1" % HOST',
+        '"https://{}/{path}".format(HOST, path="v1")',
+        '"https://HOST/v1".replace("HOST", HOST)',
+        'urljoin("https://" + HOST, "/v1")',
+        'str(f"https://{HOST.lower()}/v1")',
+    ],
+)
+def test_a_host_in_the_source_is_no_custom_endpoint(url):
+    client, flags = f"OpenAI(base_url={url})", ["--allow", "custom-endpoint"]
+    found = blockers('HOST = "gateway.example"', client, flags=flags)
+    assert found == {("other-host", "--allow-host gateway.example")}
+
+
+def test_a_model_is_followed_through_methods():
+    model = 'os.getenv("MODEL", "O1-mini ").strip().lower()'
+    assert blockers(model=model) == {("chat-only-model", None)}
+
+
+def test_an_old_azure_version_is_followed_through_methods():
+    client = 'AzureOpenAI(api_version=os.getenv("VERSION", "2024-02-01").strip())'
+    found = blockers(client=client, flags=["--allow", "custom-endpoint"])
+    assert found == {("azure-version", "--allow azure-version")}
