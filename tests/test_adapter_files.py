@@ -72,6 +72,12 @@ def test_a_users_file_of_that_name_is_left_alone(project_of):
 
 
 # The files, with USE where the import goes; the adapter's folder; the commands that must work.
+LOADER = """\
+import importlib, os
+for name in {}:
+    if name.endswith(".py"):
+        importlib.import_module("{}." + name[:-3]).x
+"""
 LAYOUTS = {
     "loose-script": ({"jobs/a.py": "USE"}, "jobs/", ["jobs/a.py"]),
     "package": (
@@ -116,6 +122,25 @@ LAYOUTS = {
         {"p/a.py": "USE\n" + GUARD, "m.py": "from p.a import *"},
         "p/",
         ["m.py", "p/a.py"],
+    ),
+    "listed-plugins": (
+        {"cogs/a.py": "USE\nx = 1", "m.py": LOADER.format("os.listdir('cogs')", "cogs")},
+        "",
+        ["m.py"],
+    ),
+    "plugins-in-a-package": (
+        {
+            "p/__init__.py": "",
+            "p/cogs/a.py": "USE\nx = 1",
+            "p/__main__.py": LOADER.format("os.listdir('p/cogs')", "p.cogs"),
+        },
+        "p/",
+        ["-m p"],
+    ),
+    "loaded-by-its-path": (
+        {"jobs/a.py": "USE", "m.py": "import runpy\nrunpy.run_path('jobs/a.py')"},
+        "",
+        ["m.py"],
     ),
 }
 

@@ -104,3 +104,48 @@ def test_an_old_azure_version_is_followed_through_methods():
     client = 'AzureOpenAI(api_version=os.getenv("VERSION", "2024-02-01").strip())'
     found = blockers(client=client, flags=["--allow", "custom-endpoint"])
     assert found == {("azure-version", "--allow azure-version")}
+
+
+AZURE = 'AzureOpenAI(api_version="2025-04-01-preview", azure_deployment={})'
+NEED = "def need(name):\n    return os.environ[name]"
+SWITCH = 'NAME = "a"\ndef switch():\n    global NAME\n    NAME = "b"\ndef now():\n    return NAME'
+
+
+@pytest.mark.parametrize(
+    ("setup", "deployment", "model"),
+    [
+        ('NAME = "a"', "NAME", '"a"'),
+        ('NAME = os.getenv("D", "a")', "NAME", "NAME"),
+        ('NAME = "a" if input() else "b"', "NAME", "NAME"),
+        ("", 'os.environ["D"]', "os.getenv('D')"),
+        (NEED, 'need("D")', 'need("D")'),
+        ("from library import settings", "settings.name", "settings.name"),
+        ("import json\nc = json.loads(input())", 'c["azure"]["d"]', "c['azure']['d']"),
+        (
+            "class S:\n    def __init__(self):\n        self.d = os.getenv('D', 'a')\ns = S()",
+            "s.d",
+            "s.d",
+        ),
+    ],
+)
+def test_a_deployment_that_is_the_model_passes(setup, deployment, model):
+    assert blockers(setup, AZURE.format(deployment), model) == set()
+
+
+@pytest.mark.parametrize(
+    ("setup", "deployment", "model"),
+    [
+        (NEED, 'need("A")', 'need("B")'),
+        ('def name(x):\n    return f"d-{x}"', 'name("a")', 'name("b")'),
+        ("", 'os.getenv("D", "a")', 'os.getenv("D", "b")'),
+        ('import random\nALL = ["a", "b"]', "random.choice(ALL)", "random.choice(ALL)"),
+        ('ALL = ["a", "b"]', "ALL[0]", "ALL[1]"),
+        ('ALL = [os.getenv("A")]\nALL.append(ALL[0] + "-2")', "ALL[0]", "ALL[-1]"),
+        ("import json\nc = json.loads('1')\nd = c['d']\nc = json.loads('2')", "d", "c['d']"),
+        (f"{SWITCH}\nfirst = now()\nswitch()", "first", "now()"),
+        ("", "input()", "input()"),
+        ("def ask():\n    return input()", "ask()", "ask()"),
+    ],
+)
+def test_a_deployment_that_may_differ_blocks(setup, deployment, model):
+    assert blockers(setup, AZURE.format(deployment), model) == {("azure-deployment", None)}

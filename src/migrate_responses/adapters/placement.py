@@ -7,9 +7,15 @@ import sys
 from functools import lru_cache
 from typing import NamedTuple
 
-from migrate_responses.project import Project
+from migrate_responses.project import Project, ancestry
 
 _LAUNCHERS = ("pyproject.toml", "setup.cfg", "setup.py", "Dockerfile", "Procfile", "Makefile")
+_LOADS_BY_NAME = (
+    b"import_module(", b"__import__(", b"load_extension", b"spec_from_file_location(", b"run_path(",
+)  # fmt: skip
+_LISTS = re.compile(rb"\b(?:listdir|scandir|iterdir|glob|iter_modules)\(")
+_WALKS = re.compile(rb"\b(?:walk|rglob|walk_packages)\(")
+_TOOLING = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|conftest|setup|noxfile|conf)\.py$")
 _MAIN_GUARD = re.compile(rb"""\A#!|^if __name__ == ["']__main__""", re.MULTILINE)
 _WORK_ON_IMPORT = re.compile(rb"^(?:for|while|with|print|st|asyncio|main)\b(?! *[=:])", re.M)
 _RELATIVE = re.compile(rb"^[ \t]*from +(\.+)", re.MULTILINE)
@@ -24,12 +30,42 @@ class Placement(NamedTuple):
 
 @lru_cache(maxsize=256)
 def place(project: Project, source: str) -> Placement:
-    folder, name = posixpath.split(source)
+    folder = posixpath.dirname(source)
     if source.endswith(".ipynb"):
         return Placement(folder, "")
-    data = project.read(source)
-    if b"streamlit" in data and (home := _app_folder(project, source)) is not None:
+    if b"streamlit" in project.read(source) and (home := _app_folder(project, source)) is not None:
         return Placement(home, "")
+    return _as_a_plugin(project, source) or _by_imports(project, source)
+
+
+def _as_a_plugin(project: Project, source: str) -> Placement | None:
+    """A folder whose files are loaded by name takes no other module, nor is it on `sys.path`."""
+    for loader in _loaders(project):
+        home, prefix, _ = _by_imports(project, loader)
+        below = [each for each in ancestry(source)[1:] if home in ancestry(each)[1:]]
+        if below and _loads(project.read(loader), source, below):
+            if not _is_top_level(project, source):
+                return Placement(home, "." * (len(below) + 1) if prefix[:1] == "." else prefix)
+    return None
+
+
+def _loads(loader: bytes, source: str, folders: list[str]) -> bool:
+    """Whether the code names the source's file, or lists a folder that holds it."""
+    listed = folders if _WALKS.search(loader) else folders[:1] if _LISTS.search(loader) else []
+    names = [re.escape(posixpath.basename(each)) for each in listed]
+    patterns = [rf"""["'./]{name}["'./]|\b{name}\.__(path|file)__""" for name in names]
+    patterns.append(rf"""["'/]{re.escape(posixpath.basename(source))}["']""")
+    return any(re.search(os.fsencode(pattern), loader) for pattern in patterns)
+
+
+@lru_cache(maxsize=256)
+def _loaders(project: Project) -> list[str]:
+    found = (path for word in _LOADS_BY_NAME for path in project.containing(word))
+    return sorted({path for path in found if path.endswith(".py") and not _TOOLING.search(path)})
+
+
+def _by_imports(project: Project, source: str) -> Placement:
+    (folder, name), data = posixpath.split(source), project.read(source)
     top = _top_package(project, folder)
     reach = max(map(len, _RELATIVE.findall(data)), default=0)
     if not reach and top and _package_import(project, top).search(data):

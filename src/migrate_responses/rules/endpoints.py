@@ -4,6 +4,7 @@ import re
 
 import libcst as cst
 
+from migrate_responses.flow.identity import are_equal
 from migrate_responses.flow.model import Constant, Container, Outside
 from migrate_responses.flow.texts import GAP
 from migrate_responses.rules import providers
@@ -85,9 +86,9 @@ def base_url(context: Context, option: Option, is_azure: bool = False) -> Steps:
 
 def deployment(context: Context, site: Site, option: Option) -> Steps:
     """Chat goes to `azure_deployment` and Responses to `model`, so they must be the same."""
-    fixed = _identities(context, option)
     models = (model for request in site.requests for model in request.options["model"])
-    if fixed and not all(len(fixed) == 1 and _identities(context, m) == fixed for m in models):
+    is_model = (are_equal(context.graph, option.cell, model.cell) for model in models)
+    if context.present(option.cell) and not all(is_model):
         message = f"{context.code(option.node)} may differ from the model that the call names"
         yield Problem("azure-deployment", option.node, message)
 
@@ -177,17 +178,3 @@ def _repeats(context: Context, node: Node, version: str) -> list[str]:
     project, text = context.project, version.encode()
     paths = [*(p for p in project.env_files if text in project.read(p)), *project.containing(text)]
     return [path for path in paths if path != context.tree.source(node).path]
-
-
-def _identities(context: Context, option: Option) -> set[object]:
-    """What a value is, in a form that is equal for two reads of one setting."""
-    identities: set[object] = set()
-    for value in context.present(option.cell):
-        is_setting = isinstance(value, Outside) and value.root and value.node
-        if isinstance(value, Constant):
-            identities.add(value.value)
-        elif is_setting and value.node and not isinstance(value.node, cst.Param):
-            identities.add((context.tree.text(value.node).replace("'", '"'),))
-        else:
-            identities.add(value)
-    return identities

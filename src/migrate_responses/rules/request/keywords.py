@@ -2,17 +2,13 @@
 
 from collections.abc import Callable
 
-import libcst as cst
-
-from migrate_responses.rewrite.edits import CannotRewrite, Comments, Piece, Wrap
-from migrate_responses.rules import adapting, shapes, unseen
+from migrate_responses.rules import shapes, unseen
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.history import lists
 from migrate_responses.rules.options import Option
-from migrate_responses.rules.request import formats, limits, parameters, storing, tools
+from migrate_responses.rules.request import formats, limits, merging, parameters, storing, tools
 from migrate_responses.rules.sites import Request, Site
 from migrate_responses.rules.steps import Adaptable, Problem, Steps, Then
-from migrate_responses.syntax.tree import Node
 
 KEYWORDS: dict[str, Callable[[Context, Request, Option], Steps]] = {
     **dict.fromkeys(parameters.SHARED, parameters.shared),
@@ -35,16 +31,15 @@ KEYWORDS: dict[str, Callable[[Context, Request, Option], Steps]] = {
     "functions": tools.functions,
     "function_call": tools.function_call,
 }
-_IN_TEXT = ("response_format", "verbosity")
 
 
 def keywords(context: Context, site: Site) -> Steps:
     for request in site.requests:
         yield from formats.finish_errors(context, request)
         for option in request.options:
-            if option.home is None and option not in _sharing_text(request):
+            if option.home is None and option not in merging.overlapping(context, request):
                 yield Then(keyword, request, option)
-        if _spreads(request):
+        if merging.spreads(request):
             yield Adaptable("options", Then(_spread, request), Then(_converted, request))
         else:
             yield from storing.default(context, request)
@@ -54,19 +49,6 @@ def keyword(context: Context, request: Request, option: Option) -> Steps:
     return KEYWORDS.get(option.name, parameters.unknown)(context, request, option)
 
 
-def _spreads(request: Request) -> list[Node | None]:
-    return [argument.node for argument in request.call.arguments if argument.star == "**"]
-
-
-def _sharing_text(request: Request) -> list[Option]:
-    """The call's own keywords that go into `text`, if what it spreads may need `text` too."""
-    given = [option for name in _IN_TEXT for option in request.options[name]]
-    if request.site.method != "create" and not request.options["verbosity"]:
-        return []  # a class goes to `text_format`
-    may_clash = request.options.unseen or any(option.home for option in given)
-    return [option for option in given if option.home is None] if may_clash else []
-
-
 def _spread(context: Context, request: Request) -> Steps:
     """The options that arrive through `**`, each rewritten where it is written."""
     for value, cell in request.options.unseen:
@@ -74,12 +56,11 @@ def _spread(context: Context, request: Request) -> Steps:
     for container in request.options.dicts:
         yield from shapes.modified_unseen(context, container, "unseen-options", "a dict of options")
     yield from (Then(keyword, request, option) for option in request.options if option.home)
-    yield from (Then(keyword, request, option) for option in _sharing_text(request))
+    yield from (Then(keyword, request, option) for option in merging.overlapping(context, request))
     yield from storing.default(context, request)
 
 
 def _converted(context: Context, request: Request) -> Steps:
-    settings = context.settings
     if request.site.method != "create" and not request.options["response_format"][:1]:
         message = "unseen options of `parse` may hold a model class, which no adapter converts"
         yield Problem("unseen-options", request.call.node, message)
@@ -90,24 +71,6 @@ def _converted(context: Context, request: Request) -> Steps:
                 "unseen-options", option.node, f"no adapter converts `{option.name}` here"
             )
     for option in (*request.options["max_tokens"], *request.options["max_completion_tokens"]):
-        yield from limits.raised(context, option) if option.home else ()
-    stored = settings.store or any(option.home is None for option in request.options["store"])
-    dropped = ", ".join(f'"{name}"' for name in sorted(settings.drop))
-    for index, argument in enumerate(_spreads(request)):
-        if not isinstance(argument, cst.Arg) or not argument.star:
-            raise CannotRewrite(request.call.node, "the options are not spread in place")
-        extra = f", drop=[{dropped}]" if dropped else ""
-        extra += ", store=None" if stored or index else ""
-        if not index:
-            yield from _taken_in(request, argument.value)
-        yield from adapting.convert(context, "to_options", argument.value, extra)
-
-
-def _taken_in(request: Request, spread: Node) -> Steps:
-    """Only the adapter can join these keywords with the spread ones in one `text`."""
-    items: list[Piece] = []
-    for option in _sharing_text(request):
-        items += [Comments(option.node), f', "{option.name}": ', option.value]
-        yield option.remove()
-    if items:
-        yield Wrap(spread, ("{**",), (*items, "}"), inner=True)
+        if option.home or option in merging.overlapping(context, request):
+            yield from limits.raised(context, option)
+    yield from merging.converted(context, request)

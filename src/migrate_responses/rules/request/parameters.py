@@ -1,5 +1,7 @@
 """Keywords that stay, keywords that are renamed, and keywords that Responses lacks."""
 
+from dataclasses import replace
+
 from migrate_responses.flow import paths
 from migrate_responses.flow.model import Constant, Container, Value
 from migrate_responses.rewrite.edits import Imported, Wrap, text
@@ -81,10 +83,13 @@ def chat_only(context: Context, request: Request, option: Option) -> Steps:
         elif unseen.is_only_from_other_projects(context, value) and not (
             flag and context.settings.grants(flag)
         ):
-            yield from unseen.source(context, value, option.cell, "public-api", f"`{option.name}`")
+            causes = unseen.source(context, value, option.cell, "public-api", f"`{option.name}`")
+            yield from (replace(problem, final=True) for problem in causes)
         else:
             message = f"Responses has no `{option.name}`, and its value here is not known"
-            yield Problem("unsupported-parameter", option.node, message, flag, trail=trail)
+            yield Problem(
+                "unsupported-parameter", option.node, message, flag, trail=trail, final=True
+            )
     yield from keys.remove(context, option)
 
 

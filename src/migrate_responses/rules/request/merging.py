@@ -1,0 +1,59 @@
+"""One call of the adapter takes all the options that could become the same keyword."""
+
+from itertools import groupby
+
+import libcst as cst
+
+from migrate_responses.rewrite.edits import CannotRewrite, Comments, Items, Piece, Wrap
+from migrate_responses.rules import adapting
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.options import Option
+from migrate_responses.rules.request.keys import SYNONYMS
+from migrate_responses.rules.sites import Request
+from migrate_responses.rules.steps import Steps
+from migrate_responses.syntax.tree import Node
+
+_IN_TEXT = ("response_format", "verbosity")
+
+
+def spreads(request: Request) -> list[Node | None]:
+    return [argument.node for argument in request.call.arguments if argument.star == "**"]
+
+
+def overlapping(context: Context, request: Request) -> list[Option]:
+    """The call's own keywords whose new name one of the spread options may get too."""
+    options = request.options
+    is_class = request.site.method != "create" and not options["verbosity"]
+    texts = [] if is_class else [option for name in _IN_TEXT for option in options[name]]
+    limits = [option for name in SYNONYMS for option in options[name]]
+    found = []
+    for given in (texts, limits):
+        if options.unseen or any(option.home for option in given):
+            found += [option for option in given if option.home is None]
+    beside = {context.tree.parent(spread) for spread in spreads(request) if spread}
+    # Chat itself refuses two limits, so only one that may be unset can meet another.
+    movable = (o for o in found if o not in limits or context.may_be_absent(o.cell))
+    return [option for option in movable if option.holder in beside]
+
+
+def converted(context: Context, request: Request) -> Steps:
+    """A `partial` and its call each have their own spreads, and the first one decides `store`."""
+    settings, given = context.settings, spreads(request)
+    arguments = [each for each in given if isinstance(each, cst.Arg) and each.star]
+    if len(arguments) < len(given):
+        raise CannotRewrite(request.call.node, "the options are not spread in place")
+    stored = settings.store or any(option.home is None for option in request.options["store"])
+    dropped = ", ".join(f'"{name}"' for name in sorted(settings.drop))
+    for index, (call, (first, *others)) in enumerate(groupby(arguments, context.tree.parent)):
+        items: list[Piece] = []
+        for other in others:
+            items += [Comments(other), ", **", other.value]
+            yield Items(other)
+        for option in (each for each in overlapping(context, request) if each.holder is call):
+            items += [Comments(option.node), f', "{option.name}": ', option.value]
+            yield option.remove()
+        if items:
+            yield Wrap(first.value, ("{**",), (*items, "}"), inner=True)
+        extra = f", drop=[{dropped}]" if dropped else ""
+        extra += ", store=None" if stored or index else ""
+        yield from adapting.convert(context, "to_options", first.value, extra)
