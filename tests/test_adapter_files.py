@@ -10,7 +10,15 @@ from migrate_responses.adapters import adapter_change, adapter_module, script_mo
 from migrate_responses.project import Project
 from support.cases import write_files
 
-NAMES = ["to_input", "to_tools", "to_tool_choice", "to_format", "to_message", "to_options"]
+NAMES = [
+    "to_input",
+    "to_tools",
+    "to_tool_choice",
+    "to_format",
+    "to_message",
+    "to_legacy_message",
+    "to_options",
+]
 PATH = "responses_adapter.py"
 GUARD = 'if __name__ == "__main__":\n    pass\n'
 

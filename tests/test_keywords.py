@@ -6,7 +6,14 @@ import inspect
 import pytest
 from openai.resources.chat import Completions
 from openai.resources.responses import Responses
+from openai.types.responses import (
+    Response,
+    ResponseCustomToolCall,
+    ResponseFunctionToolCall,
+    ResponseUsage,
+)
 
+from migrate_responses.rules.results.fields import OF_ONE_API
 from support.programs import migrate
 
 SCHEMA = {"type": "object", "properties": {}}
@@ -163,3 +170,10 @@ def test_a_limit_below_the_least_blocks_until_it_may_be_raised(name):
     assert migration.files == files
     raised = migrated_keywords(name, 15, "--allow", "raise-token-limit")
     assert raised == AFTER | {"max_output_tokens": 16}
+
+
+@pytest.mark.parametrize(
+    "model", [Response, ResponseFunctionToolCall, ResponseCustomToolCall, ResponseUsage]
+)
+def test_no_field_of_a_response_passes_for_another_vendors(model):
+    assert set(model.model_fields) - OF_ONE_API <= {"total_tokens"}

@@ -91,6 +91,14 @@ def to_message(response: Response) -> ChatCompletionMessage:
     )
 
 
+def to_legacy_message(response: Response) -> ChatCompletionMessage:
+    """The same for a request with `functions`, whose one call is in `function_call`."""
+    fields = _fields(to_message(response))
+    for call in fields.pop("tool_calls", ()):
+        fields["function_call"] = call["function"]
+    return ChatCompletionMessage.model_construct(**{"content": None, "refusal": None, **fields})
+
+
 def to_options(
     options: Mapping[str, Any],
     *,

@@ -79,9 +79,15 @@ class Option:
         guard = self.tree.enclosing(line, cst.BaseCompoundStatement)
         if isinstance(guard, cst.If) and list(guard.body.body) == [line] and not guard.orelse:
             is_elif = isinstance(self.tree.parent(guard), cst.If)
-            if not is_elif and not any(self.tree.within(guard.test, cst.Call, cst.NamedExpr)):
+            effects = self.tree.within(guard.test, cst.Call, cst.NamedExpr)
+            if not is_elif and all(map(self._reads_own_dict, effects)):
                 return remove(guard)
         return remove(line)
+
+    def _reads_own_dict(self, call: Node) -> bool:
+        """Whether this is `d.get(...)`, for the `d` of `d["name"] = value`."""
+        owner = nodes.dotted(self.node.value) if isinstance(self.node, cst.Subscript) else None
+        return bool(owner) and nodes.dotted(getattr(call, "func", None)) == f"{owner}.get"
 
     def like(self, name: str, *value: Piece) -> Template:
         """Another item, written the way this one is."""

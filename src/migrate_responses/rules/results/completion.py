@@ -8,11 +8,10 @@ from migrate_responses.rules import adapting, helpers
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.results import aliases, choices, kinds, reading, sharing, tool_calls
 from migrate_responses.rules.results import text as texts
-from migrate_responses.rules.results.reading import Shape, renames, same, then
-from migrate_responses.rules.results.usage import USAGE
+from migrate_responses.rules.results.reading import Shape, renames, same
 from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Adaptable, Floor, Reshapes, Steps, Then
-from migrate_responses.rules.streams import consumers, events
+from migrate_responses.rules.streams import consumers, events, usage
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -60,9 +59,12 @@ def _collapsed_message(context: Context, use: Use) -> Steps:
 
 
 def _converted_message(context: Context, use: Use) -> Steps:
-    convert = adapting.function(context, "to_message", use.node)
+    found = kinds.sources(context, use.cell, "choice")
+    name = "to_legacy_message" if found.offer("functions") else "to_message"
+    convert = adapting.function(context, name, use.node)
+    yield from tool_calls.one_form(context, use, found)
     yield from reading.replace(context, use, "choice", convert, "(", reading.base(use), ")")
-    yield adapting.noted(context, "to_message", use.node)
+    yield adapting.noted(context, name, use.node)
 
 
 def _finish_reason(context: Context, use: Use) -> Steps:
@@ -77,6 +79,7 @@ def _finish_reason(context: Context, use: Use) -> Steps:
             reason = f'.incomplete_details.reason == "{helpers.CUT_SHORT[name]}"'
             yield Replace(compared[0], (base, ".incomplete_details and ", root, reason))
             return
+    yield from tool_calls.one_form(context, use, found)
     helper = helpers.finish_reason(found.may_call(), found.may_offer_custom())
     rename = '.replace("tool_calls", "function_call")' if found.offer("functions") else ""
     yield from reading.replace(context, use, "choice", helper, "(", reading.base(use), f"){rename}")
@@ -214,7 +217,7 @@ RESULT = Shape(
     "the result",
     {
         "choices": _choices,
-        "usage": then(USAGE),
+        "usage": usage.of_result,
         "created": _created,
         **dict.fromkeys(("id", "model", "service_tier", "metadata", "_request_id"), same),
         **dict.fromkeys(("close", "response"), same),

@@ -12,24 +12,17 @@ from migrate_responses.rules import annotations, doubles, shapes, unseen
 from migrate_responses.rules.clients import is_surely_openai
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.options import restring
-from migrate_responses.rules.results import either, kinds, sharing
+from migrate_responses.rules.results import either, fields, kinds, sharing
 from migrate_responses.rules.results.kinds import Kind, Reader
 from migrate_responses.rules.sites import sites_given
 from migrate_responses.rules.steps import Problem, Reshapes, Steps, Then
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
-_WHOLE = frozenset(
-    {*kinds.DUMPS, "json", "to_json", "model_dump_json", "model_extra", "__dict__", "model_copy"}
-)
 _BLOCKING = ESCAPES | {"length"}
 _COLLAPSED = ("choices", "delta", "function")
-_FIELDS_OF_ONE_API = (
-    *_WHOLE, "system_fingerprint", "audio", "annotations", "object", "text", "output",
-    "output_text", "status", "error", "reasoning", "input_tokens", "output_tokens", "tools",
-    "instructions", "name", "arguments", "type", "id", "model", "usage", "call_id",
-    "audio_tokens", "temperature",
-)  # fmt: skip
+_CHANGES = ("set-attribute", "delete", "set-item", "reorder")
+_CHANGERS = ("pop", "remove", "clear", "sort", "reverse", "append", "insert", "extend")
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +60,14 @@ def one_use(context: Context, use: Use, shape: Shape) -> Steps:
     if shape.as_it_is and _suits_both(context, use, shape):
         yield from shape.as_it_is(context, use)
     elif use.kind == "set-attribute":
-        yield Problem("unsupported-read", use.node, f"{shape.what} is changed in place", final=True)
+        yield unsupported(context, use, shape.what)
     elif use.kind == "attribute" and use.key in shape.attributes:
         yield from shape.attributes[str(use.key)](context, use)
     elif use.kind in shape.uses:
         yield from shape.uses[use.kind](context, use)
     elif use.kind == "attribute" and use.call and len(use.call.arguments) == 3:
         yield from _absent(context, use, shape)
-    elif use.key in _WHOLE and _is_discarded_dump(context, use, shape):
+    elif use.key in fields.WHOLE and _is_discarded_dump(context, use, shape):
         return
     elif use.kind == "has":
         yield from _has(context, use, shape)
@@ -95,7 +88,9 @@ def escapes(context: Context, use: Use, shape: Shape) -> Steps:
 
 
 def unsupported(context: Context, use: Use, what: str) -> Problem:
-    if use.kind == "attribute" and use.key in _WHOLE:
+    if use.kind in _CHANGES or (use.kind == "attribute" and use.key in _CHANGERS):
+        return Problem("unsupported-read", use.node, f"{what} is changed in place", final=True)
+    if use.kind == "attribute" and use.key in fields.WHOLE:
         return Problem("whole-object", use.node, f"{what} is dumped whole by `{use.key}`")
     if use.kind in ("attribute", "has") and use.key is None:
         return Problem("unsupported-read", use.node, f"a field of {what} is named at run time")
@@ -201,7 +196,7 @@ def _has(context: Context, use: Use, shape: Shape) -> Steps:
 def _absent(context: Context, use: Use, shape: Shape) -> Steps:
     """Asking for another vendor's field is harmless where it was never there, and still is not."""
     sites = kinds.sources(context, use.cell, shape.kind).sites
-    if use.key in (None, *_FIELDS_OF_ONE_API) or not all(
+    if use.key in (None, *fields.OF_ONE_API) or not all(
         is_surely_openai(context, s) for s in sites
     ):
         yield unsupported(context, use, shape.what)

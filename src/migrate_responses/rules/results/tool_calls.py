@@ -22,7 +22,7 @@ from migrate_responses.rules.results import aliases, kinds, reading, sharing
 from migrate_responses.rules.results.kinds import Kind, Reader, Sources
 from migrate_responses.rules.results.reading import Shape, renames, same
 from migrate_responses.rules.results.text import is_caught
-from migrate_responses.rules.steps import Steps, Then
+from migrate_responses.rules.steps import Problem, Steps, Then
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -32,6 +32,10 @@ _TYPES = {"function": "function_call", "custom": "custom_tool_call"}
 def tool_calls(context: Context, use: Use) -> Steps:
     tree, node, base = context.tree, use.node, reading.base(use)
     found = kinds.sources(context, use.cell, "message")
+    if found.offer("functions"):
+        yield from _never_there(context, use)
+        yield from one_form(context, use, found)
+        return
     parent, test = tree.parent(node), nodes.presence_test(tree, node)
     if isinstance(parent, cst.BooleanOperation) and isinstance(parent.operator, cst.Or):
         if "".join(tree.text(parent.right).split()) in ("[]", "()") and parent.left is node:
@@ -61,15 +65,28 @@ def function_call(context: Context, use: Use) -> Steps:
     """The legacy single call, which is None unless `functions` is passed."""
     found, base = kinds.sources(context, use.cell, "message"), reading.base(use)
     if not found.offer("functions"):
-        yield Then(sharing.exclusive, use.cell, "message")
-        test = nodes.presence_test(context.tree, use.node)
-        yield Known(test[0], not test[1]) if test else text(use.node, "None")
+        yield from _never_there(context, use)
         return
+    yield from one_form(context, use, found)
     alias = aliases.only_binding(context, base)
     name = alias and variable(context, alias)
     template = (name,) if name else _first(context, found, base)
     yield from reading.replace(context, use, "message", *template)
     yield from reading.follow(context, use, FUNCTION)
+
+
+def one_form(context: Context, use: Use, found: Sources) -> Steps:
+    """A call looks the same on Responses whether `tools` or `functions` led to it."""
+    if found.offer("functions") and found.offer("tools"):
+        message = f"{context.code(use.node)} tells calls of `tools` from those of `functions`"
+        fix = "Pass the functions as `tools` everywhere."
+        yield Problem("unsupported-read", use.node, message, fix=fix, final=True)
+
+
+def _never_there(context: Context, use: Use) -> Steps:
+    yield Then(sharing.exclusive, use.cell, "message")
+    test = nodes.presence_test(context.tree, use.node)
+    yield Known(test[0], not test[1]) if test else text(use.node, "None")
 
 
 @remembered

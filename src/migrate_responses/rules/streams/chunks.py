@@ -6,41 +6,16 @@ from functools import cache
 import libcst as cst
 
 from migrate_responses.flow import paths
-from migrate_responses.flow.model import Container, Use
+from migrate_responses.flow.model import Use
 from migrate_responses.rewrite.edits import Known, Replace
-from migrate_responses.rules import options
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.results import aliases, choices, kinds, reading, sharing
-from migrate_responses.rules.results.kinds import Kind, Reader, Sources
+from migrate_responses.rules.results.kinds import Kind, Reader
 from migrate_responses.rules.results.reading import Shape, same, then
-from migrate_responses.rules.results.usage import USAGE
-from migrate_responses.rules.steps import Problem, Steps, Then
+from migrate_responses.rules.steps import Steps, Then
+from migrate_responses.rules.streams import usage
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
-
-
-def asks_for_usage(context: Context, found: Sources) -> bool:
-    """Whether the chat stream ended in a chunk with the usage and no choices."""
-    given = (o for site in found.sites for r in site.requests for o in r.options["stream_options"])
-    values = (value for option in given for value in context.present(option.cell))
-    return any(
-        getattr(flag, "value", True)
-        for value in values
-        if isinstance(value, Container)
-        for option in options.of_dict(context, value)["include_usage"]
-        for flag in context.present(option.cell)
-    )
-
-
-def _usage(context: Context, use: Use) -> Steps:
-    found = kinds.sources(context, use.cell, "chunk")
-    given = (o for site in found.sites for r in site.requests for o in r.options["stream_options"])
-    is_unseen = any(not isinstance(v, Container) for o in given for v in context.present(o.cell))
-    if is_unseen or (found.is_open() and not asks_for_usage(context, found)):
-        message = "whether the stream ends with its usage depends on options that are out of sight"
-        fix = "Pass `stream_options` in the call itself, as a dict with literal keys."
-        yield Problem("unseen-options", use.node, message, fix=fix, final=True)
-    yield from reading.follow(context, use, USAGE)
 
 
 @cache
@@ -61,12 +36,14 @@ def chunk(as_text: bool) -> Shape:
 
     def _choices(context: Context, use: Use) -> Steps:
         found = kinds.sources(context, use.cell, "chunk")
-        if as_text or not asks_for_usage(context, found):
+        if as_text or not usage.is_asked(context, found):
             yield from choices.choices(context, use, "chunk", listed, None)
         else:
             yield from _choices_or_usage(context, use, listed)
 
-    return _shape("chunk", {"choices": _choices, "usage": _usage, "id": same, "model": same})
+    return _shape(
+        "chunk", {"choices": _choices, "usage": usage.of_chunk, "id": same, "model": same}
+    )
 
 
 def _shape(kind: Kind, attributes: dict[str, Reader]) -> Shape:

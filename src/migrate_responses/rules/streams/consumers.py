@@ -10,7 +10,7 @@ from migrate_responses.rules import doubles, unseen
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.results import kinds, reading, sharing
 from migrate_responses.rules.steps import Problem, Steps, Then
-from migrate_responses.rules.streams import chunks, generators
+from migrate_responses.rules.streams import chunks, generators, usage
 from migrate_responses.rules.streams.idle import Idle
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -48,13 +48,13 @@ def consumer(context: Context, use: Use) -> Steps:
         yield from _shorten(context, loop, stream, reads)
         return
     features = set(reads.fields)
-    with_usage = chunks.asks_for_usage(context, found)
+    with_usage = usage.is_asked(context, found)
     features |= {"usage", "usage asked"} if with_usage else set()
     features |= {"may call"} if found.may_call() else set()
     features |= set() if is_idle else {"opening"}
     if found.offer_custom() and "tool_calls" in features:
         yield Problem("unsupported-read", loop, "streamed calls of custom tools have no rewrite")
-    if found.offer("functions") and "finish_reason" in features:
+    if found.offer("functions") and not features.isdisjoint(("finish_reason", "tool_calls")):
         yield Problem("unsupported-read", loop, "a streamed legacy `function_call` has no rewrite")
     helper = generators.deltas(is_async, frozenset(features))
     yield Wrap(stream, (helper, "("), (", usage=True)" if with_usage else ")",))

@@ -1,0 +1,99 @@
+"""A chat stream ends with its usage only on request. The generator must know if it was made."""
+
+import libcst as cst
+
+from migrate_responses.flow import conditions
+from migrate_responses.flow.model import Container, Use, Value
+from migrate_responses.rules import options
+from migrate_responses.rules.context import Context
+from migrate_responses.rules.options import Option
+from migrate_responses.rules.results import kinds, reading
+from migrate_responses.rules.results.kinds import Sources
+from migrate_responses.rules.results.usage import USAGE
+from migrate_responses.rules.sites import Request
+from migrate_responses.rules.steps import Problem, Steps
+from migrate_responses.syntax.tree import Node
+
+_FIX = 'Pass `stream_options={"include_usage": True}` with every stream that is read here.'
+
+
+def is_asked(context: Context, found: Sources) -> bool:
+    """Whether the chat stream may have ended in a chunk with the usage and no choices."""
+    given = (o for site in found.sites for r in site.requests for o in r.options["stream_options"])
+    values = (value for option in given for value in context.present(option.cell))
+    return any(getattr(flag, "value", True) for value in values for flag in _flags(context, value))
+
+
+def of_chunk(context: Context, use: Use) -> Steps:
+    found = kinds.sources(context, use.cell, "chunk")
+    requests = [request for site in found.sites for request in site.requests]
+    if is_asked(context, found):
+        is_known = all(_always_asks(context, request) for request in requests)
+    else:
+        given = (option for request in requests for option in request.options["stream_options"])
+        values = (value for option in given for value in context.present(option.cell))
+        is_known = not found.is_open() and all(isinstance(value, Container) for value in values)
+    if not is_known:
+        yield _unasked(use)
+    yield from reading.follow(context, use, USAGE)
+
+
+def of_result(context: Context, use: Use) -> Steps:
+    """The result that the SDK's `stream` puts together has no usage either unless asked."""
+    sites = kinds.sources(context, use.cell, "result").sites
+    helped = (Sources({site: None}) for site in sites if site.method == "stream")
+    if not all(is_asked(context, found) for found in helped):
+        yield _unasked(use)
+    yield from reading.follow(context, use, USAGE)
+
+
+def _unasked(use: Use) -> Problem:
+    message = "the stream is not always asked for its usage, which Responses always sends"
+    return Problem("unsupported-read", use.node, message, fix=_FIX, final=True)
+
+
+def _flags(context: Context, value: Value) -> list[Value]:
+    fields = options.of_dict(context, value) if isinstance(value, Container) else options.Options()
+    return [flag for each in fields["include_usage"] for flag in context.graph.origins(each.cell)]
+
+
+def _always_asks(context: Context, request: Request) -> bool:
+    """Whether each way of turning the stream on comes with a request for the usage."""
+    given = request.options["stream_options"]
+    streams = (
+        option
+        for option in request.options["stream"]
+        if any(getattr(value, "value", True) for value in context.present(option.cell))
+    )
+    return all(any(_comes_with(context, request, o, stream) for o in given) for stream in streams)
+
+
+def _comes_with(context: Context, request: Request, asking: Option, stream: Option) -> bool:
+    tree, values = context.tree, context.present(asking.cell)
+    switches = set(context.graph.origins(stream.cell))
+    flags = [_flags(context, value) for value in values]
+    are_on = (getattr(f, "value", None) is True or f in switches for each in flags for f in each)
+    if not flags or not all(flags) or not all(are_on):
+        return False
+    own, beside = (tree.enclosing(n, cst.FunctionDef) for n in (asking.node, request.call.node))
+    if own is not beside and not _are_neighbours(context, asking, stream):
+        function = context.graph.flow.functions.get(id(beside))
+        holders = {option.holder for option in request.options["stream_options"]}
+        if not function or not holders.issuperset(call.node for call in function.calls):
+            return False
+    shared = {*conditions.on_the_way(tree, stream.node)}
+    shared.update(conditions.on_the_way(tree, request.call.node))
+    made: list[Node] = [asking.node, *(value.node for value in values if value.node)]
+    tests = {test for node in made for test in conditions.on_the_way(tree, node)} - shared
+    is_explained = bool(tests) or not context.may_be_absent(asking.cell)
+    return is_explained and all(
+        holds and not switches.isdisjoint(context.graph.origins(test)) for test, holds in tests
+    )
+
+
+def _are_neighbours(context: Context, one: Option, other: Option) -> bool:
+    """Whether the two stand in one call, or go into one dict that is written in place."""
+    is_display = one.home is not None and not isinstance(one.home.node, cst.Param)
+    scopes = {context.tree.enclosing(each.node, cst.FunctionDef) for each in (one, other)}
+    is_filled = (is_display or not one.is_item) and one.home is other.home and len(scopes) == 1
+    return one.holder is other.holder or is_filled
