@@ -34,7 +34,7 @@ def read_attribute(flow: Flow, use: Use, value: Value) -> None:
         _read_any(flow, use, value)
     elif isinstance(value, Instance) and use.key == "__class__":
         flow.add(use.result, value.of)
-    elif isinstance(value, Instance) and use.key == "__dict__":
+    elif isinstance(value, Instance | Module) and use.key == "__dict__":
         classes.unseen_fields(flow, use, value)
         flow.derive(use, value)
     elif isinstance(value, Instance | Class):
@@ -69,7 +69,9 @@ def write_attribute(flow: Flow, use: Use, value: Value) -> None:
         containers.write(flow, value, Entry(use.key, use.given, use.node))
     elif isinstance(value, Instance | Class | Module):
         flow.link(use.given, flow.slot(value, use.key))
-        if use.key is None:
+        if use.key == "__dict__":
+            flow.add(flow.slot(value, None), Outside(use.node))
+        if use.key in (None, "__dict__"):
             flow.use("unmodelled", use.node, use.given)
         elif isinstance(value, Instance):
             order = hierarchy.lineage(flow, value.of).order

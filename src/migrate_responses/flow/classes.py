@@ -14,6 +14,7 @@ from migrate_responses.flow.model import (
     Instance,
     Key,
     Kind,
+    Module,
     Outside,
     Parameter,
     Use,
@@ -180,6 +181,7 @@ def _search(flow: Flow, of: Class, kind: Kind, name: str, cell: Cell, after: str
             unread += flow.loader.search(name, rf"attr\([^,\n]+, *\\?[\"']{name}\\?[\"']")
     flow.watch(kind, name, family)
     flow.watch("attribute", "__dict__", family)
+    flow.watch("set-attribute", "__dict__", family)
     flow.lose(cell, kind, unread)
 
 
@@ -224,7 +226,7 @@ def _find_exports(flow: Flow, of: Class) -> None:
                 return
 
 
-def unseen_fields(flow: Flow, use: Use, instance: Instance) -> None:
+def unseen_fields(flow: Flow, use: Use, instance: Instance | Module) -> None:
     """`__dict__` and `vars` expose every field to reading and writing."""
     flow.use("unmodelled", use.node, flow.everything(instance))
     parent = flow.tree.parent(use.node)

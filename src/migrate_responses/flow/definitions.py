@@ -18,6 +18,7 @@ from migrate_responses.flow.model import (
     Outside,
     Parameter,
     Shape,
+    Value,
 )
 from migrate_responses.flow.scopes import Scope
 from migrate_responses.flow.state import Flow
@@ -191,6 +192,7 @@ class Definitions(Statements):
                 self.module.stars.append(module if isinstance(module, Module) else name)
                 if isinstance(module, Module):
                     module.starred_by.append(self.module)
+                self._overridden(node, module)
             return
         for alias in node.names:
             cell, member = Cell(alias, "bind"), alias.evaluated_name
@@ -203,6 +205,18 @@ class Definitions(Statements):
                     flow.add(cell, store or Outside(alias, path))
             prefix = "." * len(node.relative)
             self._bind_import(alias.evaluated_alias or member, f"{prefix}{name}.{member}", cell)
+
+    def _overridden(self, node: cst.ImportFrom, star: Value) -> None:
+        """`import *` replaces what the names above it hold, as local settings do."""
+        flow, module = self.flow, self.module
+        if not isinstance(star, Module):
+            for name in self.scope.constants():
+                flow.add(self.scope.widen(name), Outside(node))
+            return
+        for name in sorted(self.scope.bound - module.imports.keys()):
+            wider = self.scope.widen(name)
+            wider.load = flow.slot(module, name).load
+            module.overrides.setdefault(name, []).append((star, wider))
 
     def _bind_import(self, local: str, dotted: str, cell: Cell) -> None:
         self.module.imports.setdefault(local, dotted)

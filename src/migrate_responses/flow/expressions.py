@@ -153,9 +153,11 @@ class Expressions(ABC):
             for bound in sorted(scope.bound):
                 entry = Entry(bound, scope.anywhere(bound), node)
                 containers.write(self.flow, made, entry)
+            if scope is self.scope.module and self._is_written_to(node):
+                self._unsettle_constants(node)
         else:
             callee = self.value(node.func)
-            if name in ("getattr", "setattr"):  # to file them under the attribute's name
+            if name in ("getattr", "setattr", "vars"):  # to file them under the attribute's name
                 self.flow.want(callee)
             if node in self.flow.forwarding:
                 self.flow.call(node, callee, (), cell)
@@ -165,6 +167,20 @@ class Expressions(ABC):
                 for arg in node.args
             ]
             self.flow.call(node, callee, arguments, cell)
+
+    def _is_written_to(self, node: cst.Call) -> bool:
+        tree = self.flow.tree
+        parent = tree.parent(node)
+        if isinstance(parent, cst.Subscript):
+            return isinstance(tree.parent(parent), cst.AssignTarget)
+        return isinstance(parent, cst.Attribute) and parent.attr.value == "update"
+
+    def _unsettle_constants(self, node: cst.Call) -> None:
+        """Code that writes to `globals()` may give any of the module's constants another value."""
+        module = self.scope.module
+        for name in module.constants():
+            cell = module.widen(name) if module is self.scope else module.variable(name)
+            self.flow.add(cell, Outside(node))
 
     def _is_for_exec(self, node: cst.Call) -> bool:
         """Code in strings is not followed, with or without a namespace passed to it."""

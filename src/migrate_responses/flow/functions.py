@@ -26,6 +26,8 @@ def connect(flow: Flow, function: Function, handle: Value) -> None:
     for parameter in function.parameters:
         if parameter is not function.receiver:
             parameter.cell.on_want.append(find)
+        if parameter.default:
+            parameter.default.on_hold = find
     for container in (function.rest, function.options):
         if container:
             container.contents.on_want.append(find)

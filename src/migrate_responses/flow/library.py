@@ -200,7 +200,9 @@ def _attribute_use(flow: Flow, call: Call, kind: Kind) -> None:
 
 
 def _vars(flow: Flow, call: Call) -> None:
-    flow.use("attribute", call.node, call.positional[0].cell, result=call.result, key="__dict__")
+    owner = call.positional[0].cell
+    use = flow.use("attribute", call.node, owner, result=call.result, key="__dict__")
+    flow.index(use, flow.receivers.get(owner))
 
 
 def _type(flow: Flow, call: Call) -> None:
@@ -232,6 +234,8 @@ def _either(flow: Flow, call: Call) -> None:
             flow.add(call.result, Outside(call.node, root="max"))
             continue
         flow.link(_elements(flow, call, argument) if single else argument.cell, call.result)
+    if default := call.keyword("default"):
+        flow.link(default.cell, call.result)
     if key := call.keyword("key"):
         flow.call(call.node, key.cell, [Argument(call.result)])
 

@@ -7,7 +7,7 @@ from types import GeneratorType
 import libcst as cst
 
 from migrate_responses.flow import containers
-from migrate_responses.flow.model import Call, Cell, Container, Entry, Kind, Outside
+from migrate_responses.flow.model import Argument, Call, Cell, Container, Entry, Kind, Outside
 from migrate_responses.flow.state import Flow
 
 _Model = Callable[[Flow, Call, Container], object]
@@ -74,6 +74,12 @@ def _insert(flow: Flow, call: Call, container: Container) -> None:
     _add(flow, call, container, 1)
 
 
+def _sort(flow: Flow, call: Call, container: Container) -> None:
+    _looks("reorder")(flow, call, container)
+    if key := call.keyword("key"):
+        flow.call(call.node, key.cell, [Argument(flow.everything(container))])
+
+
 def _extend(flow: Flow, call: Call, container: Container) -> None:
     argument = call.positional[0]
     containers.copy_into(flow, container, argument.cell, argument.node or call.node)
@@ -134,11 +140,12 @@ _OF_LIST: dict[str, _Model] = {
     **dict.fromkeys(("append", "appendleft", "add", "put", "put_nowait"), _add),
     **dict.fromkeys(("extend", "extendleft"), _extend),
     **dict.fromkeys(("pop", "popleft", "get", "get_nowait", "result", "__anext__"), _take),
-    **dict.fromkeys(("remove", "discard", "index", "count", "sort", "reverse"), _looks("reorder")),
+    **dict.fromkeys(("remove", "discard", "index", "count", "reverse"), _looks("reorder")),
     **dict.fromkeys(("clear", "close", "aclose", "done", "cancel", "exception"), _nothing),
     **dict.fromkeys(("add_done_callback", "send", "asend"), _unmodelled),
     **dict.fromkeys(("empty", "qsize", "task_done", "join"), _looks("length")),
     "insert": _insert,
+    "sort": _sort,
     "copy": _copy,
 }
 _OF_DICT: dict[str, _Model] = {

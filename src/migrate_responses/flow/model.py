@@ -195,6 +195,7 @@ class Module(Holder):
         self.exports: dict[str, Node] = {}  # what others who install the project may use
         self.stars: list[Module | str] = []
         self.starred_by: list[Module] = []
+        self.overrides: dict[str, list[tuple[Module, Cell]]] = {}  # by a later `import *`
 
 
 class Class(Holder):

@@ -25,6 +25,9 @@ def _load(flow: Flow, module: Module, name: str, cell: Cell) -> None:
     shadowed = module.imports.get(name, "").split(".")[-2:] == [name, name]
     if submodule and not shadowed:
         flow.add(cell, flow.module(submodule))
+    for other, wider in module.overrides.get(name, ()):
+        if _may_bind(flow, other, name):
+            flow.link(flow.slot(other, name), wider)
     if name in module.bound or submodule:
         return
     if hasattr(builtins, name):
@@ -37,6 +40,16 @@ def _load(flow: Flow, module: Module, name: str, cell: Cell) -> None:
     flow.at_last(partial(_if_unbound, flow, cell, [f"{star}.{name}" for star in outside]))
 
 
+def _may_bind(flow: Flow, module: Module, name: str) -> bool:
+    """Whether the module or one that it star-imports has this name."""
+    pending = [module]
+    for each in pending:
+        if each.path.endswith(".py") and flow.loader.load_file(each.path) and name in each.bound:
+            return True
+        pending += [star for star in each.stars if isinstance(star, Module) and star not in pending]
+    return False
+
+
 def _if_unbound(flow: Flow, cell: Cell, candidates: list[str]) -> None:
     if not cell.values and len(cell.sources) == 1:
         known = [path for path in candidates if path.partition(".")[0] in flow.semantics.packages]
@@ -46,7 +59,7 @@ def _if_unbound(flow: Flow, cell: Cell, candidates: list[str]) -> None:
 def _find_writers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
     unread = []
     if module.path.endswith((".py", ".ipynb")):
-        unread += flow.loader.load_in([module.path], rf"global [^\n]*\b{name}\b")
+        unread += flow.loader.load_in([module.path], rf"global [^\n]*\b{name}\b|globals\(\)")
     assigned = any(source.role == "bind" and source.load is None for source in cell.sources)
     if assigned and name not in module.imports and not module.path.endswith(".ipynb"):
         pattern = rf"\.{name}[ \t]*[+|]?=(?!=)"

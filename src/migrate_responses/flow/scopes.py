@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from migrate_responses.flow.model import Cell, Class, Function, Module, Value
 from migrate_responses.flow.state import Flow
+from migrate_responses.syntax.nodes import assigned_value, is_literal
 
 Bindings = dict[str, Cell]
 
@@ -67,6 +68,19 @@ class Scope:
         narrowed = Cell(None, "merge")
         narrowed.accepts = accepts
         self.frame.bindings[name] = self.flow.link(self.read(name), narrowed)
+
+    def widen(self, name: str) -> Cell:
+        """From here on, the name may also hold what is put into the cell that this gives."""
+        wider = Cell(None, "merge")
+        self.flow.link(self.read(name), wider)
+        self.bind(name, wider)
+        return wider
+
+    def constants(self) -> list[str]:
+        """The names that have been assigned a literal."""
+        bound = ((name, cell.node) for name, cell in self.log if cell.node)
+        values = ((name, assigned_value(self.flow.tree, node)) for name, node in bound)
+        return list(dict.fromkeys(name for name, value in values if value and is_literal(value)))
 
     def variable(self, name: str) -> Cell:
         """The cell of all the name's bindings in this scope."""

@@ -4,6 +4,7 @@ import re
 
 import libcst as cst
 
+from migrate_responses.flow import reflection
 from migrate_responses.flow.identity import are_equal
 from migrate_responses.flow.model import Constant, Container, Outside
 from migrate_responses.flow.texts import GAP
@@ -29,6 +30,8 @@ def endpoint(context: Context, client: Node, options: Options, is_azure: bool) -
         message = f"the client's options come from {context.code(value.node or client)}"
         yield Problem("custom-endpoint", client, f"{message}, and may hold a base URL", CUSTOM)
         yield _CONFIGURED
+    for option in options["base_url"]:
+        reflection.find_writers(context.graph, option.cell)
     urls = [option for option in options["base_url"] if context.present(option.cell)]
     for option in urls:
         yield from base_url(context, option, is_azure)

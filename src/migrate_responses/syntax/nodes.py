@@ -132,6 +132,12 @@ def assigned_name(tree: Tree, value: Node) -> cst.Name | None:
     return target if isinstance(target, cst.Name) else None
 
 
+def assigned_value(tree: Tree, name: Node) -> Node | None:
+    """The value in `name = value` or `name: T = value`."""
+    value = getattr(tree.enclosing(name, cst.BaseSmallStatement), "value", None)
+    return value if value and assigned_name(tree, value) is name else None
+
+
 def method_call(tree: Tree, argument: Node) -> tuple[cst.Call, cst.Attribute] | None:
     """The call and its `receiver.method`, for an argument of a method."""
     call = tree.parent(argument)

@@ -85,7 +85,7 @@ def _image(context: Context, nested: Option, fields: Options) -> Steps:
         yield from (url.rename("image_url") for url in options.of_dict(context, dicts[0])["url"])
     elif not dicts and not any(hasattr(value, "use") for value in values):
         yield nested.add("detail", '"auto"')
-    elif not all(flatten.is_complete(context, each, nested.node) for each in dicts):
+    elif not all(flatten.is_complete(context, each, nested.value) for each in values):
         raise CannotRewrite(nested.node, f"`image_url` is changed after {_WHAT} is made")
     elif (name := nodes.dotted(nested.value)) and nested.is_item:
         url, detail = f'{name}["url"]', f'{name}.get("detail", "auto")'

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import libcst as cst
 
-from migrate_responses.flow.model import Container
+from migrate_responses.flow import paths
+from migrate_responses.flow.model import Container, Use, Value
 from migrate_responses.rewrite.edits import (
     Append,
     CannotRewrite,
@@ -49,8 +50,11 @@ def flatten(context: Context, nested: Option, defaults: Defaults, what: str) -> 
         return
     # The dict is made elsewhere and keeps its shape; a copy of its items is spread here.
     for value in values:
-        if isinstance(value, Container) and not is_complete(context, value, nested.node):
+        if not is_complete(context, value, nested.value):
             raise CannotRewrite(nested.node, f"`{nested.name}` is filled in after {what} is made")
+    for option in (option for fields in inner for option in fields["strict"]):
+        if context.may_be_absent(option.cell) and "strict" in defaults:
+            yield from options.or_else(context, option, defaults["strict"])
     certain = len(inner) == len(values)
     missing = {
         k: v for k, v in defaults.items() if not (certain and all(_has(f, k) for f in inner))
@@ -119,18 +123,33 @@ def is_inline(context: Context, nested: Option) -> bool:
     return isinstance(nested.value, same_style) and not is_set_later
 
 
-def is_complete(context: Context, container: Container, copied_at: Node) -> bool:
-    """Whether the dict is filled in where it is made, and before a copy is taken at the node."""
-    tree, made = context.tree, container.node
-    if made is None or isinstance(made, cst.Param):
-        return made is not None
-    home = tree.enclosing(made, cst.FunctionDef, cst.Module)
-    is_copied_there = tree.enclosing(copied_at, cst.FunctionDef, cst.Module) is home
-    return all(
-        tree.enclosing(entry.node, cst.FunctionDef, cst.Module) is home
-        and not (is_copied_there and tree.spot(entry.node).start > tree.spot(copied_at).end)
-        for entry in context.graph.own_entries(container)
-    )
+def is_complete(context: Context, value: Value, copied: Node) -> bool:
+    """Whether every change to the dict is made before it sets out for the expression `copied`."""
+    tree, graph = context.tree, context.graph
+    if isinstance(value, Container) and isinstance(value.node, cst.Param):
+        return True
+    if isinstance(value, Container):
+        changed = [entry.node for entry in graph.own_entries(value)]
+    else:
+        changed = [option.node for option in options.written_into(context, value)]
+    changed = [node for node in changed if not (value.node and tree.holds(value.node, node))]
+    changed += [use.node for use in graph.uses(value) if use.kind == "delete" or _takes_out(use)]
+    way = paths.route(value, graph.cell(copied)) if changed else []
+    reads = [copied, *(cell.node for cell in way if cell.role == "read" and cell.node)]
+    return all(_precedes(context, node, reads, value.node) for node in changed)
+
+
+def _takes_out(use: Use) -> bool:
+    return use.kind == "attribute" and use.key in ("pop", "popitem", "clear")
+
+
+def _precedes(context: Context, change: Node, reads: list[Node], made: Node | None) -> bool:
+    tree = context.tree
+    scope = tree.enclosing(change, cst.FunctionDef, cst.Module)
+    beside = [n for n in reads if tree.enclosing(n, cst.FunctionDef, cst.Module) is scope]
+    if not beside:  # it is filled in where it is made, and a function reads it later
+        return made is not None and tree.enclosing(made, cst.FunctionDef, cst.Module) is scope
+    return tree.spot(change).start < max(tree.spot(read).start for read in beside)
 
 
 def _has(fields: Options, key: str) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from migrate_responses.flow import paths
+from migrate_responses.flow import paths, reflection
 from migrate_responses.flow.model import Constant, Container, Value
 from migrate_responses.rewrite.edits import Imported, Wrap, text
 from migrate_responses.rules import endpoints, options, providers, unseen
@@ -70,6 +70,7 @@ def model(context: Context, request: Request, option: Option) -> Steps:
 
 def chat_only(context: Context, request: Request, option: Option) -> Steps:
     idle = CHAT_ONLY[option.name]
+    reflection.find_writers(context.graph, option.cell)
     flag = f"--drop {option.name}" if option.name in DROPPABLE else None
     for value in context.present(option.cell):
         if _plain(context, value) in idle:

@@ -11,6 +11,8 @@ from migrate_responses.rules.context import Context, remembered
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
+_REPEATING = (cst.For, cst.While, cst.BaseComp)
+_BINDING = (cst.ImportAlias, cst.AsName, cst.FunctionDef, cst.ClassDef, cst.Param, cst.Del)
 _LEVELS = ("message", "function", "custom", "delta", "logprobs")
 
 
@@ -51,7 +53,7 @@ def spelled_out(context: Context, alias: cst.Name) -> cst.Name | None:
     statement = nodes.statement_of(context.tree, alias)
     if not isinstance(statement, cst.SimpleStatementLine) or len(statement.body) > 1:
         return None
-    value = _assigned(context, alias)
+    value = nodes.assigned_value(context.tree, alias)
     return _stand_in(context, alias, value, statement) if value and _below(context, value) else None
 
 
@@ -64,7 +66,7 @@ def root_of(context: Context, node: Node) -> Node:
 
 
 def collapses_to_message(context: Context, alias: cst.Name) -> bool:
-    value = _assigned(context, alias)
+    value = nodes.assigned_value(context.tree, alias)
     return isinstance(value, cst.Attribute) and value.attr.value == "message"
 
 
@@ -91,11 +93,6 @@ def free_name(context: Context, at: Node, *wishes: str) -> str:
 def operand(use: Use) -> Operand:
     assert use.cell.node is not None
     return Operand(use.cell.node)
-
-
-def _assigned(context: Context, alias: cst.Name) -> Node | None:
-    value = getattr(context.tree.enclosing(alias, cst.BaseSmallStatement), "value", None)
-    return value if value and nodes.assigned_name(context.tree, value) is alias else None
 
 
 def _below(context: Context, node: Node) -> Node | None:
@@ -126,7 +123,7 @@ def _stand_in(context: Context, alias: cst.Name, value: Node, at: Node) -> cst.N
             return None
         if isinstance(tree.parent(read), cst.AugAssign | cst.Del):
             return None
-        loops = (n for n in tree.ancestors(read) if isinstance(n, cst.For | cst.While))
+        loops = (n for n in tree.ancestors(read) if isinstance(n, _REPEATING))
         end = max([end, *(tree.spot(loop).end for loop in loops if not tree.holds(loop, root))])
     scope = tree.enclosing(alias, cst.FunctionDef, cst.Module)
     names = (n for n in tree.between(scope or alias, start, end) if isinstance(n, cst.Name))
@@ -140,8 +137,8 @@ def _rebinds(context: Context, name: cst.Name, root: Node, end: int) -> bool:
     """Whether the name is bound here, and before the alias's last read has been evaluated."""
     tree, cell = context.tree, context.graph.flow.cells.get(id(name))
     if cell is None or cell.role != "bind":
-        return False
-    assignment = tree.enclosing(name, cst.Assign)
+        return isinstance(tree.parent(name), _BINDING)
+    assignment = tree.enclosing(name, cst.Assign, cst.CompFor)
     loop = tree.enclosing(name, cst.For, cst.While)
-    is_last = assignment is not None and tree.spot(assignment).end >= end
+    is_last = isinstance(assignment, cst.Assign) and tree.spot(assignment).end >= end
     return not is_last or (loop is not None and not tree.holds(loop, root))
