@@ -150,24 +150,19 @@ class Renderer:
     def _followers(self, edit: Below) -> str:
         """The rest of the node's line, then the statements. An unedited copy has the comments."""
         source, spot = self.source, self.tree.spot(edit.node)
-        lines, indent = [self._rest_of_line(spot.end)], source.indent_at(spot.start)
+        end, indent = source.line_end(spot.end), source.indent_at(spot.start)
+        lines = [self.copy(spot.end, end)]
+        self._skips[spot.end] = end
         for statement in edit.statements:
             at = self.tree.spot(statement)
             if edit.edited:
                 code = self.render(statement)
             else:
-                around = comments.around(self.tree, statement)
-                lines += [source.comments[offset] for offset in around if offset < at.start]
+                above = comments.start_with_comments(self.tree, statement)
+                lines += [source.comments[each] for each in source.comments_in(above, at.start)]
                 code = source.text[at.start : source.line_end(at.end)]
             lines.append(shift(code, source.indent_at(at.start), indent))
         return f"\n{indent}".join(lines)
-
-    def _rest_of_line(self, offset: int) -> str:
-        """The comment beside a statement, which the text after that then leaves out."""
-        end = self.source.line_end(offset)
-        rest = self.copy(offset, end)
-        self._skips[offset] = end
-        return rest
 
     def _unwrapped(self, block: Node, start: int, end: int) -> str:
         spot, source = self.tree.spot(block), self.source
@@ -200,7 +195,8 @@ class Renderer:
         pieces = []
         for spot in spots:
             if spot.node in self.index.taken:
-                pieces.append(self._rest_of_line(start))
+                above = comments.start_with_comments(self.tree, spot.node)
+                pieces.append(self.copy(start, above).rstrip())
                 self._skips[spot.end], start = self.source.line_end(spot.end), spot.end
             elif start <= spot.start and spot.end <= end:
                 code = self.render(spot.node)

@@ -55,9 +55,25 @@ def value(context: Context, name: str, cell: Cell, sites: Sites) -> Steps:
             is_opening = use.kind == "item" and use.key == 0 and not has_parts
             if not is_opening and use.kind not in _IDLE:
                 raise CannotRewrite(use.node, "the test reads a history that changes shape")
+    elif name == "messages" and not all(isinstance(each, Container) for each in real):
+        _require_text(context, cell)
     elif level := _LEVELS.get(name):
         if any(isinstance(v, Container) and options.of_dict(context, v)[level] for v in real):
             yield from _flattened(context, cell, level, real)
+
+
+def _require_text(context: Context, history: Cell) -> None:
+    """The source does not show the messages, but the test's reads may show parts or tool calls."""
+
+    def inside(cells: list[Cell]) -> list[Use]:
+        return [u for cell in cells for u in _uses(context, cell) if u.kind in _ELEMENTS]
+
+    messages = [use.result for use in inside([history]) if use.result and use.kind != "slice"]
+    for field in inside(messages):
+        parts = inside([field.result]) if field.result and field.key == "content" else []
+        is_of_a_part = any(inside([part.result]) for part in parts if part.result)
+        if is_of_a_part or field.key in ("tool_calls", "tool_call_id", "function_call"):
+            raise CannotRewrite(field.node, "the test reads a history that changes shape")
 
 
 def _has_parts(context: Context, message: Value) -> bool:

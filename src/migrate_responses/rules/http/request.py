@@ -4,7 +4,8 @@ import re
 
 import libcst as cst
 
-from migrate_responses.flow.model import Container, Outside
+from migrate_responses.flow import texts
+from migrate_responses.flow.model import Container, Outside, Value
 from migrate_responses.flow.texts import GAP
 from migrate_responses.rewrite.edits import CannotRewrite, Replace, Verbatim
 from migrate_responses.rules import clients, doubles, endpoints, options, shapes, unseen
@@ -35,6 +36,10 @@ def endpoint(context: Context, post: Post) -> Steps:
     for url in context.graph.strings(post.url.cell):
         if not url.rstrip("/").endswith(posts.PATH):
             message = "this may also post to another URL"
+            yield Problem("cannot-rewrite", post.url.node or post.node, message)
+    for value in context.graph.leaves(post.url.cell):
+        if value.node and _is_unwritten_url(context, value):
+            message = f"this may also post to {context.code(value.node)}, which has no rewrite"
             yield Problem("cannot-rewrite", post.url.node or post.node, message)
     yield from (Then(_path, string) for string in post.urls)
 
@@ -95,6 +100,16 @@ def _urls(context: Context, post: Post) -> list[str]:
     return [
         url for option in _addresses(context, post) for url in context.graph.strings(option.cell)
     ]
+
+
+def _is_unwritten_url(context: Context, value: Value) -> bool:
+    """Whether a function or `%` makes the chat URL, so that no edit of a string reaches it."""
+    node = value.node
+    is_percent = isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Modulo)
+    urls = (
+        texts.made(value, context.graph.strings) if is_percent or isinstance(node, cst.Call) else ()
+    )
+    return any(url.rstrip("/").endswith(posts.PATH) for url in urls)
 
 
 def _path(context: Context, string: Node) -> Steps:

@@ -5,28 +5,23 @@ Under `--allow split-readers` those lines move into each branch, so that each re
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import dropwhile, islice, takewhile
 
 import libcst as cst
 
 from migrate_responses.documents import CELL_END
 from migrate_responses.flow import paths
 from migrate_responses.flow.model import Cell
-from migrate_responses.rewrite.edits import Below
+from migrate_responses.rewrite.edits import Below, text
 from migrate_responses.rules import annotations, clients, doubles, keeping
 from migrate_responses.rules.context import Context, remembered
-from migrate_responses.rules.results import kinds
+from migrate_responses.rules.results import aliases, kinds, plain_reads
 from migrate_responses.rules.sites import Site
 from migrate_responses.rules.steps import Problem, Skip, Steps
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 FLAG = "--allow split-readers"
-# The fields that hold no further part of a result.
-_LEAVES = (
-    "content", "refusal", "parsed", "finish_reason", "id", "model",
-    "prompt_tokens", "completion_tokens", "total_tokens",
-)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -35,11 +30,12 @@ class Split:
     readers: tuple[Node, ...]
     branches: tuple[tuple[Node, bool], ...]  # the last statement of each, and whether it migrates
     bindings: tuple[Cell, ...]  # of the name, in the branches that migrate
+    is_typed: bool  # a type checker knows the name as a chat result from a branch that stays
 
 
 def around(context: Context, part: Node) -> Split | None:
     """The split that takes this read of a result, or of a part of one, into the branches."""
-    tree, read = context.tree, _root(part)
+    tree, read = context.tree, plain_reads.root_of(part)
     if not isinstance(read, cst.Name) or len(paths.bindings(context.graph, read)) < 2:
         return None
     statement = nodes.statement_of(tree, read)
@@ -55,15 +51,36 @@ def apply(context: Context, split: Split) -> Steps:
     message = f"`{split.name}` may also be the result of another branch, which keeps its shape"
     yield Problem("mixed-reader", split.readers[0], message, FLAG)
     yield from (Below(last, split.readers, migrates) for last, migrates in split.branches)
+    yield from _renamed(context, split) if split.is_typed else ()
 
 
-@remembered
+def _renamed(context: Context, split: Split) -> Steps:
+    """The branches that migrate get a name of their own, if nothing else reads their result."""
+    tree, graph = context.tree, context.graph
+    targets = [cell.node for cell in split.bindings if cell.node]
+    reads = dict.fromkeys(read for target in targets for read in paths.reads(graph, target))
+    blocks = [tree.parent(last) or last for last, migrates in split.branches if migrates]
+    earlier = [read for read in reads if nodes.statement_of(tree, read) not in split.readers]
+    is_local = all(
+        any(tree.holds(block, read) for block in blocks)
+        and set(paths.bindings(graph, read)) <= set(split.bindings)
+        for read in earlier
+    )
+    values = (value for cell in split.bindings for value in context.present(cell))
+    slots = (cell for value in values for cell in graph.cells(value) if cell.role == "heap")
+    if is_local and not any(cell.targets or cell.uses for cell in slots):
+        name = aliases.free_name(context, split.readers[0], "response", "result", "reply")
+        yield from (text(node, name) for node in (*targets, *reads))
+
+
 @remembered
 def _below(context: Context, choice: cst.If, name: str) -> Split | None:
     blocks, readers = list(_blocks(choice)), tuple(_readers(context, choice, name))
     if not readers or not all(isinstance(block, cst.IndentedBlock) for block in blocks):
         return None
-    reaching = paths.bindings(context.graph, next(_reads(context, readers[0], name)))
+    if _is_followed_by_another(context, readers[-1]):
+        return None
+    reaching = paths.bindings(context.graph, next(plain_reads.reads(context, readers[0], name)))
     branches: list[tuple[Node, bool]] = []
     moving: list[Cell] = []
     staying: list[Cell] = []
@@ -72,7 +89,7 @@ def _below(context: Context, choice: cst.If, name: str) -> Split | None:
             return None
         own = [cell for cell in reaching if cell.node and context.tree.holds(block, cell.node)]
         sites = (site for cell in own for site in kinds.sources(context, cell, "result").sites)
-        migrates = not all(_is_skipped(context, site) for site in sites)
+        migrates = not all(_skipped_for(context, site) for site in sites)
         branches.append((block.body[-1], migrates))
         (moving if migrates else staying).extend(own)
     others = [kinds.sources(context, cell, "result") for cell in staying]
@@ -80,17 +97,34 @@ def _below(context: Context, choice: cst.If, name: str) -> Split | None:
     is_whole = len(moving) + len(staying) == len(reaching)
     if not is_needed or not is_whole or any(_is_tied(context, cell) for cell in staying):
         return None
-    return Split(name, readers, tuple(branches), tuple(moving))
+    reasons = (_skipped_for(context, site) for other in others for site in other.sites)
+    is_typed = any(reason != "other-sdk" for reason in reasons) and _is_checked(context, choice)
+    return Split(name, readers, tuple(branches), tuple(moving), is_typed)
+
+
+def _is_checked(context: Context, node: Node) -> bool:
+    """Whether mypy looks at this code: it skips a function without annotations."""
+    function = context.tree.enclosing(node, cst.FunctionDef)
+    if function is None:
+        return True
+    return bool(function.returns or any(context.tree.within(function.params, cst.Annotation)))
+
+
+def _is_followed_by_another(context: Context, last: Node) -> bool:
+    """Whether the next line reads a second result, which only a second run would get to."""
+    tree, line = context.tree, next(_after(context, last), None)
+    reads = tree.within(line, cst.Attribute) if isinstance(line, cst.SimpleStatementLine) else ()
+    owners = (read.value for read in reads if read.attr.value in ("choices", "usage"))
+    return any(len(paths.bindings(context.graph, owner)) > 1 for owner in owners)
 
 
 def _statements(block: Node | None) -> Sequence[Node]:
     return block.body if isinstance(block, cst.IndentedBlock | cst.Module) else ()
 
 
-def _root(part: Node) -> Node:
-    while isinstance(part, cst.Attribute | cst.Subscript):
-        part = part.value
-    return part
+def _after(context: Context, statement: Node) -> Iterator[Node]:
+    siblings = _statements(context.tree.parent(statement))
+    return islice(dropwhile(lambda each: each is not statement, siblings), 1, None)
 
 
 def _blocks(choice: cst.If) -> Iterator[cst.BaseSuite | None]:
@@ -114,9 +148,9 @@ def _surely_binds(context: Context, block: Node | None, name: str) -> bool:
     return False
 
 
-def _is_skipped(context: Context, site: Site) -> bool:
-    rules = (keeping.kept, clients.client)
-    return any(isinstance(step, Skip) for rule in rules for step in rule(context, site))
+def _skipped_for(context: Context, site: Site) -> str | None:
+    steps = (step for rule in (keeping.kept, clients.client) for step in rule(context, site))
+    return next((step.problem.code for step in steps if isinstance(step, Skip)), None)
 
 
 def _is_tied(context: Context, binding: Cell) -> bool:
@@ -127,66 +161,17 @@ def _is_tied(context: Context, binding: Cell) -> bool:
 
 
 def _readers(context: Context, choice: cst.If, name: str) -> Iterator[Node]:
-    """The statements directly below the `if` that do nothing but read fields of the name.
-
-    No other rule edits such a statement, so a branch that stays can take it as it is.
-    """
+    """The statements directly below the `if` that do nothing but read fields of the name."""
     tree = context.tree
     source, start = tree.source(choice), tree.spot(choice).end
-    for line in (
-        each for each in _statements(tree.parent(choice)) if tree.spot(each).start > start
-    ):
+    for line in _after(context, choice):
         if CELL_END in source.text[start : tree.spot(line).start]:
             return
         if not isinstance(line, cst.SimpleStatementLine) or len(line.body) > 1:
             return
-        if not _only_reads(context, line.body[0], name) or not any(_reads(context, line, name)):
+        is_reader = any(plain_reads.reads(context, line, name))
+        if not is_reader or not plain_reads.only_reads(context, line.body[0], name):
             return
         yield line
         if any(nodes.dotted(each.target) == name for each in tree.within(line, cst.AssignTarget)):
             return
-
-
-def _reads(context: Context, statement: Node, name: str) -> Iterator[cst.Name]:
-    cells = context.graph.flow.cells
-    named = (node for node in context.tree.within(statement, cst.Name) if node.value == name)
-    return (node for node in named if id(node) in cells and cells[id(node)].role == "read")
-
-
-def _only_reads(context: Context, statement: Node, name: str) -> bool:
-    value = getattr(statement, "value", None)
-    if isinstance(statement, cst.Assign | cst.AugAssign):
-        targets = getattr(statement, "targets", [statement])
-        if not all(nodes.dotted(each.target) for each in targets):
-            return False
-    elif isinstance(statement, cst.Expr):
-        if context.graph.cell(statement.value).uses:  # a notebook displays it
-            return False
-    elif not isinstance(statement, cst.Return):
-        return False
-    if isinstance(value, cst.Tuple):
-        return all(_is_text(each.value, name) for each in value.elements)
-    if isinstance(value, cst.Call) and not _is_text(value, name) and nodes.dotted(value.func):
-        is_of_result = any(_reads(context, value.func, name))
-        return not is_of_result and all(_is_argument(each, name) for each in value.args)
-    return value is not None and _is_text(value, name)
-
-
-def _is_argument(argument: cst.Arg, name: str) -> bool:
-    return not argument.keyword and not argument.star and _is_text(argument.value, name)
-
-
-def _is_text(node: Node, name: str) -> bool:
-    """Whether this is a field of the result, a string, or made of those alone."""
-    if isinstance(node, cst.Call):
-        owner = node.func.value if isinstance(node.func, cst.Attribute) else None
-        is_method = owner is not None and _is_text(owner, name)
-        return is_method and all(nodes.is_literal(each.value) for each in node.args)
-    if isinstance(node, cst.BooleanOperation | cst.BinaryOperation):
-        return _is_text(node.left, name) and _is_text(node.right, name)
-    if isinstance(node, cst.FormattedString):
-        parts = (part for part in node.parts if isinstance(part, cst.FormattedStringExpression))
-        return all(_is_text(part.expression, name) for part in parts)
-    if isinstance(node, cst.Attribute) and node.attr.value in _LEAVES:
-        return nodes.dotted(_root(node)) == name
-    return nodes.string(node) is not None
