@@ -95,6 +95,46 @@ def test_a_host_in_the_source_is_no_custom_endpoint(url):
     assert found == {("other-host", "--allow-host gateway.example")}
 
 
+def test_a_host_is_known_though_its_port_is_not():
+    client = 'OpenAI(base_url=f"http://localhost:{input()}/v1")'
+    assert blockers(client=client) == {("other-host", "--allow-host localhost")}
+
+
+FACTORY = f"""\
+def make(provider):
+    if provider == "openai":
+        return OpenAI()
+    return OpenAI(base_url="{URL}")
+"""
+
+
+def test_a_client_that_no_argument_selects_does_not_count():
+    assert blockers(FACTORY, 'make("openai")') == set()
+
+
+def test_a_client_that_a_constant_of_the_module_could_select_counts():
+    found = blockers(f'PROVIDER = "openai"\n{FACTORY}', "make(PROVIDER)")
+    assert found == {("other-host", "--allow-host gateway.example")}
+
+
+def test_a_deployment_and_a_model_from_one_argument_pass():
+    main = f"""\
+import sys
+from openai import AzureOpenAI
+
+class Bot:
+    def __init__(self, name):
+        self.client = {AZURE.format("name")}
+        self.model = name
+
+    def ask(self):
+        return self.client.chat.completions.create(model=self.model, messages=[]).id
+
+print(Bot(sys.argv[1]).ask(), Bot("small").ask())
+"""
+    assert migrate({"main.py": main}).report["summary"]["rewritten"] == 1
+
+
 def test_a_model_is_followed_through_methods():
     model = 'os.getenv("MODEL", "O1-mini ").strip().lower()'
     assert blockers(model=model) == {("chat-only-model", None)}
@@ -107,6 +147,7 @@ def test_an_old_azure_version_is_followed_through_methods():
 
 
 AZURE = 'AzureOpenAI(api_version="2025-04-01-preview", azure_deployment={})'
+NAMED = "class Named:\n    def __init__(self, x):\n        self.name = f'd-{x}'"
 NEED = "def need(name):\n    return os.environ[name]"
 SWITCH = 'NAME = "a"\ndef switch():\n    global NAME\n    NAME = "b"\ndef now():\n    return NAME'
 
@@ -143,6 +184,10 @@ def test_a_deployment_that_is_the_model_passes(setup, deployment, model):
         ('ALL = [os.getenv("A")]\nALL.append(ALL[0] + "-2")', "ALL[0]", "ALL[-1]"),
         ("import json\nc = json.loads('1')\nd = c['d']\nc = json.loads('2')", "d", "c['d']"),
         (f"{SWITCH}\nfirst = now()\nswitch()", "first", "now()"),
+        ("ALL = [name.strip() for name in input().split()]", "ALL[0]", "ALL[1]"),
+        (f"{NAMED}\na, b = Named('a'), Named('b')", "a.name", "b.name"),
+        (f"{NAMED}\na = Named('a')\nfirst = a.name\na.name = 'b'", "first", "a.name"),
+        ("def row(x):\n    return {'d': x}\na = row('a')\nb = row('b')", "a['d']", "b['d']"),
         ("", "input()", "input()"),
         ("def ask():\n    return input()", "ask()", "ask()"),
     ],

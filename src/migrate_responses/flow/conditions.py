@@ -64,6 +64,12 @@ def _is_passed_if_false(tree: Tree, statement: cst.If | cst.While) -> bool:
     return nodes.ends_in_a_jump(statement.body)
 
 
+def _is_switch(tree: Tree, value: Constant) -> bool:
+    """A named constant of a module or a class is there to be changed."""
+    name = nodes.assigned_name(tree, value.node) if value.node else None
+    return name is not None and tree.enclosing(name, cst.FunctionDef) is None
+
+
 def _outcomes(graph: Graph, test: Node) -> set[bool] | None:
     """What the test can come to, if constants decide it. A partial graph may know of none yet."""
     compared = nodes.comparison(graph.tree, test.left) if isinstance(test, cst.Comparison) else None
@@ -71,8 +77,12 @@ def _outcomes(graph: Graph, test: Node) -> set[bool] | None:
     if not isinstance(subject, cst.Name) or nodes.is_literal(subject):
         return None
     is_parameter = all(isinstance(c.node, cst.Param) for c in paths.bindings(graph, subject))
-    values = graph.origins(subject) if is_parameter else []  # a module's constant is a switch
-    known = [value.value for value in values if isinstance(value, Constant)]
+    values = graph.origins(subject) if is_parameter else []
+    known = [
+        value.value
+        for value in values
+        if isinstance(value, Constant) and not _is_switch(graph.tree, value)
+    ]
     if not (values or (is_parameter and graph.loader.is_partial)) or len(known) < len(values):
         return None
     results = {bool(value) for value in known} if subject is test else None

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import libcst as cst
 
 from migrate_responses.flow.graph import Graph
-from migrate_responses.flow.model import Cell, Outside
+from migrate_responses.flow.model import Cell, Constant, Container, Module, Outside, Value
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -26,17 +26,33 @@ def _identity(graph: Graph, cell: Cell, depth: int, is_called: bool) -> Hashable
     """
     graph.origins(cell)
     seen = {cell}
-    while not isinstance(cell.node, cst.Call) and len(sources := _sources(cell)) == 1:
-        if sources[0] in seen or sources[0].values.keys() != cell.values.keys():
+    while len(sources := _sources(cell)) == 1 and _is_copy(graph, cell, sources[0]):
+        if sources[0] in seen:
             break
         seen.add(cell := sources[0])
-    if cell.role == "heap" and len(_sources(cell)) > 1:
+    slots = [source for source in _sources(cell) if source.owner and not _is_list(source.owner)]
+    if any(each.role == "heap" and len(_sources(each)) > 1 for each in (cell, *slots)):
         return object()  # it may be set again between the two reads
-    if cell.role == "value" and isinstance(cell.node, cst.BaseExpression):
+    if cell.role == "value" and cell.node and graph.flow.cells.get(id(cell.node)) is cell:
         found = _expression(graph, cell.node, depth + 1, is_called) if depth < _DEEPEST else None
         return found or (object() if is_called else cell)
     paths = {value.path if isinstance(value, Outside) else None for value in cell.values}
     return paths.pop() if len(paths) == 1 and None not in paths else cell
+
+
+def _is_copy(graph: Graph, cell: Cell, source: Cell) -> bool:
+    """One slot stands for that of every instance, and for all the elements of a list."""
+    if isinstance(cell.node, cst.Call) or source.values.keys() != cell.values.keys():
+        return False
+    is_fixed = len(cell.values) == 1 and all(isinstance(value, Constant) for value in cell.values)
+    if is_fixed or cell.maker is None:
+        return True
+    owner = cell.maker.cell
+    return owner in graph.flow.receivers or all(isinstance(each, Module) for each in owner.values)
+
+
+def _is_list(value: Value) -> bool:
+    return isinstance(value, Container) and not value.keyed
 
 
 def _sources(cell: Cell) -> list[Cell]:

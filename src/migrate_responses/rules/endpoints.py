@@ -22,7 +22,6 @@ OPENAI = Host(None)
 _CONFIGURED = Host("the configured endpoint")
 _URL = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/:?#]*)[^/]*(.*)", re.DOTALL)
 _VERSION = re.compile(r"\d{4}-\d\d-\d\d")
-_HOST = re.compile(r"\w+://[\w.:@%[\]-]+(?:[/?#]|$)|(?:localhost|[\w-]+(?:\.[\w-]+)+)(?:[:/]|$)")
 
 
 def endpoint(context: Context, client: Node, options: Options, is_azure: bool) -> Steps:
@@ -78,7 +77,7 @@ def base_url(context: Context, option: Option, is_azure: bool = False) -> Steps:
             yield OPENAI
         elif path.rstrip("/").endswith("/openai/v1") and (azure or GAP in host):
             yield from (Host("your Azure resource"), Floor("1.108.1"))
-        elif GAP in host or not _HOST.match(url.strip()):  # a placeholder stands for a setting
+        elif GAP in host or not _is_a_host(host, url):  # a placeholder stands for a setting
             message = f"the base URL is set by configuration: {context.code(option.node)}"
             yield from (Problem("custom-endpoint", option.node, message, CUSTOM), _CONFIGURED)
         elif facts.serves is not False and _is_fallback(context, option, host):
@@ -149,6 +148,11 @@ def _split(url: str) -> tuple[str, str]:
     found = _URL.fullmatch(url.strip())
     assert found is not None
     return found[1].lower(), found[2]
+
+
+def _is_a_host(host: str, url: str) -> bool:
+    is_word = re.fullmatch(r"[\w.[-]+", host) is not None
+    return is_word and ("://" in url or "." in host or host == "localhost")
 
 
 def _other_host(node: Node, host: str) -> Problem:
