@@ -35,7 +35,8 @@ def place(project: Project, source: str) -> Placement:
         return Placement(folder, "")
     if b"streamlit" in project.read(source) and (home := _app_folder(project, source)) is not None:
         return Placement(home, "")
-    return _as_a_plugin(project, source) or _by_imports(project, source)
+    usual, loaded = _by_imports(project, source), _as_a_plugin(project, source)
+    return loaded if loaded and loaded.folder != usual.folder else usual
 
 
 def _as_a_plugin(project: Project, source: str) -> Placement | None:

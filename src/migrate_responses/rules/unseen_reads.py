@@ -1,12 +1,12 @@
 """How one unseen value is read from another, alike for `x["key"]` and `x.get("key")`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import libcst as cst
 
 from migrate_responses.flow.model import Cell, Computed, Instance, Outside, Use, Value
-from migrate_responses.rules.context import Context
+from migrate_responses.rules.context import Context, remembered
 from migrate_responses.syntax import nodes
 
 _DEEPEST = 3  # fields within fields
@@ -22,13 +22,8 @@ ELEMENT, COPY = Read("element"), Read("copy")
 
 def origins(context: Context, value: Value) -> Iterator[tuple[Value, Read]]:
     """The values that this one is read from, and how."""
-    node, found = value.node, list[tuple[Cell, Read]]()
-    if isinstance(value, Computed) and isinstance(node, cst.BinaryOperation):
-        found = [(context.graph.cell(side), COPY) for side in (node.left, node.right)]
-    elif isinstance(value, Outside) and value.use and (read := _read(value.use)):
-        method = value.use.cell.maker if value.use.kind == "call" else None
-        found = [((method or value.use).cell, read)]
-    return ((owner, read) for cell, read in found for owner in context.present(cell))
+    made = _made_by(context, value)
+    return ((owner, read) for cell, read in made for owner in context.present(cell))
 
 
 def originals(context: Context, value: Value) -> list[Value]:
@@ -42,29 +37,49 @@ def originals(context: Context, value: Value) -> list[Value]:
     return [each for each in found if isinstance(each, Outside | Instance)]
 
 
-def parts(context: Context, owner: Value, wanted: Read) -> Iterator[Value]:
-    """What each such read of the value gives."""
-    for use in context.graph.uses(owner):
-        calls = use.result.uses if use.kind == "attribute" and use.result else ()
-        for each in (use, *(call for call in calls if call.kind == "call")):
-            yield from context.graph.results(each) if _read(each) == wanted else ()
-
-
 def uses(context: Context, value: Value) -> list[Use]:
     """The uses of the value, also where the same field of the same object is read again."""
-    return [use for same in _aliases(context, value, _DEEPEST) for use in context.graph.uses(same)]
+    return _uses(context, _aliases(context, value, _DEEPEST))
 
 
 def elements(context: Context, value: Value) -> list[Value]:
-    return [e for same in _aliases(context, value, _DEEPEST) for e in parts(context, same, ELEMENT)]
+    return _parts(context, _aliases(context, value, _DEEPEST), ELEMENT)
 
 
-def _aliases(context: Context, value: Value, depth: int) -> dict[Value, None]:
-    found = {value: None}
-    for owner, read in origins(context, value) if depth else ():
-        for same in _aliases(context, owner, depth - 1) if read.name else ():
-            found.update(dict.fromkeys(parts(context, same, read)))
-    return found
+def _aliases(context: Context, value: Value, depth: int) -> list[Value]:
+    fields = [(cell, read) for cell, read in _made_by(context, value) if read.name and depth]
+    return [value, *(same for field in fields for same in _reread(context, *field, depth - 1))]
+
+
+@remembered
+def _reread(context: Context, cell: Cell, read: Read, depth: int) -> list[Value]:
+    owners = (same for value in context.present(cell) for same in _aliases(context, value, depth))
+    return _parts(context, owners, read)
+
+
+def _parts(context: Context, owners: Iterable[Value], wanted: Read) -> list[Value]:
+    """What each such read of these values gives."""
+    found: list[Value] = []
+    for use in _uses(context, owners):
+        calls = use.result.uses if use.kind == "attribute" and use.result else ()
+        for each in (use, *(call for call in calls if call.kind == "call")):
+            found += context.graph.results(each) if _read(each) == wanted else ()
+    return list(dict.fromkeys(found))
+
+
+def _uses(context: Context, values: Iterable[Value]) -> list[Use]:
+    cells = (cell for value in dict.fromkeys(values) for cell in context.graph.cells(value))
+    return [use for cell in dict.fromkeys(cells) for use in cell.uses]
+
+
+def _made_by(context: Context, value: Value) -> list[tuple[Cell, Read]]:
+    node = value.node
+    if isinstance(value, Computed) and isinstance(node, cst.BinaryOperation):
+        return [(context.graph.cell(side), COPY) for side in (node.left, node.right)]
+    if isinstance(value, Outside) and value.use and (read := _read(value.use)):
+        method = value.use.cell.maker if value.use.kind == "call" else None
+        return [((method or value.use).cell, read)]
+    return []
 
 
 def _read(use: Use) -> Read | None:
