@@ -65,6 +65,7 @@ def _loaders(project: Project) -> list[str]:
     return sorted({path for path in found if path.endswith(".py") and not _TOOLING.search(path)})
 
 
+@lru_cache(maxsize=256)
 def _by_imports(project: Project, source: str) -> Placement:
     (folder, name), data = posixpath.split(source), project.read(source)
     top = _top_package(project, folder)

@@ -90,7 +90,7 @@ def guess_receivers(flow: Flow, use: Use) -> None:
     """`x.name(...)`, where x came from nowhere, may call any method of that name that fits."""
     assert use.result is not None
     methods = flow.once(("methods", use.key), partial(Cell, use.node))
-    calls = [other.call for other in use.result.uses if other.call]
+    calls = use.calls
 
     def guess(value: Value) -> None:
         if isinstance(value, Function) and value.owner and use.result:

@@ -1,6 +1,7 @@
 """The tests that guard a piece of code, and the code that constants rule out."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import libcst as cst
 
@@ -11,23 +12,20 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node, Tree
 
 
-def on_the_way(tree: Tree, node: Node) -> Iterator[tuple[Node, bool]]:
+def on_the_way(graph: Graph, node: Node) -> Iterator[tuple[Node, bool]]:
     """The tests that lead to the node, less any `not`, each with its result."""
-    for outer in tree.ancestors(node):
+    for outer in graph.tree.ancestors(node):
         if isinstance(outer, cst.If | cst.IfExp) and node is not outer.test:
             yield _plain(outer.test, node is outer.body)
         elif isinstance(outer, cst.IndentedBlock | cst.Module):
-            for earlier in outer.body:
-                if earlier is node:
-                    break
-                if isinstance(earlier, cst.If | cst.While) and _is_passed_if_false(tree, earlier):
-                    yield _plain(earlier.test, False)
+            tests, above = graph.flow.once(("exits", outer), partial(_exits, graph.tree, outer))
+            yield from tests[: above.get(node)]
         node = outer
 
 
 def is_dead(graph: Graph, node: Node) -> bool:
     """Whether the node is in a branch that constants alone rule out."""
-    tests = ((_outcomes(graph, test), holds) for test, holds in on_the_way(graph.tree, node))
+    tests = ((_outcomes(graph, test), holds) for test, holds in on_the_way(graph, node))
     return any(outcomes is not None and holds not in outcomes for outcomes, holds in tests)
 
 
@@ -38,6 +36,19 @@ def cut_off(graph: Graph, value: Value) -> frozenset[Cell]:
     dead = {cell for cell in returned if cell.node and is_dead(graph, cell.node)}
     beyond = _onward(value, dead, set())
     return frozenset(beyond - _onward(value, (c for c in cells if c not in beyond), dead))
+
+
+def _exits(
+    tree: Tree, block: cst.IndentedBlock | cst.Module
+) -> tuple[list[tuple[Node, bool]], dict[Node, int]]:
+    """The tests that the block is left on, and how many of them stand above each statement."""
+    tests: list[tuple[Node, bool]] = []
+    above: dict[Node, int] = {}
+    for statement in block.body:
+        above[statement] = len(tests)
+        if isinstance(statement, cst.If | cst.While) and _is_passed_if_false(tree, statement):
+            tests.append(_plain(statement.test, False))
+    return tests, above
 
 
 def _plain(test: Node, holds: bool) -> tuple[Node, bool]:

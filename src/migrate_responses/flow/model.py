@@ -98,6 +98,11 @@ class Use:
     def key_node(self) -> Node | None:
         return self.key_cell.node if self.key_cell else None
 
+    @property
+    def calls(self) -> list[Call]:
+        """The calls that what this reads, such as a method, takes part in."""
+        return [use.call for use in self.result.uses if use.call] if self.result else []
+
 
 class Value:
     def __init__(self, node: Node | None) -> None:

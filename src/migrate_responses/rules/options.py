@@ -177,8 +177,8 @@ def written_into(context: Context, unseen: Value) -> list[Option]:
         key = key_of(use) if use.kind == "set-item" else None
         if isinstance(key, str) and use.given:
             found.append(Option(key, use.given, use.node, context.tree, home))
-        elif use.kind == "attribute" and use.key in ("update", "setdefault") and use.result:
-            for call in (each.call for each in use.result.uses if each.call):
+        elif use.kind == "attribute" and use.key in ("update", "setdefault"):
+            for call in use.calls:
                 found += _added_by(context, call, str(use.key), home)
     return found
 

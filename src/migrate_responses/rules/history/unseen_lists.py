@@ -38,9 +38,8 @@ def _list(context: Context, value: Value) -> Steps:
         for use in unseen_reads.uses(context, original):
             if use.kind == "set-item" and use.given and not isinstance(use.key, str):
                 yield from _added(context, use.given, use.node)
-            elif use.kind == "attribute" and use.key in _ADDERS and use.result:
-                calls = (each.call for each in use.result.uses if each.call)
-                for call in (call for call in calls if call.positional):
+            elif use.kind == "attribute" and use.key in _ADDERS:
+                for call in (call for call in use.calls if call.positional):
                     yield from _added(context, call.positional[-1].cell, call.node)
 
 

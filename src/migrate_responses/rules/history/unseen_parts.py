@@ -3,10 +3,13 @@
 from migrate_responses.flow.model import Container, Outside, Value, call_of
 from migrate_responses.flow.texts import GAP
 from migrate_responses.rewrite.edits import Wrap
+from migrate_responses.rules import unseen_reads
 from migrate_responses.rules.context import Context
 from migrate_responses.rules.options import Option
 from migrate_responses.rules.request import flatten
 from migrate_responses.rules.steps import Floor, Problem, Steps
+
+_CONTENT = unseen_reads.Read("attribute", "content")
 
 
 def from_json(context: Context, option: Option) -> Steps:
@@ -31,7 +34,7 @@ def _given(context: Context, value: Value, function: str) -> list[Value]:
 def from_mcp(context: Context, option: Option, roles: set[str]) -> Steps:
     """The result of an MCP client's `call_tool` holds parts in chat's shape."""
     values = context.present(option.cell)
-    fields = [_read(context, value, "content") for value in values]
+    fields = [_owners_of_content(context, value) for value in values]
     are_parts = [any(_is_mcp_result(context, owner) for owner in each) for each in fields]
     if are_parts and all(are_parts) and option.home and not roles & {"assistant", GAP}:
         yield Floor("2.0.0")
@@ -44,10 +47,8 @@ def from_mcp(context: Context, option: Option, roles: set[str]) -> Steps:
         yield Problem("unseen-messages", option.node, message)
 
 
-def _read(context: Context, value: Value, name: str) -> list[Value]:
-    """The objects from whose attribute of this name an unseen value was read."""
-    use = value.use if isinstance(value, Outside) else None
-    return context.present(use.cell) if use and (use.kind, use.key) == ("attribute", name) else []
+def _owners_of_content(context: Context, value: Value) -> list[Value]:
+    return [owner for owner, read in unseen_reads.origins(context, value) if read == _CONTENT]
 
 
 def _is_mcp_result(context: Context, value: Value) -> bool:

@@ -1,6 +1,7 @@
 """Lift a nested dict's items into the dict around it, as tools, formats and parts need."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 import libcst as cst
 
@@ -52,9 +53,7 @@ def flatten(context: Context, nested: Option, defaults: Defaults, what: str) -> 
     for value in values:
         if not is_complete(context, value, nested.value):
             raise CannotRewrite(nested.node, f"`{nested.name}` is filled in after {what} is made")
-    for option in (option for fields in inner for option in fields["strict"]):
-        if context.may_be_absent(option.cell) and "strict" in defaults:
-            yield from options.or_else(context, option, defaults["strict"])
+    yield from _unset_to_default(context, chain(*inner), defaults)
     certain = len(inner) == len(values)
     missing = {
         k: v for k, v in defaults.items() if not (certain and all(_has(f, k) for f in inner))
@@ -92,14 +91,17 @@ def add_defaults(context: Context, fields: Options, defaults: Defaults) -> Steps
     if not written:
         raise CannotRewrite(made or fields.dicts[0].entries[0].node, "this is not a plain dict")
     for key, value in defaults.items():
-        present = [option for option in written if option.name == key]
-        if not present:
+        if not any(option.name == key for option in written):
             spread = next(context.tree.within(written[0].holder, cst.StarredDictElement), None)
             is_own = spread is not None and context.tree.parent(spread) is made
             yield Append(written[0].holder, written[0].like(key, value), spread if is_own else None)
-        for option in present:
-            if value != "None" and context.may_be_absent(option.cell):
-                yield from options.or_else(context, option, value)
+    yield from _unset_to_default(context, written, defaults)
+
+
+def _unset_to_default(context: Context, given: Iterable[Option], defaults: Defaults) -> Steps:
+    for option in given:
+        if defaults.get(option.name, "None") != "None" and context.may_be_absent(option.cell):
+            yield from options.or_else(context, option, defaults[option.name])
 
 
 def unseen_keys(

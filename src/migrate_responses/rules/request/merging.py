@@ -6,7 +6,7 @@ import libcst as cst
 
 from migrate_responses.rewrite.edits import CannotRewrite, Comments, Items, Piece, Wrap
 from migrate_responses.rules import adapting
-from migrate_responses.rules.context import Context
+from migrate_responses.rules.context import Context, remembered
 from migrate_responses.rules.options import Option
 from migrate_responses.rules.request.keys import SYNONYMS
 from migrate_responses.rules.sites import Request
@@ -20,6 +20,7 @@ def spreads(request: Request) -> list[Node | None]:
     return [argument.node for argument in request.call.arguments if argument.star == "**"]
 
 
+@remembered
 def overlapping(context: Context, request: Request) -> list[Option]:
     """The call's own keywords whose new name one of the spread options may get too."""
     options = request.options

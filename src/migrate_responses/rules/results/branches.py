@@ -15,7 +15,7 @@ from migrate_responses.syntax.tree import Node
 def rules_out(context: Context, read: Use, field: str) -> bool:
     """Whether the message is read only once a test has found this field of it empty."""
     scope = context.tree.enclosing(read.node, cst.FunctionDef, cst.Lambda)
-    passed = conditions.on_the_way(context.tree, read.node)
+    passed = conditions.on_the_way(context.graph, read.node)
     tests = (each for each in passed if not scope or context.tree.holds(scope, each[0]))
     empty = (subject for test, holds in tests for subject in _found_empty(context, test, holds))
     return any(_is_field_of(context, subject, field, read) for subject in empty)

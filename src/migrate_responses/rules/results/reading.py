@@ -124,12 +124,8 @@ def called(shape: Shape) -> Reader:
     return reader
 
 
-def renames(kind: Kind, name: str, shape: Shape | None = None) -> Reader:
-    def reader(context: Context, use: Use) -> Steps:
-        yield from rename(context, use, kind, name)
-        yield from follow(context, use, shape) if shape else ()
-
-    return reader
+def renames(kind: Kind, name: str) -> Reader:
+    return lambda context, use: rename(context, use, kind, name)
 
 
 def rename(context: Context, use: Use, kind: Kind, name: str) -> Steps:
@@ -216,7 +212,7 @@ def _checks(context: Context, use: Use) -> Iterator[tuple[cst.Call, bool]]:
     """The tests such as `isinstance(x, ...)` on the way to a use of `x`, with their results."""
     subject = use.cell.node
     if subject and not use.nested and nodes.dotted(subject):
-        for test, holds in conditions.on_the_way(context.tree, use.node):
+        for test, holds in conditions.on_the_way(context.graph, use.node):
             if isinstance(test, cst.Call) and len(test.args) == 2:
                 if paths.is_same(context.graph, test.args[0].value, subject):
                     yield test, holds

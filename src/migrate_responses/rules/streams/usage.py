@@ -1,5 +1,7 @@
 """A chat stream ends with its usage only on request. The generator must know if it was made."""
 
+from collections.abc import Iterator
+
 import libcst as cst
 
 from migrate_responses.flow import conditions
@@ -19,19 +21,17 @@ _FIX = 'Pass `stream_options={"include_usage": True}` with every stream that is 
 
 def is_asked(context: Context, found: Sources) -> bool:
     """Whether the chat stream may have ended in a chunk with the usage and no choices."""
-    given = (o for site in found.sites for r in site.requests for o in r.options["stream_options"])
-    values = (value for option in given for value in context.present(option.cell))
-    return any(getattr(flag, "value", True) for value in values for flag in _flags(context, value))
+    flags = (flag for value in _given(context, found) for flag in _flags(context, value))
+    return any(getattr(flag, "value", True) for flag in flags)
 
 
 def of_chunk(context: Context, use: Use) -> Steps:
     found = kinds.sources(context, use.cell, "chunk")
-    requests = [request for site in found.sites for request in site.requests]
     if is_asked(context, found):
+        requests = (request for site in found.sites for request in site.requests)
         is_known = all(_always_asks(context, request) for request in requests)
     else:
-        given = (option for request in requests for option in request.options["stream_options"])
-        values = (value for option in given for value in context.present(option.cell))
+        values = _given(context, found)
         is_known = not found.is_open() and all(isinstance(value, Container) for value in values)
     if not is_known:
         yield _unasked(use)
@@ -50,6 +50,12 @@ def of_result(context: Context, use: Use) -> Steps:
 def _unasked(use: Use) -> Problem:
     message = "the stream is not always asked for its usage, which Responses always sends"
     return Problem("unsupported-read", use.node, message, fix=_FIX, final=True)
+
+
+def _given(context: Context, found: Sources) -> Iterator[Value]:
+    """The values of `stream_options`."""
+    given = (o for site in found.sites for r in site.requests for o in r.options["stream_options"])
+    return (value for option in given for value in context.present(option.cell))
 
 
 def _flags(context: Context, value: Value) -> list[Value]:
@@ -81,10 +87,10 @@ def _comes_with(context: Context, request: Request, asking: Option, stream: Opti
         holders = {option.holder for option in request.options["stream_options"]}
         if not function or not holders.issuperset(call.node for call in function.calls):
             return False
-    shared = {*conditions.on_the_way(tree, stream.node)}
-    shared.update(conditions.on_the_way(tree, request.call.node))
+    shared = {*conditions.on_the_way(context.graph, stream.node)}
+    shared.update(conditions.on_the_way(context.graph, request.call.node))
     made: list[Node] = [asking.node, *(value.node for value in values if value.node)]
-    tests = {test for node in made for test in conditions.on_the_way(tree, node)} - shared
+    tests = {test for node in made for test in conditions.on_the_way(context.graph, node)} - shared
     is_explained = bool(tests) or not context.may_be_absent(asking.cell)
     return is_explained and all(
         holds and not switches.isdisjoint(context.graph.origins(test)) for test, holds in tests
