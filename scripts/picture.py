@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.terminal_theme import MONOKAI
 from rich.text import Text
 
+from migrate_responses.files.project import Project
 from migrate_responses.migrate import migrate
-from migrate_responses.project import Project
 from migrate_responses.report import Run, text
 from migrate_responses.report.prepare import prepare
 from migrate_responses.settings import Settings

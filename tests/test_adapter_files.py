@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from migrate_responses.adapters import adapter_change, adapter_module, script_module
-from migrate_responses.project import Project
+from migrate_responses.files.project import Project
 from support.cases import write_files
 
 NAMES = [

@@ -18,8 +18,8 @@ from shell import SEEDED, lay_out, run
 from migrate_responses.catalog import entries
 from migrate_responses.cli import main
 from migrate_responses.config import load_settings
+from migrate_responses.files.project import Project
 from migrate_responses.migrate import migrate
-from migrate_responses.project import Project
 from migrate_responses.settings import Settings
 from migrate_responses.syntax import limits
 

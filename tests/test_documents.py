@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from migrate_responses.documents import CELL_END, Unreadable, open_document
+from migrate_responses.files.documents import CELL_END, Unreadable, open_document
 
 
 def notebook(*sources, language="python", **layout):

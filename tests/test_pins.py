@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from migrate_responses.files.project import Project
 from migrate_responses.pins import raise_pins, stale_pins
-from migrate_responses.project import Project
 
 OLD, NEW = "openai==1.40.0\n", "openai==1.66.3\n"
 

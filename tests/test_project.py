@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from shell import git, lay_out
 
-from migrate_responses.project import Project
+from migrate_responses.files.project import Project
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import libcst as cst
 import pytest
 
-from migrate_responses.documents import open_document
+from migrate_responses.files.documents import open_document
 from migrate_responses.rewrite.edits import (
     Append,
     CannotRewrite,

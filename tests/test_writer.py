@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from shell import lay_out, snapshot
 
+from migrate_responses.files.writer import WriteError, write
 from migrate_responses.outcome import Change
-from migrate_responses.writer import WriteError, write
 
 BEFORE = {"a.py": b"a\r\n", "z.py": b"z"}
 CHANGES = [

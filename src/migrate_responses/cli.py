@@ -7,14 +7,14 @@ from typing import Any
 import click
 
 from migrate_responses.config import SettingsError, check_name, load_settings
+from migrate_responses.files.project import Project
 from migrate_responses.migrate import migrate
 from migrate_responses.outcome import FIXED_BY_WRITING, Outcome
-from migrate_responses.project import Project
 from migrate_responses.report import FORMATS, Run, show
+from migrate_responses.report.console import emit, is_terminal
 from migrate_responses.report.progress import ProgressBar
 from migrate_responses.report.safe import harmless, mask
 from migrate_responses.settings import ASSUMPTIONS, DROPPABLE, ONLY
-from migrate_responses.streams import emit, is_terminal
 
 _OK, _CHECK_FAILED, _ERROR = 0, 1, 2
 
@@ -32,6 +32,9 @@ _OK, _CHECK_FAILED, _ERROR = 0, 1, 2
     "a fault is found or a file cannot be analysed.",
 )
 @click.option(
+    "--strict", is_flag=True, help="With --check: also fail for any other use of Chat Completions."
+)
+@click.option(
     "--format",
     "form",
     type=click.Choice(FORMATS),
@@ -46,6 +49,9 @@ _OK, _CHECK_FAILED, _ERROR = 0, 1, 2
 )
 @click.option(
     "--allow-host", metavar="HOST", multiple=True, help="This third-party host serves /responses."
+)
+@click.option(
+    "--ignore-host", metavar="HOST", multiple=True, help="No deployment uses this host any more."
 )
 @click.option(
     "--drop",
@@ -109,7 +115,7 @@ def _run(project: Project, run: Run, form: str) -> int:
     with ProgressBar(sys.stderr) as bar:
         outcome = migrate(project, run.settings, bar.update if is_terminal(sys.stderr) else None)
     if run.written and outcome.changes:
-        from migrate_responses import writer
+        from migrate_responses.files import writer
 
         try:
             writer.write(project.root, outcome.changes)

@@ -5,12 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from migrate_responses.ignore import is_anchored
-from migrate_responses.root import common_folder, find_root
+from migrate_responses.files.ignore import is_anchored
+from migrate_responses.files.root import common_folder, find_root
 from migrate_responses.settings import ASSUMPTIONS, DROPPABLE, ONLY, Settings
 
-_LISTS = ("allow", "allow-host", "drop", "exclude")
-_SCALARS = {"only": (str, "a string"), "store": (bool, "true or false")}
+_LISTS = ("allow", "allow-host", "ignore-host", "drop", "exclude")
+_SCALARS = {
+    "only": (str, "a string"),
+    "store": (bool, "true or false"),
+    "strict": (bool, "true or false"),
+}
 _HOST = re.compile(r"(?:[a-z][a-z0-9+.-]*://)?(?:[^/@\s]*@)?([\w.:\[\]-]+)(?:[/?#]\S*)?")
 
 
@@ -27,9 +31,11 @@ def load_settings(paths: Sequence[Path], given: Mapping[str, Any]) -> Settings:
     return typed._replace(
         allow=lasting.allow | typed.allow,
         allow_host=lasting.allow_host | typed.allow_host,
+        ignore_host=lasting.ignore_host | typed.ignore_host,
         drop=lasting.drop | typed.drop,
         only=typed.only or lasting.only,
         store=typed.store or lasting.store,
+        strict=typed.strict or lasting.strict,
         exclude=lasting.exclude + typed.exclude,
     )
 
@@ -83,10 +89,12 @@ def _checked(options: Mapping[str, Any], folder: Path, root: Path) -> Settings:
         check_name("only", only, ONLY)
     return Settings(
         allow=frozenset(ASSUMPTIONS) if "all" in allow else allow,
-        allow_host=frozenset(map(_host, _split(options.get("allow-host", ())))),
+        allow_host=_hosts("allow-host", options),
+        ignore_host=_hosts("ignore-host", options),
         drop=_names("drop", options, DROPPABLE),
         only=only,
         store=options.get("store", False),
+        strict=options.get("strict", False),
         mark=options.get("mark", False),
         whole_units=options.get("whole-units", False),
         exclude=tuple(_from_root(glob, folder, root) for glob in options.get("exclude", ())),
@@ -104,9 +112,13 @@ def _split(values: Iterable[str]) -> list[str]:
     return [part.strip() for value in values for part in value.split(",") if part.strip()]
 
 
-def _host(value: str) -> str:
+def _hosts(option: str, options: Mapping[str, Any]) -> frozenset[str]:
+    return frozenset(_host(option, value) for value in _split(options.get(option, ())))
+
+
+def _host(option: str, value: str) -> str:
     if not (match := _HOST.fullmatch(value.lower())):
-        raise SettingsError(f"allow-host: {value!r} is not a host name, such as openrouter.ai.")
+        raise SettingsError(f"{option}: {value!r} is not a host name, such as openrouter.ai.")
     return match[1]
 
 

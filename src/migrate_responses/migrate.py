@@ -3,10 +3,11 @@
 import gc
 import sys
 
-from migrate_responses.needles import may_matter
+from migrate_responses.files.project import Project
 from migrate_responses.outcome import Finding, Outcome, Place, Progress
-from migrate_responses.project import Project
+from migrate_responses.sdk.needles import may_need_checks
 from migrate_responses.settings import Settings
+from migrate_responses.sites import may_hold_a_site
 
 _STACK_BYTES = 255 * 2**20  # the most that Windows grants; only what is used is committed
 _RECURSION_LIMIT = 100_000
@@ -16,7 +17,8 @@ def migrate(project: Project, settings: Settings, progress: Progress | None = No
     paths = []
     for path in project.chosen:
         try:
-            paths += [path] if may_matter(project.read(path)) else []
+            data = project.read(path)
+            paths += [path] if may_hold_a_site(data) or may_need_checks(data) else []
         except OSError as error:
             project.unreadable[path] = error.strerror or str(error)
     outcome = _analyse(project, settings, paths, progress) if paths else Outcome()

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 Severity = Literal["blocker", "fault", "note"]
 Status = Literal["rewritten", "manual", "skipped"]
+How = Literal["in-place", "converted", "routed"]
 Progress = Callable[[int, int], None]  # calls analysed, calls in all
 FIXED_BY_WRITING = "--write"  # the flag of a fault that the pending rewrite mends
 
@@ -34,6 +35,8 @@ class Site(NamedTuple):
     findings: tuple[Finding, ...] = ()  # every known cause, those of its unit's other calls too
     host: str | None = None  # set when the call does not surely go to OpenAI's own host
     uses_tools: bool = False
+    how: How | None = None  # of a rewritten call
+    route: str = "sdk"  # the name of its kind
 
 
 class Change(NamedTuple):

@@ -7,9 +7,9 @@ from itertools import count
 
 from migrate_responses.adapters.placement import place
 from migrate_responses.adapters.render import extend, is_adapter, render
-from migrate_responses.documents import Unreadable, open_document
+from migrate_responses.files.documents import Unreadable, open_document
+from migrate_responses.files.project import Project
 from migrate_responses.outcome import Change
-from migrate_responses.project import Project
 
 __all__ = ["adapter_change", "adapter_module", "script_module"]
 

@@ -7,7 +7,7 @@ import sys
 from functools import lru_cache
 from typing import NamedTuple
 
-from migrate_responses.project import Project, ancestry
+from migrate_responses.files.project import Project, ancestry
 
 _LAUNCHERS = ("pyproject.toml", "setup.cfg", "setup.py", "Dockerfile", "Procfile", "Makefile")
 _LOADS_BY_NAME = (

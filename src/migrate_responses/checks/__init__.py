@@ -8,13 +8,12 @@ from collections.abc import Iterator, Sequence
 
 from migrate_responses.checks import calls, inventory
 from migrate_responses.checks.faults import Faults
-from migrate_responses.flow.loader import Parsed
-from migrate_responses.needles import may_call_responses
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.site import Site
+from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import FIXED_BY_WRITING, Finding, Place
-from migrate_responses.rules import keeping
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.http.posts import Post
-from migrate_responses.rules.sites import Site
+from migrate_responses.rules.common import keep_comments
+from migrate_responses.sdk.needles import may_call_responses
 from migrate_responses.syntax.source import Source
 
 
@@ -50,12 +49,11 @@ def _pending(finding: Finding) -> Finding:
 def _inventory(context: Context, sources: list[Source], sites: list[Site]) -> Iterator[Finding]:
     """What belongs to a call that has a verdict of its own is left out."""
     judged: defaultdict[Source, list[range]] = defaultdict(list)
-    urls = (url for site in sites if isinstance(site, Post) for url in site.urls)
-    for node in (*urls, *(use.node for site in sites for use in site.resources)):
+    for node in (anchor for site in sites for anchor in site.anchors):
         spot = context.tree.spot(node)
         judged[spot.source].append(range(spot.start, spot.end))
     for source in sources:
-        has_comment = keeping.KEEP.search(source.text)
+        has_comment = keep_comments.KEEP.search(source.text)
         found = [
             item
             for item in inventory.items(source, _package_of(context, source))
@@ -64,7 +62,7 @@ def _inventory(context: Context, sources: list[Source], sites: list[Site]) -> It
         ]
         if source.document.is_notebook:
             hidden = inventory.hidden_calls(source)
-            found += [item for item, lines in hidden if not keeping.KEEP.search(lines)]
+            found += [item for item, lines in hidden if not keep_comments.KEEP.search(lines)]
         for code, offset, message in found:
             yield Finding(code, "note", source.place(offset), message)
 
@@ -77,4 +75,4 @@ def _package_of(context: Context, source: Source) -> str | None:
 
 def _is_kept(context: Context, source: Source, offset: int) -> bool:
     node = calls.node_at(context, source, offset)
-    return node is not None and keeping.is_kept(context.tree, node)
+    return node is not None and keep_comments.is_kept(context.tree, node)

@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from migrate_responses import doubles
 from migrate_responses.checks import names
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Options
 from migrate_responses.flow.model import Cell, Outside, Use, Value
-from migrate_responses.needles import OPENAI_HOST
-from migrate_responses.rules import doubles, options, providers, unseen
-from migrate_responses.rules.context import Context
+from migrate_responses.queries import unseen
+from migrate_responses.queries.sites import METHODS, NO_CLIENT, WRAPPERS, reads_leading_to
 from migrate_responses.rules.http.posts import Post, uses_of_url
-from migrate_responses.rules.options import Options
-from migrate_responses.rules.sites import METHODS, NO_CLIENT, WRAPPERS, reads_leading_to
+from migrate_responses.sdk import providers
+from migrate_responses.sdk.needles import OPENAI_HOST
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
@@ -55,7 +58,7 @@ def at(context: Context, source: Source, offset: int) -> list[ResponsesCall]:
 
 def node_at(context: Context, source: Source, offset: int) -> Node | None:
     """The last node that starts at or before the offset; None if its code cannot be parsed."""
-    root = context.graph.loader.load_at(source, offset)
+    root = context.graph.load_at(source, offset)
     return root and context.tree.between(root, 0, offset + 1)[-1]
 
 

@@ -9,15 +9,16 @@ from functools import partial
 from itertools import chain
 
 from migrate_responses.checks import calls, guards, models, requests, results
-from migrate_responses.flow.graph import Graph
-from migrate_responses.flow.loader import Parsed, TooFar
-from migrate_responses.needles import OPENAI_HOST
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.site import Site
+from migrate_responses.engine.steps import Problem, Skip, Then
+from migrate_responses.flow.core.loader import Parsed, TooFar
 from migrate_responses.outcome import Finding, Place
-from migrate_responses.rules import clients, keeping, registry, sites
-from migrate_responses.rules.context import Context
+from migrate_responses.queries.sites import SdkSite
+from migrate_responses.rules.client import clients
+from migrate_responses.rules.common import keep_comments, libraries
 from migrate_responses.rules.http.posts import Post
-from migrate_responses.rules.sites import Site
-from migrate_responses.rules.steps import Problem, Skip, Then
+from migrate_responses.sdk.needles import OPENAI_HOST
 from migrate_responses.settings import Settings
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
@@ -45,6 +46,8 @@ class Faults:
 
     def at_site(self, site: Site) -> list[Finding]:
         """Those of a Chat Completions call."""
+        if not isinstance(site, SdkSite | Post):
+            return []
         place = site.context.tree.place(site.node)
         return self._ask(partial(_of_chat, site), [site.context], place)
 
@@ -74,7 +77,7 @@ class Faults:
         return context
 
     def _context(self) -> Context:
-        return Context(Graph(self._parsed, registry.FUNCTIONS, registry.PACKAGES), self._settings)
+        return Context(libraries.new_graph(self._parsed), self._settings)
 
 
 def _of_responses(source: Source, offset: int, context: Context) -> Iterator[Finding]:
@@ -83,14 +86,14 @@ def _of_responses(source: Source, offset: int, context: Context) -> Iterator[Fin
         if not guards.expects_error(context.tree, call.use.node):
             rules.insert(0, requests.check)
         for problem in (problem for rule in rules for problem in rule(call)):
-            if not keeping.is_kept(context.tree, problem.node):
+            if not keep_comments.is_kept(context.tree, problem.node):
                 yield _finding(context, problem, call.use.node)
 
 
 def _of_chat(found: Site, context: Context) -> Iterator[Finding]:
     site: Site | None = found
     if found.context is not context:
-        site = None if isinstance(found, Post) else sites.site_of(context, found.node)
+        site = found.route.find_again(context, found)
     if site is None or not _goes_to_openai(context, site):
         return
     for request in site.requests:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from migrate_responses.checks import names
-from migrate_responses.rules import providers
+from migrate_responses.sdk import providers
 from migrate_responses.syntax.blanking import blank
 from migrate_responses.syntax.source import Source
 

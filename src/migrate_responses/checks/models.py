@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from migrate_responses.checks import guards
 from migrate_responses.checks.calls import ResponsesCall, calls_responses
 from migrate_responses.checks.requests import dicts_in
-from migrate_responses.flow.model import Use
-from migrate_responses.flow.texts import GAP
-from migrate_responses.rules import providers
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.options import Option, Options
-from migrate_responses.rules.sites import Request
-from migrate_responses.rules.steps import Problem
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option, Options
+from migrate_responses.engine.site import Request
+from migrate_responses.engine.steps import Problem
+from migrate_responses.flow.model import GAP, Use
+from migrate_responses.sdk import providers
 
 _NEVER_REASON = ("gpt-*-chat*",)
 _REASON_WHEN_ASKED = ("gpt-5.[1-4]", "gpt-5.[1-4]-*")  # their default effort is "none"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from migrate_responses import doubles
 from migrate_responses.checks.calls import ResponsesCall, calls_responses
-from migrate_responses.flow.containers import key_of
+from migrate_responses.flow.lower.containers import key_of
 from migrate_responses.flow.model import Cell, Computed, Constant, Outside, Use, Value
-from migrate_responses.rules import doubles
-from migrate_responses.rules.results.kinds import DUMPS
+from migrate_responses.queries.kinds import DUMPS
 from migrate_responses.syntax import nodes
 
 Kind = Literal[

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 from migrate_responses.checks import calls, guards
 from migrate_responses.checks.calls import ResponsesCall
-from migrate_responses.flow.containers import key_of
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option, Options
+from migrate_responses.engine.steps import Problem
+from migrate_responses.flow.lower.containers import key_of
 from migrate_responses.flow.model import Container, Outside, Use
-from migrate_responses.rules import options, unseen
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.options import Option, Options
-from migrate_responses.rules.request.flatten import kind_of
+from migrate_responses.queries import unseen
+from migrate_responses.queries.sites import sites_given
+from migrate_responses.rules.common.flatten import kind_of
+from migrate_responses.rules.common.shapes import KEYED
 from migrate_responses.rules.request.parameters import CHAT_ONLY
-from migrate_responses.rules.shapes import KEYED
-from migrate_responses.rules.sites import sites_given
-from migrate_responses.rules.steps import Problem
 from migrate_responses.syntax.tree import Node
 
 Problems = Iterator[Problem]

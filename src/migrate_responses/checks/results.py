@@ -7,10 +7,10 @@ from migrate_responses.checks import guards, models
 from migrate_responses.checks.calls import ResponsesCall
 from migrate_responses.checks.reads import Kind, Read, follow, is_only
 from migrate_responses.checks.requests import new_items
+from migrate_responses.engine.steps import Problem
 from migrate_responses.outcome import Severity
-from migrate_responses.rules.request.flatten import kind_of
+from migrate_responses.rules.common.flatten import kind_of
 from migrate_responses.rules.results.usage import USAGE
-from migrate_responses.rules.steps import Problem
 
 
 class Mistake(NamedTuple):

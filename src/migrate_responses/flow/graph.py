@@ -6,23 +6,21 @@ from functools import partial
 
 import libcst as cst
 
-from migrate_responses.flow import (
+from migrate_responses.flow.core.loader import Parsed
+from migrate_responses.flow.core.state import Flow, Model, Semantics
+from migrate_responses.flow.libraries import fixtures, library, mocks, patches, texts
+from migrate_responses.flow.lower import (
     attributes,
     calls,
     classes,
     containers,
     definitions,
-    fixtures,
     hierarchy,
-    library,
-    mocks,
     modules,
-    patches,
-    texts,
 )
-from migrate_responses.flow.loader import Parsed
 from migrate_responses.flow.model import (
     ESCAPES,
+    GAP,
     Bound,
     Cell,
     Class,
@@ -30,14 +28,16 @@ from migrate_responses.flow.model import (
     Constant,
     Container,
     Entry,
+    Function,
     Instance,
     Kind,
+    Lineage,
     Module,
     Outside,
     Use,
     Value,
 )
-from migrate_responses.flow.state import Flow, Model, Semantics
+from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
 _DEEPEST_STRING = 4
@@ -80,12 +80,36 @@ class Graph:
         self._known: dict[Value, tuple[object, tuple[dict[Use, None], list[Cell]]]] = {}
         self.loader = self.flow.loader
         self.tree = self.flow.tree
+        self.project = parsed.project
 
     def aside(self, effort: float) -> "Graph":
         """An empty graph of the same project, whose searches stop after this much work."""
         other = Graph(self._parsed, self.flow.semantics.functions, self.flow.semantics.packages)
         other.loader.allowance = other.flow.patience = effort
         return other
+
+    def source(self, path: str) -> Source | None:
+        """The file's text, unless it cannot be decoded."""
+        return self.loader.source(path)
+
+    def load_at(self, source: Source, offset: int) -> Node | None:
+        """Add the definition around this offset to the graph, and give its root."""
+        return self.loader.load_at(source, offset)
+
+    def knows(self, node: Node) -> bool:
+        """Whether the node has a cell: it is an expression, a target or a parameter."""
+        return id(node) in self.flow.cells
+
+    def function(self, node: Node | None) -> Function | None:
+        """The function that this `def` or `lambda` makes."""
+        return self.flow.functions.get(id(node))
+
+    def lineage(self, of: Class) -> Lineage:
+        return hierarchy.lineage(self.flow, of)
+
+    def is_receiver(self, cell: Cell) -> bool:
+        """Whether the cell reads `self`, `cls` or `super()`."""
+        return cell in self.flow.receivers
 
     def cell(self, node: Node) -> Cell:
         return self.flow.cells[id(node)]
@@ -230,7 +254,7 @@ class Graph:
             elif depth < _DEEPEST_STRING:
                 found |= texts.made(value, partial(self.strings, depth=depth + 1))
             else:
-                found.add(texts.GAP)
+                found.add(GAP)
         return found
 
     def leaves(self, cell: Cell) -> list[Value]:

@@ -26,6 +26,7 @@ Kind = Literal[
 ESCAPES: frozenset[Kind] = frozenset(
     {"argument", "format", "stored", "returned", "exported", "unmodelled"}
 )
+GAP = "\0"  # in a string, a stretch that cannot be known
 Reason = Literal["uncalled", "exported", "unseen"]
 
 

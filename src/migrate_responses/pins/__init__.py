@@ -7,11 +7,11 @@ from functools import lru_cache
 
 from packaging.version import Version
 
+from migrate_responses.files.project import Project
 from migrate_responses.outcome import Change, Finding
 from migrate_responses.pins.formats import LOCKS, UPGRADE_HASHES, finder_for
 from migrate_responses.pins.manifest import Manifest, raise_inline
 from migrate_responses.pins.scope import Scopes
-from migrate_responses.project import Project
 
 __all__ = ["raise_pins", "stale_pins"]
 

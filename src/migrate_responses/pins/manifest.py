@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from packaging.version import Version
 
-from migrate_responses.documents.cells import CodeCells
+from migrate_responses.files.documents.cells import CodeCells
 from migrate_responses.outcome import Place
 from migrate_responses.pins.formats import (
     Finder,

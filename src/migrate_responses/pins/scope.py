@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from migrate_responses.files.project import Project, ancestry
 from migrate_responses.pins.formats import finder_for, in_requirements, includes
 from migrate_responses.pins.manifest import Manifest
-from migrate_responses.project import Project, ancestry
 
 
 class Scopes:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from migrate_responses.engine.site import Site
+from migrate_responses.engine.steps import Problem
 from migrate_responses.plan.units import Unit
 from migrate_responses.rewrite.edits import Above, Edit
-from migrate_responses.rules import keeping
-from migrate_responses.rules.sites import Site
-from migrate_responses.rules.steps import Problem
+from migrate_responses.rules.common import keep_comments
 from migrate_responses.syntax.tree import Node, Tree
 
 # These say nothing about the call, and a comment would hide it from the run that can migrate it.
@@ -24,7 +24,9 @@ def mark(tree: Tree, units: list[Unit], chosen: set[Site]) -> Iterator[Edit]:
             statement = _statement(tree, site.node)
             if statement not in marked:
                 marked.add(statement)
-                yield Above(statement, f"{keeping.COMMENT} ({[*codes[site], 'shared-unit'][0]})")
+                yield Above(
+                    statement, f"{keep_comments.COMMENT} ({[*codes[site], 'shared-unit'][0]})"
+                )
             reason = "a comment now keeps this call"
             unit.skipped[site] = Problem("kept", site.node, reason, severity="note")
 
@@ -35,7 +37,7 @@ def _blockers(unit: Unit, site: Site) -> list[str]:
 
 def _statement(tree: Tree, node: Node) -> Node:
     """The statement or clause above which a keep comment counts for this node."""
-    start, _ = keeping.statement_lines(tree, node)
+    start, _ = keep_comments.statement_lines(tree, node)
     source = tree.source(node)
     first = source.line_end(start) - len(source.text[start : source.line_end(start)].lstrip())
     return next(outer for outer in tree.ancestors(node) if tree.spot(outer).start <= first)

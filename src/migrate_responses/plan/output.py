@@ -7,20 +7,17 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 
-from packaging.version import Version
-
 from migrate_responses.adapters import adapter_change, script_module
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.steps import Problem
 from migrate_responses.outcome import Change, Finding
-from migrate_responses.pins import raise_pins, stale_pins
-from migrate_responses.plan.tasks import reach
+from migrate_responses.plan import pinning
 from migrate_responses.plan.units import Unit
 from migrate_responses.rewrite import files
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Imported, pieces_of
 from migrate_responses.rewrite.imports import Imports
 from migrate_responses.rewrite.placement import Placement
 from migrate_responses.rewrite.style import Style
-from migrate_responses.rules.context import Context, remembered
-from migrate_responses.rules.steps import Problem
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 from migrate_responses.syntax.validity import syntax_error
@@ -153,12 +150,6 @@ def _adapters(edits: Iterable[Edit]) -> Iterator[tuple[str, str]]:
     return ((p.file, p.name) for p in pieces if isinstance(p, Imported) and p.file)
 
 
-def _floors(context: Context, unit: Unit) -> dict[str, str]:
-    floors = [floor for task in reach(unit.tasks) for floor in task.floors]
-    using_sdk = (site for site in unit.sites if site.resources)
-    return {context.tree.source(site.node).path: max(floors, key=Version) for site in using_sdk}
-
-
 def _check_paths(context: Context, unit: Unit) -> None:
     project, failed = context.project, context.graph.loader.failed
     nodes = {context.tree.source(edit.node).path: edit.node for edit in unit.edits}
@@ -166,8 +157,7 @@ def _check_paths(context: Context, unit: Unit) -> None:
         unit.block(_unreadable(context, nodes[path]))
     if context.settings.whole_units:
         return
-    floors = _floors(context, unit).items()
-    pins = [pin for source, floor in floors for pin in stale_pins(project, source, floor)]
+    pins = pinning.files_to_raise(context, unit)
     for path in dict.fromkeys([*nodes, *pins]):
         if not project.is_chosen(path):
             message = f"{path} must change with this call, and is outside the given paths"
@@ -177,14 +167,11 @@ def _check_paths(context: Context, unit: Unit) -> None:
 
 def _complete(context: Context, units: list[Unit], written: dict[str, bytes]) -> Output:
     project = context.project
-    floors: dict[str, str] = {}
     adapters: dict[str, set[str]] = defaultdict(set)
     for unit in units:
-        for path, floor in _floors(context, unit).items():
-            floors[path] = max(floor, floors.get(path, floor), key=Version)
         for path, name in _adapters(unit.edits):
             adapters[path].add(name)
-    pins, findings = raise_pins(project, floors, written)
+    pins, findings = pinning.raise_for(context, units, written)
     changes = {path: Change(path, project.read(path), data) for path, data in written.items()}
     added = (adapter_change(project, path, names) for path, names in adapters.items())
     changes.update((change.path, change) for change in (*pins, *filter(None, added)))

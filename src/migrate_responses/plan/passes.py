@@ -10,18 +10,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from migrate_responses.flow.graph import Graph
-from migrate_responses.flow.loader import Parsed, TooFar
+from migrate_responses.doubles import survey
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.site import Route, Site
+from migrate_responses.engine.steps import Problem
+from migrate_responses.flow.core.loader import Parsed, TooFar
 from migrate_responses.outcome import Progress
 from migrate_responses.plan import units
 from migrate_responses.plan.tasks import Tasks
 from migrate_responses.plan.units import Unit
-from migrate_responses.rules import adapting, registry, sites
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.doubles import survey
-from migrate_responses.rules.http import posts
-from migrate_responses.rules.sites import Site
-from migrate_responses.rules.steps import Problem
+from migrate_responses.rules.common import adapting, libraries
 from migrate_responses.settings import Settings
 
 
@@ -30,6 +28,14 @@ class Depth(NamedTuple):
 
     searches: float  # of other files, in all
     question: float  # for each one
+
+
+class Job(NamedTuple):
+    """What all passes share."""
+
+    parsed: Parsed
+    settings: Settings
+    routes: list[Route]
 
 
 MOST_EFFORT = 3_000_000  # for one call in full
@@ -52,10 +58,10 @@ class Pass:
     limit: int = field(default_factory=lambda: MOST_EFFORT)
 
     @classmethod
-    def start(cls, parsed: Parsed, settings: Settings, depth: Depth) -> "Pass":
-        graph = Graph(parsed, registry.FUNCTIONS, registry.PACKAGES)
+    def start(cls, job: Job, depth: Depth) -> "Pass":
+        graph = libraries.new_graph(job.parsed)
         graph.loader.allowance, graph.flow.patience = depth
-        made = cls(Tasks(Context(graph, settings)))
+        made = cls(Tasks(Context(graph, job.settings, job.routes)))
         made.tasks.settles = None if depth == _IN_FULL else made._settles
         return made
 
@@ -71,7 +77,7 @@ class Pass:
         """Analyse every call in these files."""
         self._allow()
         survey.prepare(self.context)
-        found = [*posts.discover(self.context, paths), *sites.discover(self.context, paths)]
+        found = self._discover(paths)
         for done, site in enumerate(found):
             progress(done, len(found))
             self._analyse(site)
@@ -87,12 +93,10 @@ class Pass:
         self._allow()
         if with_tests:
             survey.prepare(context, [site.node for site in earlier])
-        urls = (url for site in earlier if isinstance(site, posts.Post) for url in site.urls)
-        posts.discover(context, {context.tree.source(url).path for url in urls})
-        more = [*posts.discover(context, aliased), *sites.discover(context, aliased)]
+        more = self._discover(aliased)
         for self.current in earlier:
             self._allow()
-            if site := sites.site_of(context, self.current.node):
+            if site := self.current.route.find_again(context, self.current):
                 self._analyse(site)
         self.current = None
         for site in (site for site in more if site not in self.sites):
@@ -117,6 +121,15 @@ class Pass:
         unit.problems[site].append(Problem("too-far", site.node, message))
         self.sites.append(site)
 
+    def overlooked(self, paths: list[str]) -> list[str]:
+        """The files in which this glance may have missed a site."""
+        routes = self.context.routes.values()
+        return [p for r in routes if r.overlooked for p in r.overlooked(self.context, paths)]
+
+    def _discover(self, paths: list[str]) -> list[Site]:
+        routes = self.context.routes.values()
+        return [site for route in routes for site in route.discover(self.context, paths)]
+
     def _allow(self) -> None:
         flow = self.context.graph.flow
         flow.limit = flow.effort + self.limit if flow.patience == math.inf else math.inf
@@ -140,38 +153,35 @@ class Pass:
         self.units = [unit for unit in formed if not chosen.isdisjoint(unit.sites)]
 
 
-def analyse(parsed: Parsed, settings: Settings, paths: list[str], progress: Progress) -> list[Pass]:
+def analyse(job: Job, paths: list[str], progress: Progress) -> list[Pass]:
     """The last pass is exact for its calls, and only those can be ready to migrate."""
-    if parsed.project.script_size <= _SMALL_PROJECT:
+    if job.parsed.project.script_size <= _SMALL_PROJECT:
         with suppress(TooFar):
-            only = Pass.start(parsed, settings, _IN_FULL)
+            only = Pass.start(job, _IN_FULL)
             only.find(paths, progress)
             return [only]
-    made = [Pass.start(parsed, settings, _GLANCES[0])]
+    made = [Pass.start(job, _GLANCES[0])]
     made[0].find(paths, progress)
     if made[0].is_exact:
         return made
-    aliased = sites.with_aliased_resources(made[0].context, paths)
-    aliased += posts.unfollowed(made[0].context, paths)
+    aliased = made[0].overlooked(paths)
     left = made[0].unsettled()
     for depth in _GLANCES[1:] if left else ():
-        made.append(Pass.start(parsed, settings, depth))
+        made.append(Pass.start(job, depth))
         made[-1].revisit(left, [], with_tests=True)
         left = made[-1].unsettled()
-    exact = _in_full(parsed, settings, made[-1], left, aliased)
+    exact = _in_full(job, made[-1], left, aliased)
     judged = {site.node for site in exact.sites}
     for glance in made:
         glance.sites = [site for site in glance.sites if site.node not in judged]
     return [*made, exact]
 
 
-def _in_full(
-    parsed: Parsed, settings: Settings, glance: Pass, left: list[Site], aliased: list[str]
-) -> Pass:
+def _in_full(job: Job, glance: Pass, left: list[Site], aliased: list[str]) -> Pass:
     """Start again without whatever passes the limit: a call, the aliases, or the tests."""
     with_tests, failures = True, 0
     while True:
-        exact = Pass.start(parsed, settings, _IN_FULL)
+        exact = Pass.start(job, _IN_FULL)
         exact.limit = MOST_EFFORT if failures < _FAILURES_IN_FULL else MOST_EFFORT // 6
         try:
             if left or aliased:

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from migrate_responses import checks, outcome
-from migrate_responses.flow.loader import Parsed
+from migrate_responses import checks, outcome, sites
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.site import Site
+from migrate_responses.engine.steps import Problem
+from migrate_responses.files.project import Project
+from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import Finding, Outcome, Place, Progress
 from migrate_responses.plan import marks, output, passes, units, verdicts
 from migrate_responses.plan.passes import Pass
-from migrate_responses.project import Project
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.sites import Site
-from migrate_responses.rules.steps import Problem
 from migrate_responses.settings import Settings
 from migrate_responses.syntax.validity import syntax_error
 
@@ -18,7 +18,8 @@ from migrate_responses.syntax.validity import syntax_error
 def run(project: Project, settings: Settings, paths: list[str], progress: Progress) -> Outcome:
     """`paths` are the chosen files that may hold something of interest."""
     parsed = Parsed(project)
-    made = passes.analyse(parsed, settings, paths, progress)
+    routes = sites.routes([project.read(path) for path in paths])
+    made = passes.analyse(passes.Job(parsed, settings, routes), paths, progress)
     context, formed = made[-1].context, made[-1].units
     if settings.only:
         _skip_without_tools([unit for each in made for unit in each.units])

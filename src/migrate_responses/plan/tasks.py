@@ -4,12 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from migrate_responses.flow.loader import TooFar
-from migrate_responses.rewrite.edits import CannotRewrite, Edit
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.registry import rules_for
-from migrate_responses.rules.sites import Site
-from migrate_responses.rules.steps import (
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.site import Site
+from migrate_responses.engine.steps import (
     Adaptable,
     Floor,
     Host,
@@ -22,6 +19,8 @@ from migrate_responses.rules.steps import (
     Then,
     Untied,
 )
+from migrate_responses.flow.core.loader import TooFar
+from migrate_responses.rewrite.edits import CannotRewrite, Edit
 
 
 @dataclass(eq=False)
@@ -32,7 +31,7 @@ class Task:
     children: list["Task"] = field(default_factory=list)
     choices: list["Choice"] = field(default_factory=list)
     needs: list[Needs] = field(default_factory=list)
-    floors: list[str] = field(default_factory=list)
+    floors: list[Floor] = field(default_factory=list)
     hosts: list[str] = field(default_factory=list)
     reshapes: bool = False
     skip: Problem | None = None
@@ -73,7 +72,7 @@ class Tasks:
     def _root(self, site: Site) -> None:
         if site not in self.roots and self.settles:
             self.roots[site] = Task()
-            self._waiting.append((site, iter(rules_for(site))))
+            self._waiting.append((site, iter(site.route.rules[site.how])))
         elif site not in self.roots:
             self.roots[site] = self._task(Then(_every_rule, site))
 
@@ -127,7 +126,7 @@ class Tasks:
             case Skip():
                 task.skip = step.problem
             case Floor():
-                task.floors.append(step.version)
+                task.floors.append(step)
             case Host():
                 task.hosts += [step.name] if step.name else []
             case Untied():
@@ -139,7 +138,7 @@ class Tasks:
 
 
 def _every_rule(context: Context, site: Site) -> Steps:
-    for rule in rules_for(site):
+    for rule in site.route.rules[site.how]:
         for step in rule(context, site):
             yield step
             if isinstance(step, Skip):

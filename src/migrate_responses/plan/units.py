@@ -3,12 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
+from migrate_responses.engine.site import Site
+from migrate_responses.engine.steps import Problem
 from migrate_responses.plan.tasks import Above, Choice, Task, Tasks, reach
 from migrate_responses.rewrite.edits import Edit, Unused
-from migrate_responses.rules import adapting
+from migrate_responses.rules.common import adapting
 from migrate_responses.rules.history.messages import TEXT_HISTORY
-from migrate_responses.rules.sites import Site
-from migrate_responses.rules.steps import Problem
 from migrate_responses.settings import Settings
 from migrate_responses.syntax.tree import Node
 

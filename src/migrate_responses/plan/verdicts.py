@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from migrate_responses import outcome
+from migrate_responses.engine.site import Site
+from migrate_responses.engine.steps import Problem
 from migrate_responses.outcome import Finding, Status
 from migrate_responses.plan.tasks import Tasks
 from migrate_responses.plan.units import Unit
-from migrate_responses.rules.sites import Site
-from migrate_responses.rules.steps import Problem
 from migrate_responses.syntax.tree import Tree
 
 _MOST_STEPS = 4  # of a trail
@@ -41,7 +41,15 @@ def verdicts(tasks: Tasks, units: list[Unit]) -> dict[Site, outcome.Site]:
             is_asked = status == "rewritten" or tasks.context.settings.lists_tools
             uses_tools = is_asked and status != "skipped" and site.offers_tools
             place = tree.place(getattr(site.node, "attr", site.node))
-            found[site] = outcome.Site(place, status, findings, next(iter(hosts), None), uses_tools)
+            found[site] = outcome.Site(
+                place,
+                status,
+                findings,
+                next(iter(hosts), None),
+                uses_tools,
+                site.how if status == "rewritten" else None,
+                site.route.name,
+            )
     return found
 
 

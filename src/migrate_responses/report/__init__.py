@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate_responses.outcome import Outcome
+from migrate_responses.report.console import emit
 from migrate_responses.settings import Settings
-from migrate_responses.streams import emit
 
 FORMATS = ("text", "json", "markdown", "github", "sarif")
 NOTHING_FOUND = "No Chat Completions calls found."

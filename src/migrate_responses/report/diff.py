@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from migrate_responses.align import Lines, shared_lines
+from migrate_responses.files.align import Lines, shared_lines
+from migrate_responses.files.root import relative
 from migrate_responses.outcome import Change
-from migrate_responses.root import relative
 
 _CONTEXT = 3
 _NEEDS_ESCAPE = re.compile(rb'[\x00-\x1f"\\\x7f]')

@@ -16,6 +16,8 @@ def render(outcome: Outcome, run: Run) -> str:
             {
                 **_place(site.place),
                 "status": site.status,
+                "how": site.how,
+                "route": site.route,
                 "codes": list(dict.fromkeys(finding.code for finding in site.findings)),
                 "findings": [index[finding] for finding in site.findings if finding in index],
                 "host": site.host,

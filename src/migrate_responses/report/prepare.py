@@ -4,9 +4,9 @@ from functools import cache
 from pathlib import Path
 
 from migrate_responses.catalog import entry
+from migrate_responses.files.root import relative
 from migrate_responses.outcome import Finding, Outcome, Place
 from migrate_responses.report.safe import mask
-from migrate_responses.root import relative
 
 
 def prepare(outcome: Outcome, root: Path, start: Path) -> Outcome:

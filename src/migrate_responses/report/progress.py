@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Self, TextIO
 
-from migrate_responses.streams import emit
+from migrate_responses.report.console import emit
 
 _DELAY, _INTERVAL = 1.0, 0.1  # seconds
 _WIDTH = 30

@@ -7,9 +7,9 @@ from typing import TextIO
 
 from migrate_responses.outcome import Outcome
 from migrate_responses.report import Run, text
+from migrate_responses.report.console import emit, is_terminal
 from migrate_responses.report.prepare import prepare
 from migrate_responses.report.safe import harmless, mask
-from migrate_responses.streams import emit, is_terminal
 
 _DIFF_STYLES = {"file": "bold", "hunk": "cyan", "context": "", "removed": "red", "added": "green"}
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from migrate_responses.documents import CELL_END
+from migrate_responses.files.documents import CELL_END
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Unused
 from migrate_responses.rewrite.folding import fold
 from migrate_responses.rewrite.names import Names

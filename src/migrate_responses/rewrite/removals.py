@@ -2,7 +2,7 @@
 
 import re
 
-from migrate_responses.documents import CELL_END
+from migrate_responses.files.documents import CELL_END
 from migrate_responses.rewrite import brackets
 from migrate_responses.syntax.blanking import blank
 

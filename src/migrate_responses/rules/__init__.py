@@ -1,1 +1,1 @@
-"""What differs between the two APIs: one concern a file, listed in `registry`."""
+"""What differs between the two APIs: one concern a file. Each route in `sites/` lists its own."""

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from functools import cached_property
 
-from migrate_responses.documents import CELL_END, Document
+from migrate_responses.files.documents import CELL_END, Document
 from migrate_responses.outcome import Place
 from migrate_responses.syntax import outline
 from migrate_responses.syntax.blanking import blank

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import libcst as cst
 from libcst._nodes.internal import CodegenState
 
-from migrate_responses.documents import Unreadable
+from migrate_responses.files.documents import Unreadable
 from migrate_responses.outcome import Place
 from migrate_responses.syntax import validity
 from migrate_responses.syntax.source import Part, Source

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from migrate_responses.documents import CELL_END, Unreadable
+from migrate_responses.files.documents import CELL_END, Unreadable
 from migrate_responses.syntax import limits, outline
 from migrate_responses.syntax.blanking import blank
 from migrate_responses.syntax.outline import Definition

@@ -4,16 +4,16 @@ import re
 
 import libcst as cst
 
-from migrate_responses.flow import paths
+from migrate_responses.doubles import inspection
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option
+from migrate_responses.engine.site import Request
 from migrate_responses.flow.model import Container, Value
+from migrate_responses.flow.queries import paths
 from migrate_responses.rewrite.edits import Comments, Edit, Items, Template
-from migrate_responses.rules import options
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.doubles import inspection
 from migrate_responses.rules.history.messages import roles_of
-from migrate_responses.rules.options import Option
 from migrate_responses.rules.request.formats import may_be_json_mode
-from migrate_responses.rules.sites import Request
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 

@@ -1,17 +1,16 @@
 """`messages` becomes `input`, and each message that can reach it must be valid there."""
 
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option
+from migrate_responses.engine.site import Request
+from migrate_responses.engine.steps import Steps, Then
 from migrate_responses.flow.model import Constant, Container, Entry
+from migrate_responses.queries import kinds
 from migrate_responses.rewrite.edits import Wrap
-from migrate_responses.rules import adapting, annotations, shapes
-from migrate_responses.rules.context import Context
+from migrate_responses.rules.common import adapting, annotations, keys, shapes
 from migrate_responses.rules.history import inline, turns, unseen_lists
 from migrate_responses.rules.history import messages as dicts
 from migrate_responses.rules.history.messages import TEXT_HISTORY
-from migrate_responses.rules.options import Option
-from migrate_responses.rules.request import keys
-from migrate_responses.rules.results import kinds
-from migrate_responses.rules.sites import Request
-from migrate_responses.rules.steps import Steps, Then
 
 
 def messages(context: Context, request: Request, option: Option) -> Steps:

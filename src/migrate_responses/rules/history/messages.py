@@ -2,18 +2,17 @@
 
 import libcst as cst
 
-from migrate_responses.flow.model import Container, Outside, is_none
-from migrate_responses.flow.texts import GAP
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option, Options
+from migrate_responses.engine.steps import Problem, Steps, Then
+from migrate_responses.flow.model import GAP, Container, Outside, is_none
+from migrate_responses.queries import kinds
+from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Items, Operand, Replace, text
-from migrate_responses.rules import annotations, options, shapes
-from migrate_responses.rules.context import Context
+from migrate_responses.rules.common import annotations, flatten, shapes
 from migrate_responses.rules.history import parts, turns
-from migrate_responses.rules.options import Option, Options
-from migrate_responses.rules.request import flatten
-from migrate_responses.rules.results import kinds
 from migrate_responses.rules.results.text import may_be_none
-from migrate_responses.rules.sites import sites_given
-from migrate_responses.rules.steps import Problem, Steps, Then
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 

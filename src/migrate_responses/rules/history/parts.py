@@ -2,15 +2,15 @@
 
 import libcst as cst
 
-from migrate_responses.flow.model import Constant, Container, Instance
-from migrate_responses.flow.texts import GAP
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option, Options
+from migrate_responses.engine.steps import Problem, Steps, Then
+from migrate_responses.flow.model import GAP, Constant, Container, Instance
+from migrate_responses.queries import unseen
 from migrate_responses.rewrite.edits import CannotRewrite, Items, Replace, text
-from migrate_responses.rules import annotations, options, shapes, unseen
-from migrate_responses.rules.context import Context
+from migrate_responses.rules.common import annotations, flatten, shapes
 from migrate_responses.rules.history import unseen_parts
-from migrate_responses.rules.options import Option, Options
-from migrate_responses.rules.request import flatten
-from migrate_responses.rules.steps import Problem, Steps, Then
 from migrate_responses.syntax import nodes
 
 _WHAT = "a content part"

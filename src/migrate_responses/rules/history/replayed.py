@@ -5,21 +5,21 @@ from collections.abc import Generator
 
 import libcst as cst
 
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option, Options
+from migrate_responses.engine.steps import Problem, Step, Steps, Then
 from migrate_responses.flow.model import Container
+from migrate_responses.queries import copies, kinds, unseen
+from migrate_responses.queries.kinds import Kind
 from migrate_responses.rewrite.edits import (
     CannotRewrite,
     Items,
     Operand,
     Piece,
 )
-from migrate_responses.rules import helpers, options, unseen
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.history import copies
-from migrate_responses.rules.options import Option, Options
-from migrate_responses.rules.request import flatten
-from migrate_responses.rules.results import kinds, sharing
-from migrate_responses.rules.results.kinds import Kind
-from migrate_responses.rules.steps import Problem, Step, Steps, Then
+from migrate_responses.rules.common import flatten, helpers
+from migrate_responses.rules.results import sharing
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 

@@ -2,7 +2,13 @@
 
 import libcst as cst
 
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.options import Option, Options
+from migrate_responses.engine.steps import Floor, Steps, Then
 from migrate_responses.flow.model import Container, Entry, Value
+from migrate_responses.queries import copies, kinds
+from migrate_responses.queries.kinds import Kind
 from migrate_responses.rewrite.edits import (
     CannotRewrite,
     Operand,
@@ -10,14 +16,9 @@ from migrate_responses.rewrite.edits import (
     Wrap,
     text,
 )
-from migrate_responses.rules import helpers, options
-from migrate_responses.rules.context import Context, remembered
-from migrate_responses.rules.history import copies, replayed
-from migrate_responses.rules.options import Option, Options
-from migrate_responses.rules.request import flatten
-from migrate_responses.rules.results import kinds, sharing
-from migrate_responses.rules.results.kinds import Kind
-from migrate_responses.rules.steps import Floor, Steps, Then
+from migrate_responses.rules.common import flatten, helpers
+from migrate_responses.rules.history import replayed
+from migrate_responses.rules.results import sharing
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 

@@ -2,13 +2,13 @@
 
 import libcst as cst
 
+from migrate_responses.engine import options, unseen_reads
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.steps import Problem, Reshapes, Steps, Then
 from migrate_responses.flow.model import Cell, Container, Value
-from migrate_responses.rules import options, unseen, unseen_reads
-from migrate_responses.rules.context import Context
+from migrate_responses.queries import kinds, unseen
 from migrate_responses.rules.history import messages as dicts
 from migrate_responses.rules.history import turns
-from migrate_responses.rules.results import kinds
-from migrate_responses.rules.steps import Problem, Reshapes, Steps, Then
 from migrate_responses.syntax.tree import Node
 
 _ADDERS = ("append", "insert", "extend", "appendleft")
@@ -70,6 +70,6 @@ def _is_from_gradio(context: Context, value: Value) -> bool:
     graph = context.graph
     parameters = (c.node for c in graph.causes(value) if isinstance(c.node, cst.Param))
     homes = (context.tree.enclosing(parameter, cst.FunctionDef) for parameter in parameters)
-    functions = filter(None, (graph.flow.functions.get(id(home)) for home in homes))
+    functions = filter(None, (graph.function(home) for home in homes))
     uses = (use for function in functions for use in graph.uses(function))
     return any("gradio.ChatInterface" in unseen.callee_roots(context, use) for use in uses)

@@ -1,13 +1,12 @@
 """Content that comes out of a library, and is known to hold parts rather than text."""
 
-from migrate_responses.flow.model import Container, Outside, Value, call_of
-from migrate_responses.flow.texts import GAP
+from migrate_responses.engine import unseen_reads
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option
+from migrate_responses.engine.steps import Floor, Problem, Steps
+from migrate_responses.flow.model import GAP, Container, Outside, Value, call_of
 from migrate_responses.rewrite.edits import Wrap
-from migrate_responses.rules import unseen_reads
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.options import Option
-from migrate_responses.rules.request import flatten
-from migrate_responses.rules.steps import Floor, Problem, Steps
+from migrate_responses.rules.common import flatten
 
 _CONTENT = unseen_reads.Read("attribute", "content")
 

@@ -7,12 +7,12 @@ from functools import cached_property
 
 import libcst as cst
 
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Options
+from migrate_responses.engine.site import Request, Site
 from migrate_responses.flow.model import ESCAPES, Argument, Call, Cell, Use, call_of
-from migrate_responses.rules import options, unseen
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.doubles import testcode
-from migrate_responses.rules.options import Options
-from migrate_responses.rules.sites import Request, Site
+from migrate_responses.queries import testcode, unseen
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
@@ -30,6 +30,10 @@ class Post(Site):
     @property
     def method(self) -> str:
         return "create"
+
+    @property
+    def anchors(self) -> list[Node]:
+        return self.urls
 
     @cached_property
     def requests(self) -> list[Request]:
@@ -73,7 +77,7 @@ def discover(context: Context, paths: Iterable[str]) -> list[Post]:
     for path in sorted(paths):
         data = context.project.read(path)
         may_post = PATH.encode() in data and (b"api.openai.com" in data or _POSTS.search(data))
-        source = context.graph.loader.source(path) if may_post else None
+        source = context.graph.source(path) if may_post else None
         for string in _urls(context, source) if source else ():
             for use in uses_of_url(context, string):
                 if post := _post(context, use):
@@ -105,7 +109,7 @@ def uses_of_url(context: Context, string: Node) -> list[Use]:
                 isinstance(outer, cst.FormattedString | cst.BinaryOperation)
                 and use.kind != "argument"
             ):
-                whole += [outer] if outer not in whole and id(outer) in graph.flow.cells else []
+                whole += [outer] if outer not in whole and graph.knows(outer) else []
             elif use.kind in ESCAPES or use.kind in ("attribute", "compare", "contains"):
                 found.append(use)
     return found
@@ -115,9 +119,9 @@ def _urls(context: Context, source: Source) -> Iterator[Node]:
     for found in _ENDS_A_URL.finditer(source.text):
         at = found.start()
         is_url = source.blanked[at] == '"' and source.blanked[found.end() : found.end() + 1] != '"'
-        if is_url and (root := context.graph.loader.load_at(source, at)):
+        if is_url and (root := context.graph.load_at(source, at)):
             strings = context.tree.within(root, cst.BaseString)
-            spots = (context.tree.spot(s) for s in strings if id(s) in context.graph.flow.cells)
+            spots = (context.tree.spot(s) for s in strings if context.graph.knows(s))
             yield from (s.node for s in spots if s.start <= at < s.end <= found.end() + 2)
 
 

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 
 import libcst as cst
 
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import restring
+from migrate_responses.engine.steps import Problem, Steps, Then
 from migrate_responses.flow.model import Use
+from migrate_responses.queries import kinds, unseen
+from migrate_responses.queries.kinds import Kind, Reader
 from migrate_responses.rewrite.edits import CannotRewrite, Helper, Known, Operand, Replace, Wrap
-from migrate_responses.rules import unseen
-from migrate_responses.rules.context import Context
 from migrate_responses.rules.http.posts import Post
-from migrate_responses.rules.options import restring
-from migrate_responses.rules.results import aliases, choices, kinds, reading, sharing, usage
-from migrate_responses.rules.results.kinds import Kind, Reader
+from migrate_responses.rules.results import aliases, choices, reading, sharing, usage
 from migrate_responses.rules.results.reading import Shape, same, then
-from migrate_responses.rules.steps import Problem, Steps, Then
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 

@@ -4,18 +4,20 @@ import re
 
 import libcst as cst
 
-from migrate_responses.flow import texts
-from migrate_responses.flow.model import Container, Outside, Value
-from migrate_responses.flow.texts import GAP
+from migrate_responses import doubles
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option
+from migrate_responses.engine.steps import Needs, Problem, Skip, Steps, Then
+from migrate_responses.flow.libraries import texts
+from migrate_responses.flow.model import GAP, Container, Outside, Value
+from migrate_responses.queries import testcode, unseen
 from migrate_responses.rewrite.edits import CannotRewrite, Replace, Verbatim
-from migrate_responses.rules import clients, doubles, endpoints, options, shapes, unseen
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.doubles import testcode
+from migrate_responses.rules.client import clients, endpoints
+from migrate_responses.rules.common import shapes
 from migrate_responses.rules.http import posts
 from migrate_responses.rules.http.posts import Post
-from migrate_responses.rules.options import Option
 from migrate_responses.rules.request import keywords
-from migrate_responses.rules.steps import Needs, Problem, Skip, Steps, Then
 from migrate_responses.syntax.tree import Node
 
 _STUBS_HTTP = re.compile(rb"""requests|httpx|respx|responses|vcr|\bpost["']""")

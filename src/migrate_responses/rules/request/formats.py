@@ -4,15 +4,16 @@ import re
 
 import libcst as cst
 
-from migrate_responses.flow import hierarchy
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.options import Option
+from migrate_responses.engine.site import Request
+from migrate_responses.engine.steps import Floor, Problem, Steps, Then
+from migrate_responses.flow.lower import hierarchy
 from migrate_responses.flow.model import Class, Container, Value
+from migrate_responses.queries import unseen
 from migrate_responses.rewrite.edits import Comments, Items, Template, Wrap
-from migrate_responses.rules import adapting, annotations, options, unseen
-from migrate_responses.rules.context import Context, remembered
-from migrate_responses.rules.options import Option
-from migrate_responses.rules.request import flatten, keys
-from migrate_responses.rules.sites import Request
-from migrate_responses.rules.steps import Floor, Problem, Steps, Then
+from migrate_responses.rules.common import adapting, annotations, flatten, keys
 from migrate_responses.syntax.tree import Node
 
 _CODE = "unseen-definition"
@@ -104,9 +105,7 @@ def _takes_a_class(context: Context, request: Request, option: Option) -> bool:
 
 def _model_classes(context: Context, option: Option, values: list[Value]) -> Steps:
     for value in values:
-        order = (
-            hierarchy.lineage(context.graph.flow, value).order if isinstance(value, Class) else []
-        )
+        order = context.graph.lineage(value).order if isinstance(value, Class) else []
         if hierarchy.definer(order, "__len__") or hierarchy.definer(order, "__bool__"):
             message = "`output_parsed` is None whenever an instance of this class is falsy"
             yield Problem("unsupported-read", value.node or option.node, message, final=True)

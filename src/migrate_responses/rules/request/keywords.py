@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from migrate_responses.rules import shapes, unseen
-from migrate_responses.rules.context import Context
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option
+from migrate_responses.engine.site import Request, Site
+from migrate_responses.engine.steps import Adaptable, Problem, Steps, Then
+from migrate_responses.queries import unseen
+from migrate_responses.rules.common import shapes
 from migrate_responses.rules.history import lists
-from migrate_responses.rules.options import Option
 from migrate_responses.rules.request import formats, limits, merging, parameters, storing, tools
-from migrate_responses.rules.sites import Request, Site
-from migrate_responses.rules.steps import Adaptable, Problem, Steps, Then
 
 KEYWORDS: dict[str, Callable[[Context, Request, Option], Steps]] = {
     **dict.fromkeys(parameters.SHARED, parameters.shared),

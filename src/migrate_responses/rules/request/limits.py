@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 import libcst as cst
 
-from migrate_responses.flow import paths
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option
+from migrate_responses.engine.site import Request
+from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.model import Constant, Value
+from migrate_responses.flow.queries import paths
 from migrate_responses.rewrite.edits import Verbatim, Wrap, text
-from migrate_responses.rules import options
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.options import Option
-from migrate_responses.rules.request import keys
-from migrate_responses.rules.sites import Request
-from migrate_responses.rules.steps import Problem, Steps
+from migrate_responses.rules.common import keys
 from migrate_responses.syntax import nodes
 
 LEAST_LIMIT = 16

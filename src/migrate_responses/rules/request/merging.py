@@ -4,13 +4,13 @@ from itertools import groupby
 
 import libcst as cst
 
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.options import Option
+from migrate_responses.engine.site import Request
+from migrate_responses.engine.steps import Steps
 from migrate_responses.rewrite.edits import CannotRewrite, Comments, Items, Piece, Wrap
-from migrate_responses.rules import adapting
-from migrate_responses.rules.context import Context, remembered
-from migrate_responses.rules.options import Option
-from migrate_responses.rules.request.keys import SYNONYMS
-from migrate_responses.rules.sites import Request
-from migrate_responses.rules.steps import Steps
+from migrate_responses.rules.common import adapting
+from migrate_responses.rules.common.keys import SYNONYMS
 from migrate_responses.syntax.tree import Node
 
 _IN_TEXT = ("response_format", "verbosity")

@@ -2,15 +2,18 @@
 
 from dataclasses import replace
 
-from migrate_responses.flow import paths, reflection
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option
+from migrate_responses.engine.site import Request
+from migrate_responses.engine.steps import Floor, Problem, Steps
 from migrate_responses.flow.model import Constant, Container, Value
+from migrate_responses.flow.queries import paths, reflection
+from migrate_responses.queries import unseen
 from migrate_responses.rewrite.edits import Imported, Wrap, text
-from migrate_responses.rules import endpoints, options, providers, unseen
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.options import Option
-from migrate_responses.rules.request import keys
-from migrate_responses.rules.sites import Request
-from migrate_responses.rules.steps import Floor, Problem, Steps
+from migrate_responses.rules.client import endpoints
+from migrate_responses.rules.common import keys
+from migrate_responses.sdk import providers
 from migrate_responses.settings import DROPPABLE
 from migrate_responses.syntax import nodes
 

@@ -2,13 +2,13 @@
 
 import libcst as cst
 
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option
+from migrate_responses.engine.site import Request
+from migrate_responses.engine.steps import Steps
 from migrate_responses.flow.model import Constant, Container
 from migrate_responses.rewrite.edits import Append, CannotRewrite, Wrap, text
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.options import Option
-from migrate_responses.rules.request import keys
-from migrate_responses.rules.sites import Request
-from migrate_responses.rules.steps import Steps
+from migrate_responses.rules.common import keys
 from migrate_responses.syntax import nodes
 
 

@@ -2,14 +2,15 @@
 
 import libcst as cst
 
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option
+from migrate_responses.engine.site import Request
+from migrate_responses.engine.steps import Floor, Problem, Reshapes, Steps, Then
 from migrate_responses.flow.model import Constant, Container, Outside, Value, is_none
+from migrate_responses.queries import unseen
 from migrate_responses.rewrite.edits import Append, CannotRewrite, Imported, Replace, Wrap, text
-from migrate_responses.rules import adapting, annotations, options, shapes, unseen
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.options import Option
-from migrate_responses.rules.request import flatten, keys
-from migrate_responses.rules.sites import Request
-from migrate_responses.rules.steps import Floor, Problem, Reshapes, Steps, Then
+from migrate_responses.rules.common import adapting, annotations, flatten, keys, shapes
 
 _CODE = "unseen-definition"
 _DEFAULTS = {"parameters": "None", "strict": "False"}

@@ -4,10 +4,10 @@ import re
 
 import libcst as cst
 
-from migrate_responses.flow import paths
+from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.model import Outside, Use
+from migrate_responses.flow.queries import paths
 from migrate_responses.rewrite.edits import Edit, Operand, Replace, Unwrap, remove
-from migrate_responses.rules.context import Context, remembered
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -108,7 +108,7 @@ def _below(context: Context, node: Node) -> Node | None:
 
 def _is_read(context: Context, node: Node) -> bool:
     """Whether this very expression reads a part of an SDK object."""
-    values = context.graph.origins(node) if id(node) in context.graph.flow.cells else []
+    values = context.graph.origins(node) if context.graph.knows(node) else []
     return any(isinstance(value, Outside) and value.node is node for value in values)
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from migrate_responses.flow import conditions, paths
+from migrate_responses.engine.context import Context
 from migrate_responses.flow.model import Outside, Use
-from migrate_responses.rules.context import Context
+from migrate_responses.flow.queries import conditions, paths
 from migrate_responses.rules.results import aliases
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -31,7 +31,7 @@ def _found_empty(context: Context, test: Node, holds: bool) -> Iterator[Node]:
 
 
 def _is_field_of(context: Context, node: Node, field: str, read: Use) -> bool:
-    values = context.graph.origins(node) if id(node) in context.graph.flow.cells else []
+    values = context.graph.origins(node) if context.graph.knows(node) else []
     use = values[0].use if len(values) == 1 and isinstance(values[0], Outside) else None
     if use is None or use.key != field or use.cell.node is None or read.cell.node is None:
         return False

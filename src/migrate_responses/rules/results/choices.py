@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 import libcst as cst
 
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.steps import Steps, Then
 from migrate_responses.flow.model import Use
+from migrate_responses.queries.kinds import Kind
 from migrate_responses.rewrite.edits import Known, Template, text
-from migrate_responses.rules.context import Context
 from migrate_responses.rules.results import aliases, reading, sharing
-from migrate_responses.rules.results.kinds import Kind
 from migrate_responses.rules.results.reading import Shape, same
-from migrate_responses.rules.steps import Steps, Then
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 

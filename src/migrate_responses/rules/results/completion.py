@@ -2,15 +2,16 @@
 
 import libcst as cst
 
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.site import Site
+from migrate_responses.engine.steps import Adaptable, Floor, Reshapes, Steps, Then
 from migrate_responses.flow.model import Use
+from migrate_responses.queries import kinds
 from migrate_responses.rewrite.edits import Known, Operand, Replace, Template, Wrap
-from migrate_responses.rules import adapting, helpers
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.results import aliases, choices, kinds, reading, sharing, tool_calls
+from migrate_responses.rules.common import adapting, helpers
+from migrate_responses.rules.results import aliases, choices, reading, sharing, tool_calls
 from migrate_responses.rules.results import text as texts
 from migrate_responses.rules.results.reading import Shape, renames, same
-from migrate_responses.rules.sites import Site
-from migrate_responses.rules.steps import Adaptable, Floor, Reshapes, Steps, Then
 from migrate_responses.rules.streams import consumers, events, usage
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node

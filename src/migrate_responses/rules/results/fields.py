@@ -1,6 +1,6 @@
 """The names that the SDK's objects have on either API. Any other is some other vendor's."""
 
-from migrate_responses.rules.results.kinds import DUMPS
+from migrate_responses.queries.kinds import DUMPS
 
 WHOLE = frozenset(
     {*DUMPS, "json", "to_json", "model_dump_json", "model_extra", "__dict__", "model_copy"}

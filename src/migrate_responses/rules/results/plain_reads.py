@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from migrate_responses.rules.context import Context
+from migrate_responses.engine.context import Context
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 

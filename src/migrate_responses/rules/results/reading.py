@@ -5,17 +5,19 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
-from migrate_responses.flow import conditions, paths
+from migrate_responses import doubles
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import restring
+from migrate_responses.engine.steps import Problem, Reshapes, Steps, Then
 from migrate_responses.flow.model import ESCAPES, Computed, Constant, Container, Outside, Use
+from migrate_responses.flow.queries import conditions, paths
+from migrate_responses.queries import kinds, unseen
+from migrate_responses.queries.kinds import Kind, Reader
+from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import CannotRewrite, Known, Piece, Replace, text
-from migrate_responses.rules import annotations, doubles, shapes, unseen
-from migrate_responses.rules.clients import is_surely_openai
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.options import restring
-from migrate_responses.rules.results import either, fields, kinds, sharing
-from migrate_responses.rules.results.kinds import Kind, Reader
-from migrate_responses.rules.sites import sites_given
-from migrate_responses.rules.steps import Problem, Reshapes, Steps, Then
+from migrate_responses.rules.client.clients import is_surely_openai
+from migrate_responses.rules.common import annotations, shapes
+from migrate_responses.rules.results import both_names, fields, sharing
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -221,7 +223,7 @@ def _checks(context: Context, use: Use) -> Iterator[tuple[cst.Call, bool]]:
 def _suits_both(context: Context, use: Use, shape: Shape) -> bool:
     is_renamed = use.key in (*shape.renamed, *shape.renamed.values())
     is_read = use.kind in ("attribute", "has")
-    return is_read and is_renamed and either.suits_both(context, use, shape.renamed)
+    return is_read and is_renamed and both_names.suits_both(context, use, shape.renamed)
 
 
 def _isinstance(context: Context, use: Use, shape: Shape) -> Steps:

@@ -1,12 +1,12 @@
 """A reader can be edited only if all that it reads changes shape with it."""
 
-from migrate_responses.flow import paths
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.steps import Needs, Problem, Reshapes, Steps, Then
 from migrate_responses.flow.model import Cell
-from migrate_responses.rules import unseen
-from migrate_responses.rules.context import Context
+from migrate_responses.flow.queries import paths
+from migrate_responses.queries import unseen
+from migrate_responses.queries.kinds import Kind, Sources, sources
 from migrate_responses.rules.results import splitting
-from migrate_responses.rules.results.kinds import Kind, Sources, sources
-from migrate_responses.rules.steps import Needs, Problem, Reshapes, Steps, Then
 from migrate_responses.syntax.tree import Node
 
 _ABOVE_MESSAGES = ("result", "choices", "choice")  # an adapter converts none of these

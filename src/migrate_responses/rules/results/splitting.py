@@ -9,15 +9,18 @@ from itertools import dropwhile, islice, takewhile
 
 import libcst as cst
 
-from migrate_responses.documents import CELL_END
-from migrate_responses.flow import paths
+from migrate_responses import doubles
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.site import Site
+from migrate_responses.engine.steps import Problem, Skip, Steps
+from migrate_responses.files.documents import CELL_END
 from migrate_responses.flow.model import Cell
+from migrate_responses.flow.queries import paths
+from migrate_responses.queries import kinds
 from migrate_responses.rewrite.edits import Below, text
-from migrate_responses.rules import annotations, clients, doubles, keeping
-from migrate_responses.rules.context import Context, remembered
-from migrate_responses.rules.results import aliases, kinds, plain_reads
-from migrate_responses.rules.sites import Site
-from migrate_responses.rules.steps import Problem, Skip, Steps
+from migrate_responses.rules.client import clients
+from migrate_responses.rules.common import annotations, keep_comments
+from migrate_responses.rules.results import aliases, plain_reads
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -149,7 +152,7 @@ def _surely_binds(context: Context, block: Node | None, name: str) -> bool:
 
 
 def _skipped_for(context: Context, site: Site) -> str | None:
-    steps = (step for rule in (keeping.kept, clients.client) for step in rule(context, site))
+    steps = (step for rule in (keep_comments.kept, clients.client) for step in rule(context, site))
     return next((step.problem.code for step in steps if isinstance(step, Skip)), None)
 
 

@@ -2,14 +2,15 @@
 
 import libcst as cst
 
+from migrate_responses.doubles import parts
+from migrate_responses.doubles.survey import survey
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.steps import Steps
 from migrate_responses.flow.model import ESCAPES, Outside, Use, Value
+from migrate_responses.queries import kinds
+from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import Replace, Wrap
-from migrate_responses.rules.context import Context, remembered
-from migrate_responses.rules.doubles import parts
-from migrate_responses.rules.doubles.survey import survey
-from migrate_responses.rules.results import branches, kinds, reading
-from migrate_responses.rules.sites import sites_given
-from migrate_responses.rules.steps import Steps
+from migrate_responses.rules.results import branches, reading
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 

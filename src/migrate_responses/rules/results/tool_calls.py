@@ -2,8 +2,13 @@
 
 import libcst as cst
 
-from migrate_responses.flow import paths
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.options import restring
+from migrate_responses.engine.steps import Problem, Steps, Then
 from migrate_responses.flow.model import Container, Use
+from migrate_responses.flow.queries import paths
+from migrate_responses.queries import copies, kinds
+from migrate_responses.queries.kinds import Kind, Reader, Sources
 from migrate_responses.rewrite.edits import (
     CannotRewrite,
     Edit,
@@ -14,15 +19,10 @@ from migrate_responses.rewrite.edits import (
     Wrap,
     text,
 )
-from migrate_responses.rules import helpers
-from migrate_responses.rules.context import Context, remembered
-from migrate_responses.rules.history import copies
-from migrate_responses.rules.options import restring
-from migrate_responses.rules.results import aliases, kinds, reading, sharing
-from migrate_responses.rules.results.kinds import Kind, Reader, Sources
+from migrate_responses.rules.common import helpers
+from migrate_responses.rules.results import aliases, reading, sharing
 from migrate_responses.rules.results.reading import Shape, renames, same
 from migrate_responses.rules.results.text import is_caught
-from migrate_responses.rules.steps import Problem, Steps, Then
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 

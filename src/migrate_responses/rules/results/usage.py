@@ -1,10 +1,10 @@
 """Token counts: prompt and completion become input and output."""
 
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.steps import Floor, Steps
 from migrate_responses.flow.model import Use
-from migrate_responses.rules.context import Context
 from migrate_responses.rules.results import reading
 from migrate_responses.rules.results.reading import Shape, same
-from migrate_responses.rules.steps import Floor, Steps
 
 RENAMED = {
     "prompt_tokens": "input_tokens",

@@ -5,14 +5,15 @@ from functools import cache
 
 import libcst as cst
 
-from migrate_responses.flow import paths
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.steps import Steps, Then
 from migrate_responses.flow.model import Use
+from migrate_responses.flow.queries import paths
+from migrate_responses.queries import kinds
+from migrate_responses.queries.kinds import Kind, Reader
 from migrate_responses.rewrite.edits import Known, Replace
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.results import aliases, choices, kinds, reading, sharing
-from migrate_responses.rules.results.kinds import Kind, Reader
+from migrate_responses.rules.results import aliases, choices, reading, sharing
 from migrate_responses.rules.results.reading import Shape, same, then
-from migrate_responses.rules.steps import Steps, Then
 from migrate_responses.rules.streams import usage
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node

@@ -4,14 +4,15 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
+from migrate_responses import doubles
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.steps import Problem, Steps, Then
 from migrate_responses.flow.model import Use
+from migrate_responses.queries import kinds, unseen
 from migrate_responses.rewrite.edits import Bare, CannotRewrite, Edit, Replace, Wrap, remove
-from migrate_responses.rules import doubles, unseen
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.results import kinds, reading, sharing
-from migrate_responses.rules.steps import Problem, Steps, Then
+from migrate_responses.rules.results import reading, sharing
 from migrate_responses.rules.streams import chunks, generators, usage
-from migrate_responses.rules.streams.idle import Idle
+from migrate_responses.rules.streams.empty_chunks import Idle
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 

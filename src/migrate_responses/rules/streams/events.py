@@ -2,13 +2,13 @@
 
 import libcst as cst
 
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import restring
+from migrate_responses.engine.steps import Problem, Steps, Then
 from migrate_responses.flow.model import Use
 from migrate_responses.rewrite.edits import CannotRewrite, Replace, Wrap
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.options import restring
 from migrate_responses.rules.results import reading, sharing
 from migrate_responses.rules.results.reading import Shape, renames, same
-from migrate_responses.rules.steps import Problem, Steps, Then
 from migrate_responses.rules.streams import generators
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node

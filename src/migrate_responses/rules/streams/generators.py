@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from migrate_responses.rewrite.edits import Helper
-from migrate_responses.rules import helpers
+from migrate_responses.rules.common import helpers
 
 _FAILURES = """\
         elif event.type == "response.failed":

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from migrate_responses.flow import conditions
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option
+from migrate_responses.engine.site import Request
+from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.model import Container, Use, Value
-from migrate_responses.rules import options
-from migrate_responses.rules.context import Context
-from migrate_responses.rules.options import Option
-from migrate_responses.rules.results import kinds, reading
-from migrate_responses.rules.results.kinds import Sources
+from migrate_responses.flow.queries import conditions
+from migrate_responses.queries import kinds
+from migrate_responses.queries.kinds import Sources
+from migrate_responses.rules.results import reading
 from migrate_responses.rules.results.usage import USAGE
-from migrate_responses.rules.sites import Request
-from migrate_responses.rules.steps import Problem, Steps
 from migrate_responses.syntax.tree import Node
 
 _FIX = 'Pass `stream_options={"include_usage": True}` with every stream that is read here.'
@@ -83,7 +84,7 @@ def _comes_with(context: Context, request: Request, asking: Option, stream: Opti
         return False
     own, beside = (tree.enclosing(n, cst.FunctionDef) for n in (asking.node, request.call.node))
     if own is not beside and not _are_neighbours(context, asking, stream):
-        function = context.graph.flow.functions.get(id(beside))
+        function = context.graph.function(beside)
         holders = {option.holder for option in request.options["stream_options"]}
         if not function or not holders.issuperset(call.node for call in function.calls):
             return False

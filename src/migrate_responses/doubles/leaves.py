@@ -1,0 +1,75 @@
+"""What a canned choice says: its text, tool calls and finish reason, however they are nested."""
+
+from dataclasses import dataclass, field
+
+import libcst as cst
+
+from migrate_responses.doubles.terms import ITEM, Opener, Term
+from migrate_responses.queries.kinds import Kind
+from migrate_responses.rewrite.edits import CannotRewrite
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
+
+# For each kind of object: the fields that hold another object, and those that carry a value.
+NESTED: dict[Kind, dict[str, Kind]] = {
+    "result": {"choices": "choices"},
+    "choices": {ITEM: "choice"},
+    "choice": {"message": "message"},
+    "call": {"function": "function"},
+    "chunk": {"choices": "chunk choices"},
+    "chunk choices": {ITEM: "chunk choice"},
+    "chunk choice": {"delta": "delta"},
+}
+CARRIED: dict[Kind, tuple[str, ...]] = {
+    "result": ("created", "object"),
+    "choice": ("finish_reason",),
+    "message": ("content", "tool_calls", "parsed", "refusal"),
+    "call": ("id", "type"),
+    "function": ("name", "arguments", "parsed_arguments"),
+    "usage": (
+        "prompt_tokens", "completion_tokens", "prompt_tokens_details", "completion_tokens_details",
+    ),
+    "chunk": ("usage",),
+    "chunk choice": ("finish_reason",),
+    "delta": ("content",),
+}  # fmt: skip
+_IDLE = ("index", "role", "content_filter_results")  # no migrated code can tell that they went
+
+
+@dataclass
+class Leaves:
+    values: dict[str, Node] = field(default_factory=dict)
+    is_empty: bool = False  # there is no choice, or no message in it
+    # A choice or message that is made elsewhere. It becomes a response there, to copy from.
+    apart: tuple[Node, Kind] | None = None
+
+
+def own_fields(kind: Kind) -> tuple[str, ...]:
+    return (*NESTED.get(kind, ()), *CARRIED.get(kind, ()))
+
+
+def gather(opener: Opener, kind: Kind, name: str, term: Term, found: Leaves) -> Leaves:
+    """Add what is at or below one field of an object of this kind."""
+    node = term.resolved().node
+    inner = NESTED.get(kind, {}).get(name)
+    if name in CARRIED.get(kind, ()):
+        found.values[name] = term.code
+    elif inner is None:
+        is_unset = node is not None and not opener.context.present(node)
+        if name not in _IDLE and not is_unset and not _is_blank(node):
+            raise CannotRewrite(node or term.code, f"`{name}` has no place in a response")
+    elif _is_blank(node) and not term.resolved().later:
+        found.is_empty = True
+    else:
+        may_stay = inner in ("choice", "message") and node is not None
+        fields = opener.attempt(term) if may_stay else opener.fields(term)
+        if fields is None:
+            found.apart = term.code, inner
+        for key, value in (fields or {}).items():
+            gather(opener, inner, key, value, found)
+    return found
+
+
+def _is_blank(node: Node | None) -> bool:
+    is_empty = isinstance(node, cst.List | cst.Tuple) and not node.elements
+    return is_empty or (node is not None and nodes.is_none(node))

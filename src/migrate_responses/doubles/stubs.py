@@ -1,0 +1,110 @@
+"""Doubles below the SDK or in place of all of it, which no rewrite of Python code can mend."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import libcst as cst
+
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.syntax.source import Source
+from migrate_responses.syntax.tree import Node
+
+_CHAT = re.compile(r"""/completions|["']choices["']""")
+_OPENAI = re.compile(r"""["']openai["'.]""")
+_NAMES_A_MODULE = re.compile(r"""modules["']?(\[|, *\{?\s*|\.\w+\(\{?\s*)["']""")
+_SET_UP = re.compile(r"completions|choices")
+
+
+class Stub(NamedTuple):
+    node: Node
+    message: str
+    is_sure: bool  # it is seen to serve Chat Completions
+    is_package: bool  # it replaces the whole SDK
+
+
+class _Sort(NamedTuple):
+    words: tuple[bytes, ...]  # one of which its file holds
+    marker: re.Pattern[str]
+    message: str
+
+
+_HTTP = _Sort(
+    (b"respx", b"httpx", b"Transport", b"HTTPServer", b"httpserver", b"_base_client"),
+    re.compile(
+        r"\b(respx(_mock)?|httpx_mock|httpserver)\b|\b(Mock|ASGI|WSGI|\w*Base)Transport\b"
+        r"|HTTPServer\(|httpx\w*\.\w*(Client|Transport)(\.|, *[\"'])(send|request|handle_)"
+        r"|openai\._base_client"
+    ),
+    "this HTTP stub answers as Chat Completions does",
+)
+_CASSETTE = _Sort(
+    (b"vcr", b"VCR", b"cassette"),
+    re.compile(r"\bmark\.vcr\b|\buse_cassette\b|\bVCRTestCase\b"),
+    "this cassette replays requests to Chat Completions",
+)
+_MODULE = _Sort(
+    (b"sys.modules",),
+    re.compile(r"sys\.modules"),
+    "this stands in for the whole `openai` package",
+)
+
+
+def find(context: Context, paths: list[str]) -> Iterator[Stub]:
+    """The stubs in these files, one of a sort for each function."""
+    for path in paths:
+        data = context.project.read(path)
+        for sort in (_HTTP, _CASSETTE, _MODULE):
+            source = context.graph.source(path) if _mentions(data, sort) else None
+            if source and (is_sure := _serves_chat(context, source, sort)) is not None:
+                offsets = (found.start() for found in sort.marker.finditer(source.text))
+                places = (_node_at(context, source, offset) for offset in offsets)
+                first: dict[Node | None, Node] = {}
+                for node in filter(None, places):
+                    if sort is not _MODULE or not _is_another_module(context, node):
+                        first.setdefault(context.tree.enclosing(node, cst.FunctionDef), node)
+                yield from (
+                    Stub(node, sort.message, is_sure, sort is _MODULE) for node in first.values()
+                )
+
+
+def _node_at(context: Context, source: Source, offset: int) -> Node | None:
+    """The name or string at an offset, unless that is in a comment, a docstring or an import."""
+    tree, root = context.tree, context.graph.load_at(source, offset)
+    for node in tree.within(root, cst.Name, cst.SimpleString, cst.FormattedString) if root else ():
+        if tree.spot(node).start <= offset < tree.spot(node).end:
+            is_idle = isinstance(tree.parent(node), cst.Expr)
+            return None if is_idle or tree.enclosing(node, cst.Import, cst.ImportFrom) else node
+    return None
+
+
+def _is_another_module(context: Context, node: Node) -> bool:
+    """Whether this use of `sys.modules` is for a module that it names, other than `openai`."""
+    statement = context.tree.enclosing(node, cst.BaseSmallStatement, cst.WithItem, cst.Decorator)
+    code = context.tree.text(statement or node)
+    return bool(_NAMES_A_MODULE.search(code)) and not _OPENAI.search(code)
+
+
+def _mentions(data: bytes, sort: _Sort) -> bool:
+    return any(word in data for word in sort.words)
+
+
+def _serves_chat(context: Context, source: Source, sort: _Sort) -> bool | None:
+    """True if the file's stubs of this sort surely do, None if they surely do not."""
+    if sort is _CASSETTE:
+        return _has_recordings(context) if sort.marker.search(source.text) else None
+    if sort is _MODULE:
+        names_it = _OPENAI.search(source.text)
+        return bool(_SET_UP.search(source.text)) if names_it else None
+    return bool(_CHAT.search(source.text))
+
+
+@remembered
+def _has_recordings(context: Context) -> bool:
+    project = context.project
+    for path in project.files:
+        with suppress(OSError):
+            if path.endswith((".yaml", ".yml", ".json")) and b"/completions" in project.read(path):
+                return True
+    return False

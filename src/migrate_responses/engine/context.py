@@ -1,0 +1,82 @@
+"""What rules may consult."""
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+
+import libcst as cst
+
+from migrate_responses.flow.graph import Graph
+from migrate_responses.flow.model import Cell, Constant, Container, Outside, Value, is_none
+from migrate_responses.outcome import How
+from migrate_responses.settings import Settings
+from migrate_responses.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from migrate_responses.engine.site import Route, Site
+
+P = ParamSpec("P")
+R = TypeVar("R")
+_ABSENT = ("NOT_GIVEN", "omit", "NotGiven", "Omit", "not_given")
+
+
+class Context:
+    def __init__(self, graph: Graph, settings: Settings, routes: Iterable["Route"] = ()) -> None:
+        self.graph = graph
+        self.tree = graph.tree
+        self.project = graph.project
+        self.settings = settings
+        self.routes = {route.site_type: route for route in routes}
+        self.how: dict[Site, How] = {}  # for the sites that are not tried in place
+        self.posts: dict[Node, Any] = {}  # the raw HTTP sites, by each call that gets their body
+        self.answers: dict[Hashable, Any] = {}
+
+    def present(self, of: Cell | Node) -> list[Value]:
+        """The values that can arrive, apart from None and the SDK's markers of absence."""
+        return [value for value in self.graph.origins(of) if not is_absent(value)]
+
+    def may_be_absent(self, of: Cell | Node) -> bool:
+        return any(map(is_absent, self.graph.origins(of)))
+
+    def constants(self, of: Cell | Node) -> list[Constant]:
+        return [value for value in self.present(of) if isinstance(value, Constant)]
+
+    def elements(self, of: Cell | Node) -> list[tuple[Value, Cell]]:
+        """What the lists that arrive hold, and any other value in place of a list."""
+        cell = of if isinstance(of, Cell) else self.graph.cell(of)
+        found: list[tuple[Value, Cell]] = []
+        for value in self.present(cell):
+            if isinstance(value, Container) and not value.keyed:
+                entries = self.graph.entries(value)
+                found += [(item, e.value) for e in entries for item in self.present(e.value)]
+            else:
+                found.append((value, cell))
+        return found
+
+    def code(self, node: Node) -> str:
+        """A node's text, short enough for a message."""
+        if isinstance(node, cst.Param | cst.FunctionDef):
+            node = node.name
+        text = " ".join(self.tree.text(node).split())
+        return f"`{text if len(text) <= 48 else text[:45] + '...'}`"
+
+
+def remembered(
+    question: Callable[Concatenate[Context, P], R],
+) -> Callable[Concatenate[Context, P], R]:
+    """Ask once for each run and arguments."""
+
+    @wraps(question)
+    def ask(context: Context, /, *arguments: P.args, **options: P.kwargs) -> R:
+        key = (question, arguments)
+        if key not in context.answers:
+            context.answers[key] = question(context, *arguments, **options)
+        answer: R = context.answers[key]
+        return answer
+
+    return ask
+
+
+def is_absent(value: Value) -> bool:
+    root = value.root or "" if isinstance(value, Outside) else ""
+    return is_none(value) or (root.startswith("openai.") and root.endswith(_ABSENT))

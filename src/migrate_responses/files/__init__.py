@@ -1,0 +1,1 @@
+"""The project's files: finding, reading and writing them."""

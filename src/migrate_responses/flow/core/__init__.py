@@ -1,0 +1,1 @@
+"""The solver, the graph's state, and the loading of code on demand."""

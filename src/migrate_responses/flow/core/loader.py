@@ -1,0 +1,163 @@
+"""Read, search and lower the project's code, each part at most once and only when needed."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+
+import libcst as cst
+
+from migrate_responses.files.documents import Unreadable, open_document
+from migrate_responses.files.project import Project
+from migrate_responses.flow.core.imports import Resolver
+from migrate_responses.syntax.source import Part, Source
+from migrate_responses.syntax.tree import Node, Tree
+
+_SCANS_BEFORE_INDEXING = 100  # the index of words costs about that many
+_SCANNED_FOR_ONE = 4_000  # bytes that can be searched in the time that one is lowered
+
+
+class TooFar(Exception):
+    """The answer depends on more code than the limit allows."""
+
+
+class Parsed:
+    """The files read and the parts parsed so far, which any number of graphs can share."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.tree = Tree()
+        self.failed: dict[str, str] = {}  # path to the reason
+        self._resolver: Resolver | None = None
+        self._sources: dict[str, Source | None] = {}
+        self._roots: dict[Part, Node | None] = {}
+
+    def resolver(self, packages: frozenset[str]) -> Resolver:
+        self._resolver = self._resolver or Resolver(self.project, packages)
+        return self._resolver
+
+    def source(self, path: str) -> Source | None:
+        if path not in self._sources:
+            try:
+                self._sources[path] = Source(path, open_document(path, self.project.read(path)))
+            except (Unreadable, OSError) as error:
+                self._sources[path], self.failed[path] = None, str(error)
+        return self._sources[path]
+
+    def root(self, part: Part) -> Node | None:
+        if part not in self._roots:
+            try:
+                outer = self.root(part.outer) if part.outer else None
+                block = outer.body if isinstance(outer, cst.ClassDef) else outer
+                self._roots[part] = self.tree.parse(part, block)
+            except Unreadable as error:
+                self._roots[part], self.failed[part.source.path] = None, str(error)
+        return self._roots[part]
+
+
+class Loader:
+    def __init__(self, parsed: Parsed, lower: Callable[[Part, Node], None]) -> None:
+        self.project, self.tree, self.failed = parsed.project, parsed.tree, parsed.failed
+        self.source = parsed.source
+        self.roots: dict[Part, Node | None] = {}
+        self.lowered = 0  # bytes
+        self.allowance = math.inf  # bytes that searches of other files may still lower
+        self.is_partial = False  # a search was left out, so answers may lack values
+        self.is_patient: Callable[[], bool] = lambda: True  # whether to search at all
+        self._whole: set[Part] = set()  # those with nothing left to lower
+        self._matched: dict[tuple[Part, str], bool] = {}
+        self._searches = 0
+        self._parsed = parsed
+        self._lower = lower
+        self._unsearched: dict[tuple[str, str], list[str]] = {}
+
+    def load(self, part: Part) -> bool:
+        """Lower the part and those around it; False if one cannot be parsed."""
+        if part not in self.roots:
+            self.roots[part] = None
+            if part.outer is None or self.load(part.outer):
+                self.lowered += _size(part)
+                if root := self._parsed.root(part):
+                    self.roots[part] = root
+                    self._lower(part, root)
+        return self.roots[part] is not None
+
+    def load_at(self, source: Source, offset: int) -> Node | None:
+        """Lower the part that holds the offset, and give its root if it can be parsed."""
+        part = source.top.at(offset)
+        return self.roots[part] if self.load(part) else None
+
+    def load_file(self, path: str) -> bool:
+        source = self.source(path)
+        return source is not None and self.load(source.top)
+
+    def load_matching(self, part: Part, pattern: str) -> bool:
+        """Lower those of the part and its inner parts whose text matches."""
+        if (part, pattern) in self._matched:
+            return self._matched[part, pattern]
+        if part in self._whole or not self.is_patient():
+            return True
+        matches = re.compile(pattern).finditer(part.source.text, part.start, part.end)
+        loaded = [self.load(inner) for inner in dict.fromkeys(part.at(m.start()) for m in matches)]
+        if self._is_whole(part):
+            self._whole.add(part)
+        return self._matched.setdefault((part, pattern), all(loaded))
+
+    def _is_whole(self, part: Part) -> bool:
+        return bool(self.roots.get(part)) and all(map(self._is_whole, reversed(part.inner)))
+
+    def load_in(self, paths: Iterable[str], pattern: str) -> list[str]:
+        """Lower what matches in these files, and return those that cannot be read."""
+        return [
+            path
+            for path in paths
+            if (source := self.source(path)) is None or not self.load_matching(source.top, pattern)
+        ]
+
+    def containing(self, word: str) -> list[str]:
+        """The files that hold the word."""
+        if not self._may_spend(self.lowered):
+            return []
+        if not self.project.has_searched(word.encode()):
+            self.allowance -= self.project.size // _SCANNED_FOR_ONE
+        name = word.removeprefix(".")
+        self._searches += 1
+        if self._searches > _SCANS_BEFORE_INDEXING and name.isascii() and name.isidentifier():
+            return self.project.with_word(name.encode())
+        return self.project.containing(word.encode())
+
+    def search(
+        self, word: str, pattern: str, where: Callable[[str], bool] | None = None
+    ) -> list[str]:
+        """Like `load_in`, over the files that hold the word and satisfy `where`."""
+        if (word, pattern) not in self._unsearched:
+            paths = self.containing(word)
+            quick = re.compile(pattern.encode()) if paths else None
+            self._unsearched[word, pattern] = [
+                path
+                for path in paths
+                if path.endswith(".ipynb") or (quick and quick.search(self.project.read(path)))
+            ]
+        left = self._unsearched[word, pattern]
+        paths = [path for path in left if where is None or where(path)]
+        before = self.lowered
+        unread = self.load_in((path for path in paths if self._may_spend(before)), pattern)
+        self.allowance -= self.lowered - before
+        done = set(paths).difference(unread)
+        self._unsearched[word, pattern] = [path for path in left if path not in done]
+        return unread
+
+    def _may_spend(self, since: int) -> bool:
+        is_left = self.lowered - since < self.allowance
+        self.is_partial |= not is_left
+        return is_left
+
+
+def word(name: str) -> str:
+    """A pattern for the whole name. It starts with a literal, which the engine finds fast."""
+    return rf"{name}(?<!\w{name})(?!\w)"
+
+
+def _size(part: Part) -> int:
+    """Its bytes of code: comments, indentation and the text of strings cost next to nothing."""
+    own = part.own(part.source.blanked, "")
+    return len(own) - own.count(" ") - own.count('"')

@@ -1,0 +1,368 @@
+"""How values pass through builtins and well-known libraries. Other outside code is unseen."""
+
+import re
+from functools import partial
+
+import libcst as cst
+
+from migrate_responses.flow.core.state import Flow, Model
+from migrate_responses.flow.libraries import concurrency
+from migrate_responses.flow.lower import containers, methods, records
+from migrate_responses.flow.lower.functions import supply_arguments
+from migrate_responses.flow.model import (
+    Argument,
+    Bound,
+    Call,
+    Cell,
+    Class,
+    Computed,
+    Constant,
+    Container,
+    Entry,
+    Function,
+    Kind,
+    Outside,
+    Shape,
+    Value,
+)
+from migrate_responses.syntax import nodes
+
+STORES = frozenset({"streamlit.session_state"})
+IDENTITY = "<identity>"
+NEW = "<new>"
+_OBSERVER = "<observer>"
+_TESTING = ("unittest.mock.", "mock.", "pytest")  # their models take any arguments
+
+
+def model_of(flow: Flow, call: Call, callee: Outside) -> Model | None:
+    model = flow.semantics.functions.get(callee.path or "")
+    method = callee.use.key if callee.use and callee.use.kind == "attribute" else None
+    if model is None and str(method) in _LOOP_METHODS:
+        model = (
+            _LOOP_METHODS[str(method)]
+            if "asyncio" in (callee.root or "asyncio") or method == "run_in_executor"
+            else None
+        )
+    elif model is None and (callee.root or "").startswith("concurrent.futures."):
+        model = {"submit": concurrency.submit, "map": _map}.get(str(method))
+    if (callee.path or "").startswith(_TESTING):
+        return model
+    needs_argument = model not in _TAKE_ANYTHING and getattr(model, "func", None) is not _collect
+    if needs_argument and (not call.positional or call.positional[0].star):
+        return None
+    return model
+
+
+def passes(flow: Flow, call: Call, at: int = 0) -> None:
+    for argument in call.positional[at : at + 1]:
+        flow.link(argument.cell, call.result)
+
+
+def _cast(flow: Flow, call: Call) -> None:
+    call.result.annotation = call.positional[0].cell.node
+    passes(flow, call, 1)
+
+
+def makes_dict(flow: Flow, call: Call) -> None:
+    methods.fill(flow, call, containers.new(flow, call.node, "dict", call.result))
+
+
+def _namespace(flow: Flow, call: Call) -> None:
+    methods.fill(flow, call, containers.new(flow, call.node, "namespace", call.result))
+
+
+def _default_dict(flow: Flow, call: Call) -> None:
+    made = containers.new(flow, call.node, "dict", call.result)
+    for factory in call.positional[:1]:
+        containers.write(flow, made, Entry(None, flow.call(call.node, factory.cell, ()), call.node))
+    methods.fill(flow, call._replace(arguments=call.arguments[1:]), made)
+
+
+def _collect(flow: Flow, call: Call, shape: Shape, start: int = 0, stop: int | None = 1) -> None:
+    made = containers.new(flow, call.node, shape, call.result)
+    for argument in call.positional[start:stop]:
+        cell = flow.read("iterate", call.node, argument.cell) if argument.star else argument.cell
+        containers.copy_into(flow, made, cell, argument.node or call.node)
+    if len(call.arguments) > len(call.positional[start:stop]):  # a key, a filter or a bound
+        flow.use("reorder", call.node, flow.holding(made))
+        for function in filter(None, [call.keyword("key"), *call.positional[:start]]):
+            flow.call(call.node, function.cell, [Argument(flow.everything(made))])
+
+
+def _elements(flow: Flow, call: Call, argument: Argument) -> Cell:
+    return flow.read("iterate", call.node, argument.cell)
+
+
+def _element(flow: Flow, call: Call) -> None:
+    flow.link(_elements(flow, call, call.positional[0]), call.result)
+    passes(flow, call, 1)
+
+
+def _zip(flow: Flow, call: Call) -> None:
+    methods.pairs(flow, call, *(_elements(flow, call, argument) for argument in call.positional))
+
+
+def _enumerate(flow: Flow, call: Call) -> None:
+    count = flow.holding(Computed(call.node))
+    methods.pairs(flow, call, count, _elements(flow, call, call.positional[0]))
+
+
+def _map(flow: Flow, call: Call) -> None:
+    function, *columns = call.positional
+    arguments = [Argument(_elements(flow, call, column)) for column in columns]
+    made = containers.new(flow, call.node, "iterator", call.result)
+    results = flow.call(call.node, function.cell, arguments)
+    containers.write(flow, made, Entry(None, results, call.node))
+
+
+def _partial(flow: Flow, call: Call) -> None:
+    callee, *given = (
+        argument._replace(cell=flow.link(argument.cell, Cell(argument.cell.node)))
+        for argument in call.arguments
+    )
+    made = Bound(call.node, callee.cell, tuple(given))
+    for argument in (callee, *given):
+        argument.cell.owner, argument.cell.on_hold = made, partial(flow.track, made)
+    flow.add(call.result, made)
+
+
+def _decorates(flow: Flow, call: Call) -> None:
+    """A decorator that keeps the signature and the result, used bare or with options."""
+    first = call.positional[0].cell.node if call.positional else None
+    if first is not None and not nodes.is_literal(first):
+        passes(flow, call)
+    else:
+        _makes_decorator(flow, call)
+
+
+def _makes_decorator(flow: Flow, call: Call) -> None:
+    options = re.sub(r"^@?[\w.]+", "", flow.tree.text(call.node))
+    looks = re.search(r"result|outcome|predicate", options) or (
+        not call.positional and any(_is_callback(a) for a in call.arguments)
+    )
+    flow.add(call.result, Outside(call.node, _OBSERVER if looks else IDENTITY))
+    for argument in call.arguments:
+        if argument.name:  # callbacks, such as tenacity's `retry_if_result`, get to see values
+            flow.use("unmodelled", call.node, argument.cell)
+
+
+def _is_callback(argument: Argument) -> bool:
+    is_hook = argument.name in ("after", "before_sleep", "retry", "retry_error_callback")
+    return is_hook and isinstance(argument.cell.node, cst.Lambda | cst.Name)
+
+
+def _opaque(flow: Flow, call: Call) -> None:
+    flow.use("unmodelled", call.node, call.positional[0].cell)
+    flow.add(call.result, Outside(call.node, root="functools"))
+
+
+def _observed(flow: Flow, call: Call) -> None:
+    def observe(value: Value) -> None:
+        if isinstance(value, Function):
+            flow.use("returned", value.node, value.returns, key="unseen")
+
+    passes(flow, call)
+    flow.each(call.node, call.positional[0].cell, None, observe)
+
+
+def _instantiate(flow: Flow, call: Call) -> None:
+    def make(value: Value) -> None:
+        flow.add(call.result, value.instance if isinstance(value, Class) else value)
+
+    flow.each(call.node, call.positional[0].cell, call.result, make)
+
+
+def _looks(flow: Flow, call: Call, kind: Kind) -> None:
+    flow.use(kind, call.node, call.positional[0].cell, call=call)
+    flow.add(call.result, Computed(call.node))
+
+
+def _attribute_use(flow: Flow, call: Call, kind: Kind) -> None:
+    owner, *rest = call.positional
+    name = nodes.string(rest[0].cell.node) if rest else None
+    given = [argument.cell for argument in rest[1:2] if kind == "set-attribute"]
+    if kind == "has":
+        flow.add(call.result, Computed(call.node))
+    elif kind == "attribute":
+        passes(flow, call, 2)
+    elif not given:
+        return
+    use = flow.use(
+        kind,
+        call.node,
+        owner.cell,
+        result=call.result if kind == "attribute" else None,
+        key=name,
+        given=next(iter(given), None),
+        call=call,
+        inputs=given,
+    )
+    flow.index(use, flow.receivers.get(owner.cell))
+
+
+def _vars(flow: Flow, call: Call) -> None:
+    owner = call.positional[0].cell
+    use = flow.use("attribute", call.node, owner, result=call.result, key="__dict__")
+    flow.index(use, flow.receivers.get(owner))
+
+
+def _type(flow: Flow, call: Call) -> None:
+    cell = call.positional[0].cell
+    flow.use("attribute", call.node, cell, result=call.result, key="__class__")
+
+
+def _with_default(flow: Flow, call: Call, at: int) -> None:
+    """The result is unseen, but this argument visibly may be it."""
+    flow.add(call.result, Outside(call.node, root="os.environ"))
+    if default := call.keyword("default", at):
+        flow.link(default.cell, call.result)
+
+
+def _number(flow: Flow, call: Call) -> None:
+    def convert(value: Value) -> None:
+        flow.add(call.result, value if isinstance(value, Constant) else unseen)
+
+    unseen = Outside(call.node, root="int")
+    flow.each(call.node, call.positional[0].cell, call.result, convert)
+
+
+def _either(flow: Flow, call: Call) -> None:
+    is_floor = flow.tree.text(call.node).startswith("max(") and len(call.positional) > 1
+    for argument in call.positional:
+        single = len(call.positional) == 1
+        if is_floor and argument.cell.node:  # a small number need not be the result
+            flow.use("unmodelled", call.node, argument.cell)
+            flow.add(call.result, Outside(call.node, root="max"))
+            continue
+        flow.link(_elements(flow, call, argument) if single else argument.cell, call.result)
+    if default := call.keyword("default"):
+        flow.link(default.cell, call.result)
+    if key := call.keyword("key"):
+        flow.call(call.node, key.cell, [Argument(call.result)])
+
+
+def _field(flow: Flow, call: Call) -> None:
+    if default := call.keyword("default", 0):
+        flow.link(default.cell, call.result)
+    if factory := call.keyword("default_factory"):
+        flow.call(call.node, factory.cell, (), call.result)
+
+
+def _replace(flow: Flow, call: Call) -> None:
+    passes(flow, call)
+    record = call.positional[0].cell
+    for argument in call.arguments[1:]:
+        given = argument.cell
+        use = flow.use(
+            "set-attribute", call.node, record, key=argument.name, given=given, inputs=[given]
+        )
+        flow.index(use)
+
+
+def _depends(flow: Flow, call: Call) -> None:
+    """FastAPI calls the provider, with unseen arguments, and hands on what it returns or yields."""
+
+    def supply(value: Value) -> None:
+        if isinstance(value, Function):
+            supply_arguments(flow, value, "unseen")
+
+    def unwrap(value: Value) -> None:
+        if isinstance(value, Container) and isinstance(value.node, cst.FunctionDef):
+            flow.link(flow.everything(value), call.result)
+        else:
+            flow.add(call.result, value)
+
+    provider = call.positional[0].cell
+    flow.each(call.node, provider, call.result, supply)
+    flow.each(call.node, flow.call(call.node, provider, ()), call.result, unwrap)
+
+
+def _import(flow: Flow, call: Call) -> None:
+    name = nodes.string(call.positional[0].cell.node)
+    found = flow.resolver.find(flow.tree.source(call.node).path, name) if name else []
+    for path in found:
+        flow.add(call.result, flow.module(path))
+    if not found:
+        flow.add(call.result, Outside(call.node, name))
+
+
+def _table(*rows: tuple[Model, str]) -> dict[str, Model]:
+    return {name: model for model, names in rows for name in names.split()}
+
+
+FUNCTIONS = _table(
+    (passes, f"{IDENTITY} iter aiter copy.copy copy.deepcopy contextlib.closing"),
+    (passes, "contextlib.aclosing"),
+    (concurrency.wait_for, "asyncio.run asyncio.wait_for asyncio.shield"),
+    (
+        concurrency.start,
+        "asyncio.create_task asyncio.ensure_future asyncio.run_coroutine_threadsafe",
+    ),
+    (concurrency.wait, "asyncio.wait concurrent.futures.wait"),
+    (records.as_dict, "dataclasses.asdict"),
+    (records.dump_model, records.DUMP),
+    (_instantiate, f"{NEW} object.__new__"),
+    (_opaque, "functools.singledispatch functools.singledispatchmethod"),
+    (_observed, _OBSERVER),
+    (passes, "tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm"),
+    (passes, "types.MappingProxyType rich.progress.track staticmethod"),
+    (_cast, "typing.cast"),
+    (makes_dict, "dict collections.OrderedDict"),
+    (_namespace, "types.SimpleNamespace argparse.Namespace"),
+    (_default_dict, "collections.defaultdict"),
+    (partial(_collect, shape="list"), "list tuple set frozenset sorted collections.deque"),
+    (partial(_collect, shape="list", stop=0), "queue.Queue queue.SimpleQueue asyncio.Queue"),
+    (partial(_collect, shape="iterator"), "reversed itertools.islice asyncio.as_completed"),
+    (partial(_collect, shape="iterator"), "concurrent.futures.as_completed"),
+    (partial(_collect, shape="iterator", start=1, stop=2), "filter"),
+    (partial(_collect, shape="iterator", stop=None), "itertools.chain"),
+    (_element, "next anext random.choice"),
+    (_either, "min max"),
+    (_zip, "zip"),
+    (_enumerate, "enumerate"),
+    (_map, "map"),
+    (
+        concurrency.gather,
+        "asyncio.gather tqdm.asyncio.tqdm.gather tqdm.asyncio.tqdm_asyncio.gather",
+    ),
+    (concurrency.call_through, "asyncio.to_thread anyio.to_thread.run_sync"),
+    (
+        concurrency.call_through,
+        "starlette.concurrency.run_in_threadpool fastapi.concurrency.run_in_threadpool",
+    ),
+    (concurrency.thread, "threading.Thread"),
+    (_partial, "functools.partial"),
+    (_decorates, "functools.lru_cache functools.cache functools.cached_property tenacity.retry"),
+    (_decorates, "contextlib.contextmanager contextlib.asynccontextmanager abc.abstractmethod"),
+    (_decorates, "typing.override typing.final typing.overload typing_extensions.override"),
+    (_decorates, "asgiref.sync.sync_to_async asgiref.sync.async_to_sync retrying.retry"),
+    (_decorates, "streamlit.cache_resource streamlit.cache_data streamlit.fragment"),
+    (_decorates, "langsmith.traceable langfuse.observe langfuse.decorators.observe weave.op"),
+    (_makes_decorator, "functools.wraps backoff.on_exception retry.retry stamina.retry"),
+    (_makes_decorator, "ratelimit.limits"),
+    (passes, "ratelimit.sleep_and_retry"),
+    (partial(_looks, kind="length"), "len"),
+    (partial(_looks, kind="test"), "bool callable"),
+    (partial(_looks, kind="isinstance"), "isinstance issubclass"),
+    (partial(_attribute_use, kind="attribute"), "getattr"),
+    (partial(_attribute_use, kind="set-attribute"), "setattr"),
+    (partial(_attribute_use, kind="has"), "hasattr"),
+    (_vars, "vars"),
+    (_type, "type"),
+    (partial(_with_default, at=1), "os.getenv os.environ.get"),
+    (_number, "int float"),
+    (_field, "dataclasses.field attrs.field attr.ib pydantic.Field"),
+    (_replace, "dataclasses.replace"),
+    (_depends, "fastapi.Depends"),
+    (_import, "importlib.import_module"),
+)
+_LOOP_METHODS: dict[str, Model] = {
+    "run_in_executor": partial(concurrency.call_through, at=1),
+    "run_until_complete": concurrency.wait_for,
+    "create_task": concurrency.start,
+}
+_TAKE_ANYTHING = (
+    records.dump_model,
+    makes_dict, _namespace, _default_dict, concurrency.gather, concurrency.thread, _decorates,
+    _makes_decorator, _field,
+)  # fmt: skip

@@ -1,0 +1,1 @@
+"""Turn Python's syntax into cells, edges and uses."""

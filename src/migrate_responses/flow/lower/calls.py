@@ -1,0 +1,134 @@
+"""Calling a value, and what happens to values that go out of sight."""
+
+from functools import partial
+
+import libcst as cst
+
+from migrate_responses.flow.core.state import Flow
+from migrate_responses.flow.libraries import library
+from migrate_responses.flow.lower import classes, containers, functions, hierarchy, methods
+from migrate_responses.flow.model import (
+    TEXT_METHOD,
+    Argument,
+    Bound,
+    Call,
+    Cell,
+    Class,
+    Container,
+    Function,
+    Instance,
+    Method,
+    Outside,
+    Reason,
+    Text,
+    Use,
+    Value,
+    is_none,
+)
+from migrate_responses.syntax.tree import Node
+
+
+def call_value(flow: Flow, use: Use, value: Value) -> None:
+    call = use.call
+    assert call is not None
+    if isinstance(value, Function) and call.node in flow.forwarding:
+        flow.link(value.returns, call.result)
+    elif isinstance(value, Function):
+        functions.bind(flow, call, value)
+    elif isinstance(value, Bound):
+        if not set(value.arguments).intersection(call.arguments):
+            node = call.node if call.arguments or not value.is_partial else value.node
+            flow.call(
+                node or call.node, value.callee, value.arguments + call.arguments, call.result
+            )
+    elif isinstance(value, Method):
+        methods.call_method(flow, call, value.container, value.name)
+    elif isinstance(value, Class):
+        _construct(flow, use, call, value)
+    elif isinstance(value, Instance):
+        _call_member(flow, call, value, "__call__", call.result)
+    elif isinstance(value, Outside) and (model := library.model_of(flow, call, value)):
+        flow.once((use, model), partial(model, flow, call))
+    elif not is_none(value):
+        if isinstance(call.node, cst.Decorator):
+            flow.link(call.arguments[0].cell, call.result)
+        elif isinstance(value, Outside) and value.path == TEXT_METHOD:
+            flow.add(call.result, flow.once(("text", use), partial(Text, call.node)))
+        else:
+            flow.derive(use, value)
+        flow.once(("hand over", use), partial(_hand_over, flow, use, call))
+
+
+def enter(flow: Flow, use: Use, value: Value) -> None:
+    """`with` gives what `__enter__` returns or a generator yields, or else the value itself."""
+    assert use.result is not None
+    order = hierarchy.lineage(flow, value.of).order if isinstance(value, Instance) else []
+    names = [name for name in ("__enter__", "__aenter__") if hierarchy.definer(order, name)]
+    if isinstance(value, Instance) and names:
+        for name in names:
+            _call_member(flow, Call(use.node, (), use.result), value, name, use.result)
+    elif isinstance(value, Container):
+        flow.link(flow.everything(value), use.result)
+    else:
+        flow.add(use.result, value)
+
+
+def escape(flow: Flow, use: Use, value: Value) -> None:
+    reason: Reason = "exported" if "exported" in (use.kind, use.key) else "unseen"
+    if use.kind == "returned" and use.key == "uncalled":
+        reason = "uncalled"
+    if isinstance(value, Method):
+        flow.use(use.kind, use.node, flow.holding(value.container, value.node), key=use.key)
+    elif use.kind != "format":
+        _release(flow, use.node, reason, value)
+
+
+def _release(flow: Flow, node: Node, reason: Reason, value: Value) -> None:
+    """Anyone may call a function that goes out of sight, be it inside something else."""
+    inner: list[Cell] = []
+    if isinstance(value, Container):
+        inner = [flow.everything(value), value.keys]
+    elif isinstance(value, Instance) and hierarchy.is_record(flow, value.of):
+        inner = [flow.everything(value)]
+    elif isinstance(value, Function):
+        functions.open_to(flow, value, reason)
+    elif isinstance(value, Bound):
+        inner = [value.callee, *(a.cell for a in value.arguments if value.is_partial)]
+    elif isinstance(value, Class) and (made := classes.initialiser(flow, value)):
+        functions.open_to(flow, made, reason)
+    elif isinstance(value, Class):
+        home = hierarchy.definer(hierarchy.lineage(flow, value).order, "__init__")
+        inner = [flow.slot(home, "__init__")] if home else []
+    for cell in inner:
+        release = partial(_release, flow, node, reason)
+        flow.once((cell, reason), partial(flow.each, node, cell, None, release))
+
+
+def _hand_over(flow: Flow, use: Use, call: Call) -> None:
+    for argument in call.arguments:
+        flow.use("argument", call.node, argument.cell, key=argument.name, call=call, given=use.cell)
+
+
+def _call_member(flow: Flow, call: Call, instance: Instance, name: str, result: Cell) -> None:
+    read = partial(flow.read, "attribute", call.node, flow.holding(instance), name)
+    member = flow.once((call.node, instance, name), read)
+    flow.want(member)
+    flow.call(call.node, member, call.arguments, result)
+
+
+def _construct(flow: Flow, use: Use, call: Call, of: Class) -> None:
+    order, outside = hierarchy.lineage(flow, of)
+    if outside & hierarchy.TYPED_DICTS:
+        methods.fill(flow, call, containers.new(flow, call.node, "dict", call.result))
+        return
+    flow.add(call.result, of.instance)
+    if made := classes.initialiser(flow, of):
+        functions.bind(flow, call._replace(result=Cell(call.node)), made)
+    elif home := hierarchy.definer(order, "__init__"):
+        arguments = (Argument(Cell(call.node)), *call.arguments)
+        flow.call(call.node, flow.slot(home, "__init__"), arguments)
+    else:  # an unseen base class takes them, most likely as fields
+        _hand_over(flow, use, call)
+        for argument in call.arguments:
+            if argument.name:
+                flow.link(argument.cell, flow.slot(of.instance, argument.name))

@@ -1,0 +1,245 @@
+"""Members of classes and instances, which are found by name rather than by following instances."""
+
+import re
+from functools import partial
+
+from migrate_responses.flow.core.loader import word
+from migrate_responses.flow.core.state import Flow
+from migrate_responses.flow.lower import functions, hierarchy, records
+from migrate_responses.flow.model import (
+    Argument,
+    Bound,
+    Cell,
+    Class,
+    Function,
+    Instance,
+    Key,
+    Kind,
+    Module,
+    Outside,
+    Parameter,
+    Use,
+    Value,
+)
+from migrate_responses.syntax.tree import Node
+
+_ASSIGNED = r"\b(?:[ \t]*:[^=\n]+|(?:,[\w., ]*)?[ \t]*[+|]?)=(?!=)"
+# Reflection, apart from that which spells out the name.
+_REFLECTION = {
+    kind: rf"""{verb}attr\((?!\s*[\w.]+,\s*["']\w+["']\s*[,)])|__dict__|vars\("""
+    for kind, verb in (("attribute", "get"), ("set-attribute", "set"))
+}
+
+
+def register(flow: Flow, of: Class) -> None:
+    flow.classes.append(of)
+    of.selves.on_want.append(partial(_fill_receivers, flow, of))
+    of.classes.on_want.append(partial(_fill_receivers, flow, of))
+    flow.when_tracked(of, partial(_reach_receivers, flow, of, r"cls\b|__class__|type\(self"))
+    flow.when_tracked(of.instance, partial(_reach_receivers, flow, of, word("self") + r"(?!\.)"))
+    flow.when_tracked(of.instance, partial(flow.track, of))
+
+
+def open_member(flow: Flow, holder: Class | Instance, name: Key, cell: Cell) -> None:
+    if not isinstance(name, str):
+        return
+    of = holder.of if isinstance(holder, Instance) else holder
+    cell.on_want.append(partial(_find_writers, flow, of, name, cell))
+    cell.on_hold = partial(_find_readers, flow, of, name, cell)
+    if declared := of.fields.get(name):
+        cell.annotation = declared.annotation
+    if holder is not of and (parameter := _record_field(flow, of, name)):
+        flow.link(parameter.cell, cell)
+
+
+def read_member(flow: Flow, use: Use, receiver: Class | Instance, order: list[Class]) -> None:
+    """Look an attribute up on an instance, or on a class, through these classes."""
+    name, result = str(use.key), use.result
+    assert result is not None
+    of = receiver.of if isinstance(receiver, Instance) else receiver
+    if receiver is not of and order[:1] == [of]:
+        flow.link(flow.slot(receiver, name), result)
+        if _record_field(flow, of, name):
+            return
+    home = hierarchy.definer(order, name)
+    for member in order[: order.index(home) + 1] if home else order:
+        flow.each(
+            use.node, flow.slot(member, name), result, partial(bind_member, flow, use, receiver)
+        )
+    declared = next((member for member in order if name in member.fields), None)
+    if receiver is not of and records.is_plain_model(flow, of):
+        if name in records.DUMP_METHODS and not home:
+            flow.add(result, Outside(use.node, records.DUMP))
+            return
+        if declared and records.read_validated(flow, use, declared):
+            return
+    if (declared and hierarchy.is_managed(flow, of)) or not (home or _is_set(flow, of, name)):
+        flow.derive(use, receiver)
+
+
+def bound(flow: Flow, function: Function, receiver: Value) -> Bound:
+    if receiver not in function.bound:
+        callee = flow.holding(function)
+        method = Bound(function.node, callee, (Argument(flow.holding(receiver)),))
+        function.bound[receiver] = method
+        flow.when_tracked(function, partial(flow.track, method))
+    return function.bound[receiver]
+
+
+def guess_receivers(flow: Flow, use: Use) -> None:
+    """`x.name(...)`, where x came from nowhere, may call any method of that name that fits."""
+    assert use.result is not None
+    methods = flow.once(("methods", use.key), partial(Cell, use.node))
+    calls = use.calls
+
+    def guess(value: Value) -> None:
+        if isinstance(value, Function) and value.owner and use.result:
+            if any(functions.fits(call, value) for call in calls):
+                bind_member(flow, use, value.owner.instance, value)
+
+    flow.each(use.node, methods, None, guess)
+
+
+def initialiser(flow: Flow, of: Class) -> Function | None:
+    """The `__init__` that a dataclass or named tuple is given."""
+    order = hierarchy.lineage(flow, of).order
+    if not hierarchy.is_record(flow, of) or hierarchy.definer(order, "__init__"):
+        return None
+    if of.initialiser is None:
+        made = of.initialiser = Function(of.node, of)
+        homes = {name: member for member in reversed(order) for name in member.fields}
+        for name, home in homes.items():
+            declared = home.fields[name]
+            if "ClassVar" not in flow.tree.text(declared.annotation):
+                cell = Cell(declared.target, "bind")
+                cell.annotation = declared.annotation
+                default = flow.slot(home, name) if declared.value else None
+                made.parameters.append(Parameter(name, cell, default=default))
+        functions.connect(flow, made, of)
+        for parameter in made.parameters:
+            flow.slot(of.instance, parameter.name)
+    return of.initialiser
+
+
+def _record_field(flow: Flow, of: Class, name: str) -> Parameter | None:
+    made = initialiser(flow, of)
+    return next((p for p in made.parameters if p.name == name), None) if made else None
+
+
+def bind_member(flow: Flow, use: Use, receiver: Class | Instance, value: Value) -> None:
+    assert use.result is not None
+    of = receiver.of if isinstance(receiver, Instance) else receiver
+    if not isinstance(value, Function) or value.binding == "static":
+        flow.add(use.result, value)
+    elif value.binding == "class":
+        flow.add(use.result, bound(flow, value, of))
+    elif receiver is of:
+        flow.add(use.result, value)
+    elif value.binding == "property":
+        flow.call(use.node, flow.holding(bound(flow, value, receiver)), (), use.result)
+    elif value.binding == "plain":
+        flow.add(use.result, bound(flow, value, receiver))
+
+
+def _is_set(flow: Flow, of: Class, name: str) -> bool:
+    """Whether the class, or one that shares its `self`, gives the attribute a value."""
+    assignment = re.compile(rf"\.{name}{_ASSIGNED}")
+    return any(
+        name in member.bound or assignment.search(flow.tree.text(member.node))
+        for member in hierarchy.family(flow, of)
+    )
+
+
+def _fill_receivers(flow: Flow, of: Class) -> None:
+    for member in hierarchy.descendants(flow, of):
+        flow.add(of.selves, member.instance)
+        flow.add(of.classes, member)
+
+
+def _reach_receivers(flow: Flow, of: Class, pattern: str) -> None:
+    for member in hierarchy.lineage(flow, of).order:
+        flow.loader.load_matching(member.part, pattern)
+        flow.add(member.selves, of.instance)
+        flow.add(member.classes, of)
+
+
+def _search(flow: Flow, of: Class, kind: Kind, name: str, cell: Cell, after: str | None) -> None:
+    """Lower the uses of `.name`: all within the family, and those that match `after` beyond it."""
+    family = hierarchy.family(flow, of)
+    spelled = rf"""etattr\(\s*[\w.]+,\s*["']{name}["']"""
+    unread = [
+        member.part.source.path
+        for pattern in (rf"\.{name}{after or _ASSIGNED}", spelled, _REFLECTION[kind])
+        for member in family
+        if not flow.loader.load_matching(member.part, pattern)
+    ]
+    if after and not name.startswith("__"):
+        beyond = rf"\.{name}(?<!self\.{name}){after}"
+        unread += flow.loader.load_in([of.part.source.path], rf"\.{name}{after}")
+        unread += flow.loader.search(f".{name}", beyond)
+        if kind == "attribute":
+            unread += flow.loader.search(name, rf"attr\([^,\n]+, *\\?[\"']{name}\\?[\"']")
+    flow.watch(kind, name, family)
+    flow.watch("attribute", "__dict__", family)
+    flow.watch("set-attribute", "__dict__", family)
+    flow.lose(cell, kind, unread)
+
+
+def _find_writers(flow: Flow, of: Class, name: str, cell: Cell) -> None:
+    home = hierarchy.definer(hierarchy.lineage(flow, of).order, name)
+    is_method = home and any(source.load for source in flow.slot(home, name).sources)
+    _search(flow, of, "set-attribute", name, cell, None if is_method else _ASSIGNED)
+
+
+def _find_readers(flow: Flow, of: Class, name: str, cell: Cell) -> None:
+    _search(flow, of, "attribute", name, cell, r"\b")
+    members = hierarchy.descendants(flow, of)
+    if cell.owner is of:
+        flow.link(cell, flow.once(("methods", name), partial(Cell, of.node)))
+        flow.watch("set-attribute", name, members)  # for a property's setter
+    if name == "__init__":
+        for member in members:
+            flow.track(member)
+    elif name.startswith("__") and name.endswith("__"):
+        for member in members:
+            flow.track(member.instance)
+    elif cell.owner is not of and hierarchy.is_record(flow, of):
+        flow.track(of.instance)
+    elif cell.owner is not of and any(name in m.fields for m in hierarchy.lineage(flow, of).order):
+        if hierarchy.is_managed(flow, of) and cell.node:
+            flow.use("stored", cell.node, cell)
+    elif not name.startswith("_") and flow.resolver.is_packaged(of.part.source.path):
+        for member in members:
+            flow.once(("exported", member), partial(_find_exports, flow, member))
+            flow.link(cell, member.public)
+
+
+def _find_exports(flow: Flow, of: Class) -> None:
+    """If the package exports the class, its public members are exported too."""
+    name = of.node.name.value
+    paths = flow.loader.containing(name)
+    likely = (p for p in paths if p.endswith("__init__.py") or p == of.part.source.path)
+    for path in likely:
+        if flow.loader.load_file(path) and name in (module := flow.module(path)).exports:
+            if of in hierarchy.resolve(flow, flow.slot(module, name)):
+                flow.use("exported", module.exports[name], of.public)
+                return
+
+
+def unseen_fields(flow: Flow, use: Use, instance: Instance | Module) -> None:
+    """`__dict__` and `vars` expose every field to reading and writing."""
+    flow.use("unmodelled", use.node, flow.everything(instance))
+    parent = flow.tree.parent(use.node)
+    if parent and re.search(r"(\.update|\])$", flow.tree.text(parent)):
+        flow.add(flow.slot(instance, None), Outside(use.node))
+
+
+def decorate(flow: Flow, of: Class, node: Node, decorator: Cell) -> None:
+    """A class decorator is taken to return the class; any but a record's may also keep it."""
+
+    def apply() -> None:
+        paths = {getattr(value, "path", None) for value in hierarchy.resolve(flow, decorator)}
+        if paths.isdisjoint(hierarchy.INERT):
+            flow.call(node, decorator, [Argument(flow.holding(of))])
+
+    flow.when_tracked(of, apply)

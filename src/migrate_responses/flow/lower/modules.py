@@ -1,0 +1,105 @@
+"""A module's globals: who binds them, and which other code reads them."""
+
+import builtins
+import posixpath
+from functools import partial
+
+from migrate_responses.flow.core.imports import package_folder
+from migrate_responses.flow.core.loader import word
+from migrate_responses.flow.core.state import Flow
+from migrate_responses.flow.model import Cell, Key, Module, Outside
+
+
+def open_global(flow: Flow, module: Module, name: Key, cell: Cell) -> None:
+    if isinstance(name, str):
+        cell.load = partial(flow.once, ("load", cell), partial(_load, flow, module, name, cell))
+        cell.on_want.append(partial(_find_writers, flow, module, name, cell))
+        cell.on_hold = partial(_find_readers, flow, module, name, cell)
+
+
+def _load(flow: Flow, module: Module, name: str, cell: Cell) -> None:
+    if module.path.endswith((".py", ".ipynb")) and not flow.loader.load_file(module.path):
+        flow.add(cell, Outside(None))
+    folder = package_folder(module.path)
+    submodule = None if folder is None else flow.resolver.at(folder, name)
+    shadowed = module.imports.get(name, "").split(".")[-2:] == [name, name]
+    if submodule and not shadowed:
+        flow.add(cell, flow.module(submodule))
+    for other, wider in module.overrides.get(name, ()):
+        if _may_bind(flow, other, name):
+            flow.link(flow.slot(other, name), wider)
+    if name in module.bound or submodule:
+        return
+    if hasattr(builtins, name):
+        flow.add(cell, Outside(None, name))
+        return
+    for star in module.stars:
+        if isinstance(star, Module):
+            flow.link(flow.slot(star, name), cell)
+    outside = [star for star in module.stars if isinstance(star, str)]
+    flow.at_last(partial(_if_unbound, flow, cell, [f"{star}.{name}" for star in outside]))
+
+
+def _may_bind(flow: Flow, module: Module, name: str) -> bool:
+    """Whether the module or one that it star-imports has this name."""
+    pending = [module]
+    for each in pending:
+        if each.path.endswith(".py") and flow.loader.load_file(each.path) and name in each.bound:
+            return True
+        pending += [star for star in each.stars if isinstance(star, Module) and star not in pending]
+    return False
+
+
+def _if_unbound(flow: Flow, cell: Cell, candidates: list[str]) -> None:
+    if not cell.values and len(cell.sources) == 1:
+        known = [path for path in candidates if path.partition(".")[0] in flow.semantics.packages]
+        flow.add(cell, Outside(None, known[0] if len(known) == 1 else None))
+
+
+def _find_writers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
+    unread = []
+    if module.path.endswith((".py", ".ipynb")):
+        unread += flow.loader.load_in([module.path], rf"global [^\n]*\b{name}\b|globals\(\)")
+    assigned = any(source.role == "bind" and source.load is None for source in cell.sources)
+    if assigned and name not in module.imports and not module.path.endswith(".ipynb"):
+        pattern = rf"\.{name}[ \t]*[+|]?=(?!=)"
+        unread += flow.loader.search(f".{name}", pattern, partial(_may_import, flow, module))
+        flow.watch("set-attribute", name)
+    flow.lose(cell, "set-attribute", unread)
+
+
+def _find_readers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
+    loader, may_import = flow.loader, partial(_may_import, flow, module)
+    unread = [] if module.path.endswith(".ipynb") else loader.search(name, word(name), may_import)
+    if module.path.endswith((".py", ".ipynb")):
+        unread += loader.load_in([module.path], rf"{word(name)}|globals\(\)")
+    flow.once(("indirect readers", module), partial(_find_indirect_readers, flow, module))
+    for importer in module.starred_by:
+        if load := flow.slot(importer, name).load:
+            load()
+    flow.watch("attribute", name)
+    flow.lose(cell, "attribute", unread)
+
+
+def _find_indirect_readers(flow: Flow, module: Module) -> None:
+    for path in flow.loader.containing(_stem(module)):
+        data = flow.loader.project.read(path)
+        if b"import *" in data or b"getattr(" in data:
+            flow.loader.load_in([path], rf"import \*|getattr\({_stem(module)},")
+    folder = package_folder(module.path)
+    if folder is not None:
+        flow.loader.search("import *", r"\. import \*", lambda path: path.startswith(folder))
+
+
+def _stem(module: Module) -> str:
+    name = posixpath.basename(package_folder(module.path) or module.path).partition(".")[0]
+    return name if name.isidentifier() else "__main__"
+
+
+def _may_import(flow: Flow, module: Module, path: str) -> bool:
+    folder = package_folder(module.path)
+    if folder is not None and path.startswith(folder):
+        return True
+    stem = _stem(module)
+    found: bool = flow.once((stem, path), lambda: stem.encode() in flow.loader.project.read(path))
+    return found

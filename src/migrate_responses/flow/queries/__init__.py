@@ -1,0 +1,1 @@
+"""Questions that build on origins and uses: conditions, paths, identity."""

@@ -1,0 +1,1 @@
+"""Questions about a project that several rules ask. They make no edits."""

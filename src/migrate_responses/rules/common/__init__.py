@@ -1,0 +1,1 @@
+"""Edits that rules of several folders share."""

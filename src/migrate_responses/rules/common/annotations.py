@@ -1,0 +1,113 @@
+"""Annotations that name chat types follow the values that they describe."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+import libcst as cst
+
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.steps import Needs, Reshapes, Steps, Then
+from migrate_responses.flow.model import Container, Value
+from migrate_responses.queries.sites import sites_given
+from migrate_responses.rewrite.edits import Imported, Piece, Replace, Verbatim
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
+
+TYPES = "openai.types.responses"
+_ANY = "typing.Any"
+
+
+def _table(**rows: str) -> dict[str, str]:
+    return {
+        old: new if new != "Any" else _ANY for new, olds in rows.items() for old in olds.split()
+    }
+
+
+MESSAGE_DICTS = _table(
+    EasyInputMessageParam="ChatCompletionUserMessageParam ChatCompletionSystemMessageParam"
+    " ChatCompletionAssistantMessageParam ChatCompletionDeveloperMessageParam",
+    ResponseInputTextParam="ChatCompletionContentPartTextParam",
+    ResponseInputImageParam="ChatCompletionContentPartImageParam",
+    FunctionToolParam="ChatCompletionToolParam ChatCompletionFunctionToolParam",
+    ResponseFunctionToolCallParam="ChatCompletionMessageToolCallParam"
+    " ChatCompletionMessageFunctionToolCallParam",
+    ToolChoiceFunctionParam="ChatCompletionNamedToolChoiceParam",
+) | {"ChatCompletionToolMessageParam": "response_input_param.FunctionCallOutput"}
+GROUPS: dict[str, Mapping[str, str]] = {
+    "request": MESSAGE_DICTS
+    | _table(
+        ResponseInputItemParam="ChatCompletionMessageParam",
+        ResponseInputContentParam="ChatCompletionContentPartParam",
+        ToolParam="ChatCompletionToolUnionParam",
+        ResponseFormatTextConfigParam="ResponseFormat",
+        ResponseFormatTextJSONSchemaConfigParam="ResponseFormatJSONSchema",
+    )
+    | {"ChatCompletionToolChoiceOptionParam": "response_create_params.ToolChoice"},
+    "result": _table(
+        Response="ChatCompletion Choice ChatCompletionMessage",
+        ParsedResponse="ParsedChatCompletion ParsedChoice ParsedChatCompletionMessage",
+        ResponseStreamEvent="ChatCompletionChunk",
+        ResponseUsage="CompletionUsage",
+        ResponseFunctionToolCall="ChatCompletionMessageToolCall Function FunctionCall"
+        " ChatCompletionMessageFunctionToolCall ChatCompletionMessageToolCallUnion",
+        ParsedResponseFunctionToolCall="ParsedFunctionToolCall ParsedFunction",
+    )
+    | {
+        "PromptTokensDetails": "response_usage.InputTokensDetails",
+        "CompletionTokensDetails": "response_usage.OutputTokensDetails",
+    },
+    "delta": _table(
+        Any="ChatCompletionChunk Choice ChoiceDelta ChoiceDeltaToolCall ChoiceDeltaToolCallFunction"
+    ),
+}
+
+
+def typed_dicts() -> Iterator[str]:
+    """The dotted names of the SDK's request types that programs call to make a dict."""
+    for name in MESSAGE_DICTS:
+        module = re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()
+        yield from (f"openai.types.chat.{name}", f"openai.types.chat.{module}.{name}")
+    for module in ("tool_call", "function_tool_call"):
+        yield f"openai.types.chat.chat_completion_message_{module}_param.Function"
+
+
+def retype(context: Context, value: Value, group: str) -> Steps:
+    """Update the annotations of the value, and of the containers that hold it."""
+    changed = False
+    for cell in context.graph.cells(value):
+        if cell.annotation and (edits := list(renamed(context, cell.annotation, group))):
+            changed = True
+            yield from edits
+        if isinstance(cell.owner, Container) and cell.owner.node:
+            yield Then(retype, cell.owner, group)
+    if isinstance(value.node, cst.Call) and isinstance(value, Container):
+        edits = list(renamed(context, value.node.func, group))  # a TypedDict that is called
+        changed |= bool(edits)
+        yield from edits
+    if changed and group == "request":
+        yield Reshapes()
+        for use in context.graph.uses(value):
+            yield from (Needs(site, use.node) for site in sites_given(context, use))
+
+
+def renamed(context: Context, annotation: Node, group: str) -> Steps:
+    tree = context.tree
+    imports = context.graph.flow.module(tree.source(annotation).path).imports
+
+    def new_type(written: str) -> Imported | None:
+        local, dot, rest = written.partition(".")
+        module, _, name = f"{imports.get(local, '')}{dot}{rest}".rpartition(".")
+        new = GROUPS[group].get(name) if module.startswith("openai.types") else None
+        module, _, name = (new if new == _ANY else f"{TYPES}.{new}").rpartition(".")
+        return Imported(module, name, local) if new else None
+
+    for node in tree.within(annotation, cst.CSTNode):
+        written = nodes.dotted(node)
+        if written and not isinstance(tree.parent(node), cst.Attribute):
+            if new := new_type(written):
+                yield Replace(node, (new,))
+        elif isinstance(node, cst.SimpleString):
+            words = re.split(r"([\w.]+)", node.value)
+            pieces: list[Piece] = [new_type(word) or Verbatim(word) for word in words]
+            if any(isinstance(piece, Imported) for piece in pieces):
+                yield Replace(node, tuple(pieces))

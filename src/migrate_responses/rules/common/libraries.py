@@ -1,0 +1,18 @@
+"""What the flow graph should know of the SDK and of the libraries around it."""
+
+from migrate_responses.flow.core.loader import Parsed
+from migrate_responses.flow.core.state import Model
+from migrate_responses.flow.graph import Graph
+from migrate_responses.flow.libraries import library
+from migrate_responses.rules.common import annotations
+from migrate_responses.sdk import providers
+
+_PACKAGES = frozenset({"openai", "streamlit", "langfuse", *providers.LOOK_ALIKES})
+_FUNCTIONS: dict[str, Model] = {
+    **dict.fromkeys(providers.TRACING_WRAPPERS, library.passes),
+    **dict.fromkeys(annotations.typed_dicts(), library.makes_dict),
+}
+
+
+def new_graph(parsed: Parsed) -> Graph:
+    return Graph(parsed, _FUNCTIONS, _PACKAGES)

@@ -1,0 +1,82 @@
+"""Code that knows an overlong prompt by the words of chat's error, which Responses words anew."""
+
+import re
+from collections.abc import Iterator
+
+import libcst as cst
+
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.site import Site
+from migrate_responses.engine.steps import Problem, Step, Steps, Untied
+from migrate_responses.queries import programs, testcode
+from migrate_responses.rewrite.edits import Append, Wrap
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.source import Source
+from migrate_responses.syntax.tree import Node
+
+_CHAT_WORDS = "maximum context length"
+_NEW_WORDS = '"exceeds the context window"'
+_KNOWS_BOTH = re.compile(rb"""(?m)^[^#\n]*["'][^"'\n]*(context window|context_length_exceeded)""")
+_ALSO: dict[type, str] = {cst.In: f" or {_NEW_WORDS} in ", cst.NotIn: f" and {_NEW_WORDS} not in "}
+_SEARCHES = (".search", ".match", ".findall", ".compile", ".find", ".startswith")
+
+
+def handlers(context: Context, site: Site) -> Steps:
+    """Those of the modules that run together with the call's own."""
+    own = context.tree.source(site.node).path
+    for path in _paths(context):
+        if programs.run_together(context, path, own):
+            yield from _widen_all(context, path)
+
+
+@remembered
+def _paths(context: Context) -> list[str]:
+    found = context.project.containing(_CHAT_WORDS.encode())
+    unaware = (path for path in found if not _KNOWS_BOTH.search(context.project.read(path)))
+    return [path for path in unaware if not testcode.is_collected(path)]
+
+
+@remembered
+def _widen_all(context: Context, path: str) -> list[Step]:
+    source = context.graph.source(path)
+    strings = _strings(context, source) if source else ()
+    return [step for string in strings for step in _widen(context, string)]
+
+
+def _strings(context: Context, source: Source) -> Iterator[Node]:
+    for found in re.finditer(_CHAT_WORDS, source.text):
+        if root := context.graph.load_at(source, found.start()):
+            for spot in map(context.tree.spot, context.tree.within(root, cst.BaseString)):
+                if spot.start <= found.start() < spot.end and context.graph.knows(spot.node):
+                    yield spot.node
+
+
+def _widen(context: Context, words: Node) -> Steps:
+    """Follow the words to each test that looks for them, under whatever name."""
+    tree, graph = context.tree, context.graph
+    listed = _list_of_alternatives(context, words)
+    for value in graph.origins(words):
+        for use in graph.uses(value):
+            compared = nodes.comparison(tree, use.node) if use.kind == "compare" else None
+            joint = (
+                _ALSO.get(type(compared[1])) if compared and compared[0].left is use.node else None
+            )
+            callee = use.node.func if isinstance(use.node, cst.Call) else None
+            if compared and joint and graph.origins(use.cell) == [value]:
+                yield Untied(Wrap(compared[0], (), (joint, compared[2]), loose=True))
+            elif joint and listed:
+                yield Untied(Append(listed, (_NEW_WORDS,)))
+            elif joint or (callee and tree.text(callee).endswith(_SEARCHES)):
+                message = "this looks for the words of chat's error, which Responses does not use"
+                yield Problem("unsupported-read", words, message, final=True)
+
+
+def _list_of_alternatives(context: Context, words: Node) -> Node | None:
+    """The display of strings that holds the words, if it is only ever iterated over."""
+    graph, element = context.graph, context.tree.parent(words)
+    display = context.tree.parent(element) if isinstance(element, cst.Element) else None
+    if not isinstance(display, cst.List | cst.Tuple | cst.Set):
+        return None
+    uses = (use for value in graph.origins(display) for use in graph.uses(value))
+    are_strings = all(nodes.string(each.value) is not None for each in display.elements)
+    return display if are_strings and all(use.kind == "iterate" for use in uses) else None

@@ -1,0 +1,1 @@
+"""Facts about the two APIs, their SDK and its hosts, as tables."""

@@ -1,0 +1,52 @@
+"""The bytes that make a file worth opening.
+
+Each scan of a large tree costs about 15 ms, so there are few. A pattern starts with a literal,
+which the engine finds fast, and looks behind that for the rest. In a notebook, a backslash
+precedes each double quote.
+"""
+
+import re
+
+CHAT = b".completions"
+OPENAI_HOST = "api.openai.com"
+
+_CHAT = re.compile(rb"\.completions\b")
+_CHAT_URL = re.compile(rb"chat/completions/?[\"'?\\]")
+_OTHER_COMPLETIONS = re.compile(
+    rb"mpletion(?:(?<=Completion)\.a?create\b"
+    rb"|(?P<function>(?<=completion)(?:_with_retries)?(?:\(| as )|(?<=litellm\.completion)"
+    rb"|(?<=litellm\.acompletion)))"
+)
+_RESPONSES = re.compile(
+    rb"ponses(?:(?<=\.responses)\s*\.(?:create|parse|stream|with_\w+_response)\b"
+    rb"|(?P<url>(?<=/responses)/?[\"'\\]))"
+)
+
+
+def may_call_chat(data: bytes) -> bool:
+    return _CHAT.search(data) is not None
+
+
+def may_post(data: bytes) -> bool:
+    return _CHAT_URL.search(data) is not None
+
+
+def may_need_checks(data: bytes) -> bool:
+    return (
+        _found(_OTHER_COMPLETIONS, data, b"litellm")
+        or may_call_responses(data)
+        or (b"langchain" in data and (b"ChatOpenAI" in data or b"init_chat_model" in data))
+        or (b"instructor" in data and re.search(rb"(?:import|from) instructor\b", data) is not None)
+    )
+
+
+def may_call_responses(data: bytes) -> bool:
+    return _found(_RESPONSES, data, OPENAI_HOST.encode())
+
+
+def _found(pattern: re.Pattern[bytes], data: bytes, witness: bytes) -> bool:
+    """A match of the pattern's named group counts only in a file that holds the witness."""
+    first = pattern.search(data)
+    if first is None:
+        return False
+    return witness in data or any(not m.lastgroup for m in pattern.finditer(data, first.start()))
