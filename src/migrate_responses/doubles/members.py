@@ -125,6 +125,17 @@ def is_inspected(context: Context, value: Value) -> bool:
     return isinstance(value, Mock) and not INSPECTIONS.isdisjoint(names(context, value))
 
 
+def see_arguments(context: Context, callees: list[Value]) -> bool:
+    """Whether one of these stand-ins for a method, or a test of it, looks at its arguments."""
+    for function in functions(context, callees):
+        params = [p.cell.node for p in function.parameters if p.name == "messages"]
+        params += [function.options.node] if function.options else []
+        named = [param for param in params if isinstance(param, cst.Param)]
+        if not function.options or any(reads_of(context, function, p) for p in named):
+            return True
+    return any(is_inspected(context, callee) for callee in callees)
+
+
 def elements(context: Context, container: Container) -> list[Value]:
     context.graph.cells(container)
     return context.present(context.graph.flow.everything(container))

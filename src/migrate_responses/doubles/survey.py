@@ -25,6 +25,7 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.flow.model import Container, Outside, Value
 from migrate_responses.queries import testcode
+from migrate_responses.queries.doubles import faked
 from migrate_responses.queries.kinds import Kind
 from migrate_responses.queries.sites import discover, site_of
 from migrate_responses.rules.client import clients
@@ -123,6 +124,12 @@ def _fill(context: Context, found: Survey, focus: Collection[Node] | None) -> No
     for double in doubles:
         for site in double.sites:
             found.covering[site].append(double)
+    known = faked(context)
+    known.sites.update(found.covering, found.replies)
+    for site, covering in found.covering.items():
+        callees = [callee for double in covering for callee in double.callees.get(site, ())]
+        if members.see_arguments(context, callees):
+            known.inspected.add(site)
 
 
 def _sdk_site(context: Context, node: Node) -> Site | None:
