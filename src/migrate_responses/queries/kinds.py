@@ -7,7 +7,6 @@ from typing import Literal
 
 import libcst as cst
 
-from migrate_responses import doubles
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Steps
@@ -22,6 +21,7 @@ from migrate_responses.flow.model import (
     call_of,
 )
 from migrate_responses.flow.queries import conditions
+from migrate_responses.queries import doubles
 from migrate_responses.queries.sites import sites_called
 from migrate_responses.syntax import nodes
 
@@ -120,13 +120,13 @@ def made_by(context: Context, value: Value, kind: Kind) -> list[Site] | tuple[Ce
     if use is None or not isinstance(value, Outside):
         return None
     if kind == "http" and use.node in context.posts:
-        return [context.posts[use.node]]
+        return _unless_kept([context.posts[use.node]])
     if kind == "body" and (loads := call_of(value, "json.loads")):
         return loads.positional[0].cell, kind
     if use.kind == "call" and kind in ("result", "reply", "raw"):
         sites = sites_called(context, use.cell)[0]
         if sites := [site for site in sites if bool(site.wrapper) == (kind == "raw")]:
-            return sites
+            return _unless_kept(sites)
     read = {"item": "[]", "iterate": "[]", "slice": "[:]"}.get(use.kind, use.key)
     if use.kind == "call" and use.cell.maker:
         use = as_item(context, use.cell.maker) or use.cell.maker
@@ -136,6 +136,11 @@ def made_by(context: Context, value: Value, kind: Kind) -> list[Site] | tuple[Ce
     return next(
         ((use.cell, outer) for outer, reads in _READ_FROM.get(kind, ()) if read in reads), None
     )
+
+
+def _unless_kept(sites: list[Site]) -> list[Site] | None:
+    """What a converted or routed call gives keeps chat's shape, like any other vendor's result."""
+    return None if any(site.keeps_chat_result for site in sites) else sites
 
 
 def as_item(context: Context, method: Use) -> Use | None:

@@ -1,0 +1,177 @@
+"""Which handlers an error reaches: around it, in callers, decorators and context managers."""
+
+from collections.abc import Generator, Iterator
+
+import libcst as cst
+
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.flow.model import Container, Function
+from migrate_responses.queries import catching
+from migrate_responses.queries.catching import Handler
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
+
+_MOST_FUNCTIONS = 60  # an error that passes through more is taken to be caught by one of them
+_OF_FRAMEWORKS = ("errorhandler", "app_errorhandler", "exception_handler", "add_exception_handler")
+
+
+def reached(context: Context, node: Node, error: str) -> Iterator[Handler]:
+    """The handlers that catch this class of error if the node raises it, the nearest first.
+
+    The class is named as in `sdk.errors`: "TypeError", "openai.RateLimitError".
+    """
+    pending, left = [node], set[Function]()
+    for place in pending:
+        gets_out = yield from _within_function(context, place, error)
+        function = context.graph.function(_scope(context, place))
+        if not gets_out or function is None or function in left:
+            continue
+        left.add(function)
+        if len(left) > _MOST_FUNCTIONS:
+            yield Handler(place, catching.ANYTHING, passes_on=True)
+            return
+        if (yield from _of_decorators(context, function, error)):
+            pending += _surfaces(context, function)
+    if any(getattr(function.node, "decorators", None) for function in left):
+        yield from (each for each in _of_frameworks(context) if each.catches(error))
+
+
+def first(context: Context, node: Node, *errors: str) -> Handler | None:
+    """A handler that one of these errors reaches from the node."""
+    return next((handler for error in errors for handler in reached(context, node, error)), None)
+
+
+def telling_apart(context: Context, node: Node, old: str, new: str) -> Handler | None:
+    """A handler that would act differently if the node raised `new` where it now raises `old`."""
+    before, after = (list(reached(context, node, error)) for error in (old, new))
+    for handler in (*before, *after):
+        gets_both = handler in before and handler in after
+        if not gets_both or handler.tests_for(old) != handler.tests_for(new):
+            return handler
+    return None
+
+
+def _scope(context: Context, node: Node) -> Node | None:
+    return context.tree.enclosing(node, cst.FunctionDef, cst.Lambda)
+
+
+def _within_function(context: Context, node: Node, error: str) -> Generator[Handler, None, bool]:
+    """The handlers around the node. Returns whether the error can get past them all."""
+    for outer in context.tree.ancestors(node):
+        if isinstance(outer, cst.FunctionDef | cst.Lambda):
+            break
+        if isinstance(outer, cst.Try | cst.TryStar) and node is outer.body:
+            clauses = (catching.of_clause(context, clause) for clause in outer.handlers)
+            if handler := next((each for each in clauses if each.catches(error)), None):
+                yield handler
+                if not handler.passes_on:
+                    return False
+        elif isinstance(outer, cst.With) and node is outer.body:
+            for item in reversed(outer.items):
+                if not (yield from _of_manager(context, item.item, error)):
+                    return False
+        elif _collects_errors(outer):
+            yield Handler(outer, catching.ANYTHING)
+            return False
+        node = outer
+    return True
+
+
+def _collects_errors(node: Node) -> bool:
+    """Whether this is `gather(..., return_exceptions=True)`, awaited or not."""
+    call = node.expression if isinstance(node, cst.Await) else node
+    given = ((nodes.dotted(a.keyword), nodes.dotted(a.value)) for a in getattr(call, "args", ()))
+    return ("return_exceptions", "True") in given
+
+
+def _of_manager(context: Context, manager: Node, error: str) -> Generator[Handler, None, bool]:
+    """Under `@contextmanager` the error is raised again at the generator's `yield`."""
+    found = [each for each in catching.of_manager(context, manager) if each.catches(error)]
+    for value in context.graph.origins(manager):
+        generator = context.graph.function(value.node) if isinstance(value, Container) else None
+        for pause in context.tree.within(generator.node, cst.Yield) if generator else ():
+            if not context.tree.holds(context.tree.enclosing(manager, cst.With) or manager, pause):
+                found += _within_function(context, pause, error)
+    yield from found
+    return all(handler.passes_on for handler in found)
+
+
+def _of_decorators(
+    context: Context, function: Function, error: str
+) -> Generator[Handler, None, bool]:
+    """Those of retry libraries, and of wrappers that the graph links the callers past."""
+    graph = context.graph
+    found: list[Handler] = []
+    wrappers = [each.decorator for each in getattr(function.node, "decorators", ())]
+    uses = graph.uses(function)
+    linked = {call.node for call in function.calls}
+    for use in uses:
+        if use.kind == "call" and use.node not in linked:
+            found += _within_function(context, use.node, error)
+            wrappers += [e.decorator for e in getattr(_scope(context, use.node), "decorators", ())]
+    for cell in graph.cells(function):  # `retry(...)(function)` and `Retrying(...)(function)`
+        argument = context.tree.parent(cell.node) if cell.node and cell.role == "read" else None
+        call = context.tree.parent(argument) if isinstance(argument, cst.Arg) else None
+        if isinstance(call, cst.Call):
+            wrappers.append(call.func)
+    for wrapper in filter(graph.knows, wrappers):
+        for value in graph.origins(wrapper):
+            found += (each for each in catching.of_retrying(context, value) if each.catches(error))
+    yield from found
+    return all(handler.passes_on for handler in found)
+
+
+def _surfaces(context: Context, function: Function) -> list[Node]:
+    """The places at which an error that leaves the function is raised next."""
+    graph, tree = context.graph, context.tree
+    if function.yields:
+        return [use.node for use in graph.uses(function.yields)]
+    handed_on = [use.node for use in graph.uses(function) if use.kind == "argument"]
+    places = [*(call.node for call in function.calls), *handed_on]
+    for call in function.calls:
+        if _runs_later(context, function, call.node):
+            scope = tree.enclosing(call.node, cst.FunctionDef, cst.Module) or call.node
+            places += _waits(context, scope)
+    return [place for place in places if not isinstance(place, cst.Decorator)]
+
+
+def _runs_later(context: Context, function: Function, call: Node) -> bool:
+    """Whether the call only starts a task, or hands the function to a pool."""
+    if not isinstance(call, cst.Call):
+        return False
+    if getattr(function.node, "asynchronous", None):
+        return not isinstance(context.tree.parent(call), cst.Await)
+    return isinstance(call.func, cst.Attribute) and call.func.attr.value in (
+        "submit", "map", "imap", "apply_async", "run_in_executor",
+    )  # fmt: skip
+
+
+def _waits(context: Context, scope: Node) -> Iterator[Node]:
+    """Where this code may take the outcome of a task."""
+    for node in context.tree.within(scope, cst.Await, cst.Attribute, cst.For, cst.CompFor):
+        if isinstance(node, cst.Await):
+            yield node.expression
+        elif not isinstance(node, cst.Attribute) or node.attr.value in ("result", "run"):
+            yield node
+
+
+@remembered
+def _of_frameworks(context: Context) -> list[Handler]:
+    """Handlers that a web application registers: `@app.exception_handler(OpenAIError)`."""
+    graph, found = context.graph, []
+    paths = {
+        *context.project.containing(b"errorhandler("),
+        *context.project.containing(b"exception_handler("),
+    }
+    for source in filter(None, map(graph.source, sorted(paths))):
+        for name in _OF_FRAMEWORKS:
+            offset = source.blanked.find(f".{name}(")
+            while offset >= 0:
+                root = graph.load_at(source, offset)
+                for call in context.tree.within(root, cst.Call) if root else ():
+                    if (nodes.dotted(call.func) or "").endswith(f".{name}") and call.args:
+                        kind = call.args[0].value
+                        if not nodes.is_literal(kind):
+                            found.append(Handler(call, catching.classes_in(context, kind)))
+                offset = source.blanked.find(f".{name}(", offset + 1)
+    return list(dict.fromkeys(found))
