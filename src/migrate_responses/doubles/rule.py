@@ -2,25 +2,20 @@
 
 from collections.abc import Callable, Hashable, Iterable
 
-from migrate_responses.doubles import (
-    canned,
-    check_moves,
-    members,
-    parts,
-    records,
-    refused,
-    resources,
-    signatures,
-    stale,
-)
-from migrate_responses.doubles.expectations import Sites
-from migrate_responses.doubles.standins import Double
+from migrate_responses.doubles import check_moves, refused
+from migrate_responses.doubles.answers import replies
+from migrate_responses.doubles.finding.interceptors import Double
+from migrate_responses.doubles.objects import members
+from migrate_responses.doubles.requests import recorded_calls, resources, signatures
+from migrate_responses.doubles.requests.expected_calls import Sites
 from migrate_responses.doubles.survey import survey
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Needs, Step, Steps, Then
 from migrate_responses.flow.libraries.mocks import Mock
 from migrate_responses.flow.model import Value
+from migrate_responses.queries import result_uses
+from migrate_responses.queries.doubles import stale
 from migrate_responses.rewrite.edits import CannotRewrite
 
 
@@ -29,10 +24,10 @@ def doubles(context: Context, site: Site) -> Steps:
     if not found.is_complete:
         yield stale(site.node, "its tests reach too much code to be searched for doubles")
     elif site not in found.followed and not context.graph.loader.is_partial:
-        for value, _ in parts.arrivals(context, site):
+        for value, _ in result_uses.arrivals(context, site):
             yield stale(value.node or site.node, "this reply is for a call outside the given paths")
     yield from (Then(_double, double) for double in found.covering.get(site, ()))
-    yield from (Then(canned.reply, *reply) for reply in found.replies.get(site, ()))
+    yield from (Then(replies.reply, *reply) for reply in found.replies.get(site, ()))
 
 
 def _double(context: Context, double: Double) -> Steps:
@@ -53,7 +48,7 @@ def _arguments(context: Context, callee: Value, sites: Sites) -> Steps:
     if isinstance(callee, Mock):
         if "wraps" in callee.settings and callee.node:
             raise CannotRewrite(callee.node, "this mock passes the call on")
-        yield from records.of_mock(context, callee, sites)
+        yield from recorded_calls.of_mock(context, callee, sites)
     for function in members.functions(context, [callee]):
         yield from signatures.signature(context, function, sites)
 

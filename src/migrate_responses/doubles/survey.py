@@ -9,23 +9,21 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
-from migrate_responses.doubles import (
+from migrate_responses.doubles.finding import (
     coverage,
-    is_double,
+    interceptors,
     loading,
-    members,
-    parts,
     screening,
-    standins,
     stubs,
-    unmendable,
+    unfollowed,
 )
-from migrate_responses.doubles.standins import Double
+from migrate_responses.doubles.finding.interceptors import Double
+from migrate_responses.doubles.objects import members
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.flow.model import Container, Outside, Value
-from migrate_responses.queries import testcode
-from migrate_responses.queries.doubles import faked
+from migrate_responses.queries import result_uses, testcode
+from migrate_responses.queries.doubles import faked, is_double
 from migrate_responses.queries.kinds import Kind
 from migrate_responses.queries.sites import discover, site_of
 from migrate_responses.rules.client import clients
@@ -68,7 +66,7 @@ def follow(context: Context, node: Node) -> None:
     screening.screen(context)
     if testcode.test_files(context) and (site := _sdk_site(context, node)):
         clients.clients_of(context, site)
-        parts.of(context, site)
+        result_uses.of(context, site)
 
 
 def survey(context: Context) -> Survey:
@@ -107,20 +105,20 @@ def _fill(context: Context, found: Survey, focus: Collection[Node] | None) -> No
     found.followed = dict.fromkeys(sites if focus is None else own)
     loaded = loading.load(context, paths, sites, list(found.followed))
     sites = [site for site in sites if not is_test_of_a_double(context, site)]
-    doubles = [*standins.of_clients(context, loaded, sites)]
-    doubles += standins.of_methods(context, loaded, sites)
+    doubles = [*interceptors.of_clients(context, loaded, sites)]
+    doubles += interceptors.of_methods(context, loaded, sites)
     for double in doubles:
         for site, callees in double.callees.items():
             answers = [each for callee in callees for each in members.answers(context, callee)]
             _answer(context, found, site, _parsed(context, answers) if site.wrapper else answers)
     for site in found.followed:
-        for value, kind in parts.arrivals(context, site):
+        for value, kind in result_uses.arrivals(context, site):
             _answer(context, found, site, [value], kind)
     for target, inside in loaded.installed.items():
         owners = [owner.path for owner in target.owners if isinstance(owner, Outside)]
         found.foreign |= inside if any(path and "openai" not in path for path in owners) else set()
     answers = [value for value, _ in found.answering]
-    doubles += [*unmendable.find(context, loaded, stubbed, sites, doubles, answers)]
+    doubles += [*unfollowed.find(context, loaded, stubbed, sites, doubles, answers)]
     for double in doubles:
         for site in double.sites:
             found.covering[site].append(double)

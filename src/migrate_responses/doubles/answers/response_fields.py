@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import libcst as cst
 
-from migrate_responses.doubles.leaves import Leaves
-from migrate_responses.doubles.settings import NAMESPACE, Field, joined, made
+from migrate_responses.doubles.answers.contents import Contents
+from migrate_responses.doubles.objects.assignments import NAMESPACE, Field, joined, made
 from migrate_responses.engine.context import Context
 from migrate_responses.flow.model import Call, Function
 from migrate_responses.rewrite.edits import CannotRewrite, Imported, Operand, Piece, Template
@@ -36,7 +36,7 @@ class Writer:
     reads: frozenset[str]  # what the program reads of the result
     is_sdk: bool = False  # the object is one of the SDK's, which validates its fields
 
-    def fields(self, leaves: Leaves, whole: Leaves) -> list[Field]:
+    def fields(self, leaves: Contents, whole: Contents) -> list[Field]:
         """For one setting's leaves; `whole` has those of the settings around it too."""
         found: list[Field] = []
         for name, node in leaves.values.items():
@@ -63,7 +63,7 @@ class Writer:
             found.append(("incomplete_details", details))
         return found
 
-    def defaults(self, whole: Leaves) -> list[Field]:
+    def defaults(self, whole: Contents) -> list[Field]:
         """What migrated code reads of any response."""
         found: list[Field] = []
         if self.is_sdk or not _READS_OUTPUT.isdisjoint(self.reads):
@@ -75,10 +75,10 @@ class Writer:
     def copied(self, source: Node, has_reason: bool) -> list[Field]:
         """The same fields as another fake response has."""
         names = [RENAMED[name] for name in ("content", "parsed") if name in self.reads]
-        names += [name for name, _ in self.defaults(Leaves()) if has_reason or name == "output"]
+        names += [name for name, _ in self.defaults(Contents()) if has_reason or name == "output"]
         return [(name, (Operand(source), f".{name}")) for name in names]
 
-    def event(self, whole: Leaves) -> list[Field]:
+    def event(self, whole: Contents) -> list[Field]:
         """A chunk with text is a delta, one that ends the stream its end, and any other is idle."""
         content, reason, usage = (
             self._given(whole, n) for n in ("content", "finish_reason", "usage")
@@ -97,7 +97,7 @@ class Writer:
             if all(self.context.may_be_absent(end) for end in ends):
                 tested = joined([(Operand(end),) for end in ends], " or ")
                 other = (*other, " if ", *tested, ' else "response.in_progress"')
-            fields = self.defaults(Leaves())
+            fields = self.defaults(Contents())
             if reason and "finish_reason" in self.reads:
                 fields[-1] = ("incomplete_details", self._details(reason))
             fields += [("usage", (usage,) if usage else _NONE)] * ("usage" in self.reads)
@@ -109,17 +109,17 @@ class Writer:
             kind = (_DELTA, " if ", Operand(self._twice(content)), " is not None else ", *other)
         return [("type", kind), ("delta", (content,)), *ending]
 
-    def _given(self, leaves: Leaves, name: str) -> Node | None:
+    def _given(self, leaves: Contents, name: str) -> Node | None:
         node = leaves.values.get(name)
         is_blank = node is None or nodes.is_none(node) or self.context.tree.text(node) == "[]"
         return None if is_blank else node
 
-    def _stands_by_calls(self, content: Node, whole: Leaves) -> bool:
+    def _stands_by_calls(self, content: Node, whole: Contents) -> bool:
         return nodes.is_none(content) and any(
             self._given(whole, n) for n in ("tool_calls", "refusal")
         )
 
-    def _output(self, whole: Leaves) -> Template:
+    def _output(self, whole: Contents) -> Template:
         content, calls, refusal = (
             self._given(whole, n) for n in ("content", "tool_calls", "refusal")
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
-from migrate_responses.doubles import is_double, members, parts, terms
+from migrate_responses.doubles.objects import members, nesting
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.flow.libraries import patches
@@ -21,7 +21,8 @@ from migrate_responses.flow.model import (
     Use,
     Value,
 )
-from migrate_responses.queries import testcode
+from migrate_responses.queries import result_uses, testcode
+from migrate_responses.queries.doubles import is_double
 from migrate_responses.queries.sites import METHODS
 from migrate_responses.rules.client import clients
 from migrate_responses.syntax import nodes
@@ -109,7 +110,7 @@ def _may_set_up(context: Context, node: cst.Attribute) -> bool:
     """Whether this may be part of a double. Asking about any other would follow the program."""
     if node.attr.value not in CHAT_SHAPED:
         return False
-    path, top = terms.climb(context, node)
+    path, top = nesting.climb(context, node)
     holder = context.tree.parent(top)
     is_assigned = isinstance(holder, cst.AssignTarget | cst.Assign)
     if node.attr.value == "chat":
@@ -153,7 +154,7 @@ def _wrappers(context: Context, sites: list[Site], loaded: Loaded) -> None:
     """Note the functions around each call, and lower the tests that name them in a string."""
     graph = context.graph
     for site in sites:
-        returning = [c.node for c in parts.of(context, site).cells if c.role == "heap"]
+        returning = [c.node for c in result_uses.of(context, site).cells if c.role == "heap"]
         dicts = (each.node for request in site.requests for each in request.options.dicts)
         taking = [
             context.tree.enclosing(n, cst.FunctionDef) for n in dicts if isinstance(n, cst.Param)

@@ -2,17 +2,9 @@
 
 from collections.abc import Iterator
 
-from migrate_responses.doubles import (
-    SDK_TYPES,
-    check_moves,
-    is_double,
-    leaves,
-    members,
-    parts,
-    reading,
-    refused,
-    replies,
-)
+from migrate_responses.doubles import check_moves, refused
+from migrate_responses.doubles.answers import contents, field_access, rewriting
+from migrate_responses.doubles.objects import members
 from migrate_responses.doubles.survey import survey
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
@@ -28,7 +20,8 @@ from migrate_responses.flow.model import (
     Use,
     Value,
 )
-from migrate_responses.queries import kinds, testcode
+from migrate_responses.queries import kinds, result_uses, testcode
+from migrate_responses.queries.doubles import SDK_TYPES, is_double
 from migrate_responses.queries.kinds import Kind
 from migrate_responses.rewrite.edits import CannotRewrite
 from migrate_responses.rules.common import annotations
@@ -49,8 +42,8 @@ def _object(context: Context, value: Value, kind: Kind, sites: tuple[Site, ...])
     node = value.node
     try:
         _check(context, value, kind, sites)
-        reads = {read for site in sites for read in parts.of(context, site).reads}
-        mended = replies.mend(context, value, kind, frozenset(reads))
+        reads = {read for site in sites for read in result_uses.of(context, site).reads}
+        mended = rewriting.mend(context, value, kind, frozenset(reads))
         check_moves(context, mended.edits)
         inner = [(v, each) for at, each in mended.inner for v in _values(context, at, each)]
     except CannotRewrite as error:
@@ -94,7 +87,7 @@ def _check(context: Context, value: Value, kind: Kind, sites: tuple[Site, ...]) 
     if isinstance(value, Mock) and not value.settings.keys().isdisjoint(("wraps", "spec_set")):
         raise CannotRewrite(node, "this mock takes its attributes from another object")
     names = members.names(context, value)
-    if kind not in leaves.CARRIED and kind != "function" and names:
+    if kind not in contents.CARRIED and kind != "function" and names:
         raise CannotRewrite(node, "this part of a reply has no counterpart on its own")
     if any(site.method == "stream" for site in sites) and names:
         raise CannotRewrite(node, "a stand-in for the SDK's `stream()` helper has no rewrite")
@@ -102,13 +95,13 @@ def _check(context: Context, value: Value, kind: Kind, sites: tuple[Site, ...]) 
         isinstance(value, Container) and _has_unseen_keys(context, value)
     ):
         raise CannotRewrite(node, "the source does not show what this reply holds")
-    if not set(names).isdisjoint(leaves.own_fields(kind)):
+    if not set(names).isdisjoint(contents.own_fields(kind)):
         if value in survey(context).foreign:
             raise CannotRewrite(node, "this reply also stands in for another library's")
         for use in members.uses(context, value):
             if testcode.holds(context, use.node) and _takes_it_whole(context, use):
                 raise CannotRewrite(use.node, "the test hands the reply to unseen code")
-        for use in reading.field_reads(context, value, kind):
+        for use in field_access.field_reads(context, value, kind):
             if not testcode.holds(context, use.node):
                 if not kinds.sources(context, use.cell, kind).sites:
                     raise CannotRewrite(use.node, "this also reads the reply, and stays as it is")
@@ -129,5 +122,5 @@ def _takes_it_whole(context: Context, use: Use) -> bool:
 
 def _readers(context: Context, value: Value, kind: Kind) -> Iterator[Needs]:
     """The code that reads the reply is rewritten with the calls whose results it also reads."""
-    for use in reading.field_reads(context, value, kind):
+    for use in field_access.field_reads(context, value, kind):
         yield from (Needs(site, use.node) for site in kinds.sources(context, use.cell, kind).sites)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 
 import libcst as cst
 
-from migrate_responses.doubles import SDK_TYPES
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.libraries.mocks import INSPECTIONS, Mock
 from migrate_responses.flow.model import (
@@ -20,6 +19,7 @@ from migrate_responses.flow.model import (
     Value,
 )
 from migrate_responses.queries import testcode
+from migrate_responses.queries.doubles import SDK_TYPES
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
-from migrate_responses.doubles.terms import ITEM, Opener, Term
+from migrate_responses.doubles.objects.nesting import ITEM, Opener, Term
 from migrate_responses.queries.kinds import Kind
 from migrate_responses.rewrite.edits import CannotRewrite
 from migrate_responses.syntax import nodes
@@ -37,7 +37,7 @@ _IDLE = ("index", "role", "content_filter_results")  # no migrated code can tell
 
 
 @dataclass
-class Leaves:
+class Contents:
     values: dict[str, Node] = field(default_factory=dict)
     is_empty: bool = False  # there is no choice, or no message in it
     # A choice or message that is made elsewhere. It becomes a response there, to copy from.
@@ -48,7 +48,7 @@ def own_fields(kind: Kind) -> tuple[str, ...]:
     return (*NESTED.get(kind, ()), *CARRIED.get(kind, ()))
 
 
-def gather(opener: Opener, kind: Kind, name: str, term: Term, found: Leaves) -> Leaves:
+def gather(opener: Opener, kind: Kind, name: str, term: Term, found: Contents) -> Contents:
     """Add what is at or below one field of an object of this kind."""
     node = term.resolved().node
     inner = NESTED.get(kind, {}).get(name)

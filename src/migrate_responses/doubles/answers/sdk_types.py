@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from migrate_responses.doubles import members, settings
-from migrate_responses.doubles.settings import NAMESPACE, Field, Setting
-from migrate_responses.doubles.terms import Opener, Term
+from migrate_responses.doubles.objects import assignments, members
+from migrate_responses.doubles.objects.assignments import NAMESPACE, Assignment, Field
+from migrate_responses.doubles.objects.nesting import Opener, Term
 from migrate_responses.engine.context import Context
 from migrate_responses.flow.model import Value
 from migrate_responses.queries.kinds import Kind
@@ -43,7 +43,7 @@ _DETAILS = {
 }
 
 
-def check(context: Context, value: Value, found: list[Setting]) -> None:
+def check(context: Context, value: Value, found: list[Assignment]) -> None:
     call = members.sdk_call(value)
     assert call is not None
     if not found or "Parsed" in getattr(value, "root", ""):
@@ -54,7 +54,7 @@ def check(context: Context, value: Value, found: list[Setting]) -> None:
 
 
 def rewrite(
-    context: Context, value: Value, kind: Kind, group: list[Setting], written: list[list[Field]]
+    context: Context, value: Value, kind: Kind, group: list[Assignment], written: list[list[Field]]
 ) -> Iterator[Edit]:
     call = members.sdk_call(value)
     assert call is not None
@@ -65,7 +65,7 @@ def rewrite(
         fields[:1] == [("type", ('"response.output_text.delta"',))] for fields in written
     )
     if kind == "chunk" and not is_delta:
-        yield Replace(call, settings.made(NAMESPACE, written[-1]))
+        yield Replace(call, assignments.made(NAMESPACE, written[-1]))
         return
     named: Node = call.func
     if isinstance(named, cst.Attribute) and named.attr.value in _FACTORIES:
@@ -84,7 +84,9 @@ def rewrite(
         ):
             yield Items(item)
     holder = context.tree.parent(items[-1]) or call
-    yield from (Append(holder, settings.item_like(context, items[-1], each)) for each in required)
+    yield from (
+        Append(holder, assignments.item_like(context, items[-1], each)) for each in required
+    )
 
 
 def _with_details(
@@ -97,7 +99,9 @@ def _with_details(
         has = Opener(context, node).fields(Term(node)) if node and not nodes.is_none(node) else {}
         maker, counts = _DETAILS[name]
         fields: list[Field] = [(n, (has[n].code if n in has else "0",)) for n in counts]
-        return name, settings.made(Imported(f"{annotations.TYPES}.response_usage", maker), fields)
+        return name, assignments.made(
+            Imported(f"{annotations.TYPES}.response_usage", maker), fields
+        )
 
     names = {name for fields in written for name, _ in fields}
     completed = [[details(*f) if f[0] in _DETAILS else f for f in fields] for fields in written]

@@ -5,13 +5,14 @@ from functools import partial
 
 import libcst as cst
 
-from migrate_responses.doubles import is_double, members
+from migrate_responses.doubles.objects import members
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.libraries.mocks import Action
 from migrate_responses.flow.lower import containers, methods
 from migrate_responses.flow.model import Class, Container, Entry, Outside, Use, Value
 from migrate_responses.queries import testcode
+from migrate_responses.queries.doubles import is_double
 from migrate_responses.queries.sites import METHODS
 
 # The whole of a class that is a home-made `SimpleNamespace`, with its strings blanked.

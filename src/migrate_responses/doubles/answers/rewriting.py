@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import libcst as cst
 
-from migrate_responses.doubles import leaves, members, reading, sdk_types, settings
-from migrate_responses.doubles.leaves import Leaves
-from migrate_responses.doubles.outputs import Writer
-from migrate_responses.doubles.settings import NAMESPACE, Field, Setting
-from migrate_responses.doubles.terms import Opener, Term
+from migrate_responses.doubles.answers import contents, field_access, sdk_types
+from migrate_responses.doubles.answers.contents import Contents
+from migrate_responses.doubles.answers.response_fields import Writer
+from migrate_responses.doubles.objects import assignments, members
+from migrate_responses.doubles.objects.assignments import NAMESPACE, Assignment, Field
+from migrate_responses.doubles.objects.nesting import Opener, Term
 from migrate_responses.engine.context import Context
 from migrate_responses.flow.libraries.mocks import Mock
 from migrate_responses.flow.model import Instance, Value
@@ -55,14 +56,14 @@ class _Reply:
     def in_place(self) -> Mended:
         context, value = self.context, self.value
         places = members.places(context, value)
-        names = [name for name in leaves.own_fields(self.kind) if name in places]
-        found = [settings.at(context, place, name) for name in names for place in places[name]]
-        for step in reading.chains(context, value, self.kind):
-            if isinstance(step, Setting):
+        names = [name for name in contents.own_fields(self.kind) if name in places]
+        found = [assignments.at(context, place, name) for name in names for place in places[name]]
+        for step in field_access.chains(context, value, self.kind):
+            if isinstance(step, Assignment):
                 found.append(step)
             else:
                 self.mended.edits.append(step)
-        groups: dict[Node | None, list[Setting]] = defaultdict(list)
+        groups: dict[Node | None, list[Assignment]] = defaultdict(list)
         for setting in sorted(set(found), key=lambda each: self.tree.spot(each.node).start):
             groups[self.tree.enclosing(setting.node, cst.FunctionDef)].append(setting)
         home = self.tree.enclosing(value.node, cst.FunctionDef) if value.node else None
@@ -75,19 +76,19 @@ class _Reply:
     def as_namespaces(self) -> Mended:
         """A class that is given its fields as arguments gives way to a namespace at each call."""
         context, value = self.context, self.value
-        for step in reading.chains(context, value, self.kind):
-            if isinstance(step, Setting):
+        for step in field_access.chains(context, value, self.kind):
+            if isinstance(step, Assignment):
                 raise CannotRewrite(step.node, "this reply is filled in after it is made")
             self.mended.edits.append(step)
         for call in self._constructions():
-            opener, found, kept = Opener(context, call), Leaves(), []
+            opener, found, kept = Opener(context, call), Contents(), []
             for name, term in opener.fields(Term(call)).items():
-                if name in leaves.own_fields(self.kind):
-                    leaves.gather(opener, self.kind, name, term, found)
+                if name in contents.own_fields(self.kind):
+                    contents.gather(opener, self.kind, name, term, found)
                 else:
                     kept.append((name, (term.code,)))
             fields = [*self._fields([found], found, True, call)[0], *kept]
-            self.mended.edits += [Replace(call, settings.made(NAMESPACE, fields)), *opener.edits]
+            self.mended.edits += [Replace(call, assignments.made(NAMESPACE, fields)), *opener.edits]
         return self.mended
 
     def _constructions(self) -> Iterator[Node]:
@@ -101,12 +102,12 @@ class _Reply:
                     raise CannotRewrite(use.node, "this may also make another object")
                 yield use.node
 
-    def _group(self, group: list[Setting], is_first: bool) -> None:
+    def _group(self, group: list[Assignment], is_first: bool) -> None:
         """The settings in one function, which are taken to hold together."""
-        context, edits, each, whole = self.context, self.mended.edits, [], Leaves()
+        context, edits, each, whole = self.context, self.mended.edits, [], Contents()
         for setting in group:
             opener = Opener(context, setting.node)
-            found = leaves.gather(opener, self.kind, setting.path[0], setting.term, Leaves())
+            found = contents.gather(opener, self.kind, setting.path[0], setting.term, Contents())
             if self.kind == "chunk" and not whole.values.keys().isdisjoint(found.values):
                 raise CannotRewrite(setting.node, "this chunk is filled in more than once")
             whole.values.update(found.values)
@@ -125,7 +126,7 @@ class _Reply:
                 edits += self._with_a_name(setting.node, fields)
 
     def _fields(
-        self, each: list[Leaves], whole: Leaves, is_first: bool, at: Node
+        self, each: list[Contents], whole: Contents, is_first: bool, at: Node
     ) -> list[list[Field]]:
         """The fields that take the place of each setting's leaves."""
         writer, kind = self.writer, self.kind
@@ -149,7 +150,7 @@ class _Reply:
         first[:] = [*missing, *first] if kind == "call" else [*first, *missing]
         return written
 
-    def _copied(self, found: Leaves) -> list[Field]:
+    def _copied(self, found: Contents) -> list[Field]:
         if found.apart is None:
             return []
         source, kind = found.apart
@@ -166,7 +167,7 @@ class _Reply:
         self.mended.inner.append(found.apart)
         return self.writer.copied(source, kind == "choice")
 
-    def _collapsed(self, group: list[Setting], each: list[Leaves]) -> Edit | None:
+    def _collapsed(self, group: list[Assignment], each: list[Contents]) -> Edit | None:
         """A reply that only wraps a message made elsewhere is that message."""
         call, found = self.value.node, each[0]
         is_wrapper = isinstance(call, cst.Call) and list(call.args) == [s.node for s in group]

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from migrate_responses.doubles import coverage, loading, members, parts, standins
-from migrate_responses.doubles.standins import Double
-from migrate_responses.doubles.stubs import Stub
+from migrate_responses.doubles.finding import coverage, interceptors, loading
+from migrate_responses.doubles.finding.interceptors import Double
+from migrate_responses.doubles.finding.stubs import Stub
+from migrate_responses.doubles.objects import members
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.flow.model import Function, Instance, Value
-from migrate_responses.queries import testcode
+from migrate_responses.queries import result_uses, testcode
 
 _READ_BY_HELPERS = ("finish_reason", "refusal", "tool_calls", "delta", "logprobs")
 _UNCHANGED = ("model", "temperature", "top_p", "stream", "timeout", "user", "metadata")
@@ -22,7 +23,9 @@ def find(
     mendable: list[Double],
     answers: list[Value],
 ) -> Iterator[Double]:
-    openai = [s for s in sites if any(standins.goes_through(context, s, a) for a in ("", "Async"))]
+    openai = [
+        s for s in sites if any(interceptors.goes_through(context, s, a) for a in ("", "Async"))
+    ]
     for stub in stubs:
         covered = _stubbed(context, stub, openai, mendable)
         covered += [
@@ -37,7 +40,7 @@ def find(
     followed = {*answers, *(value for inside in loaded.installed.values() for value in inside)}
     for seed in loaded.seeds:
         if seed.node and seed not in followed and _is_lost_reply(context, seed):
-            covered = coverage.covered(context, standins.made_at(context, seed), openai, False)
+            covered = coverage.covered(context, interceptors.made_at(context, seed), openai, False)
             yield Double(seed.node, covered, stale="this reply takes a way that cannot be followed")
     for target in loaded.targets:
         if target.write.key in loaded.wrappers:
@@ -61,12 +64,14 @@ def _gains_imports(context: Context, site: Site) -> bool:
     """Whether a module that tests import may come to need more of the package."""
     name = testcode.module_name(context.tree.source(site.node).path).encode()
     is_imported = any(name in context.project.read(path) for path in testcode.test_files(context))
-    return is_imported and not parts.of(context, site).reads.isdisjoint(_READ_BY_HELPERS)
+    return is_imported and not result_uses.of(context, site).reads.isdisjoint(_READ_BY_HELPERS)
 
 
 def _is_lost_reply(context: Context, value: Value) -> bool:
     """Whether it has `choices` that the program's code is never seen to read."""
-    is_made = not isinstance(value, Instance) or standins.made_at(context, value) != [value.node]
+    is_made = not isinstance(value, Instance) or interceptors.made_at(context, value) != [
+        value.node
+    ]
     is_reply = is_made and "choices" in members.names(context, value)
     return is_reply and all(testcode.holds(context, u.node) for u in members.uses(context, value))
 

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from migrate_responses.doubles import coverage, is_double, loading, members
+from migrate_responses.doubles.finding import coverage, loading
+from migrate_responses.doubles.objects import members
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.flow.libraries.mocks import Mock
 from migrate_responses.flow.model import Class, Instance, Outside, Use, Value
 from migrate_responses.queries import testcode
+from migrate_responses.queries.doubles import is_double
 from migrate_responses.queries.sites import METHODS, reads_leading_to
 from migrate_responses.rules.client import clients
 from migrate_responses.sdk import providers

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from migrate_responses.doubles import leaves, members, terms
-from migrate_responses.doubles.outputs import RENAMED
-from migrate_responses.doubles.settings import Setting
-from migrate_responses.doubles.terms import Path
+from migrate_responses.doubles.answers import contents
+from migrate_responses.doubles.answers.response_fields import RENAMED
+from migrate_responses.doubles.objects import members, nesting
+from migrate_responses.doubles.objects.assignments import Assignment
+from migrate_responses.doubles.objects.nesting import Path
 from migrate_responses.engine.context import Context
 from migrate_responses.flow.model import Use, Value
 from migrate_responses.flow.queries import paths
@@ -21,10 +22,12 @@ from migrate_responses.syntax.tree import Node
 def field_reads(context: Context, value: Value, kind: Kind) -> list[Use]:
     """The reads of the fields that change, in tests and in the program."""
     uses = members.uses(context, value)
-    return [u for u in uses if u.kind in ("attribute", "has") and u.key in leaves.own_fields(kind)]
+    return [
+        u for u in uses if u.kind in ("attribute", "has") and u.key in contents.own_fields(kind)
+    ]
 
 
-def chains(context: Context, value: Value, kind: Kind) -> Iterator[Setting | Edit]:
+def chains(context: Context, value: Value, kind: Kind) -> Iterator[Assignment | Edit]:
     """The settings and the edits for those reads that no real result reaches."""
     for use in field_reads(context, value, kind):
         if testcode.holds(context, use.node) and not kinds.sources(context, use.cell, kind).sites:
@@ -35,24 +38,24 @@ def chains(context: Context, value: Value, kind: Kind) -> Iterator[Setting | Edi
 
 def _chain(
     context: Context, owner: Node, reply: Node, kind: Kind, above: Path
-) -> Iterator[Setting | Edit]:
+) -> Iterator[Assignment | Edit]:
     """`owner` is the part of the reply at `above`, and `reply` the code that takes its place."""
-    path, top = terms.climb(context, owner)
-    if statement := terms.assignment(context, top):
-        yield Setting(statement, (*above, *path), reply)
+    path, top = nesting.climb(context, owner)
+    if statement := nesting.assignment(context, top):
+        yield Assignment(statement, (*above, *path), reply)
         return
     node, current = owner, kind
     for name in above:
-        current = leaves.NESTED[current][name]
+        current = contents.NESTED[current][name]
     for name in path:
         node = context.tree.parent(node) or node
-        if name in leaves.CARRIED.get(current, ()) and name in RENAMED:
+        if name in contents.CARRIED.get(current, ()) and name in RENAMED:
             is_text = current == "delta"
             yield Replace(node, (reply, ".delta" if is_text else f".{RENAMED[name]}"))
             return
-        if name not in leaves.NESTED.get(current, ()):
+        if name not in contents.NESTED.get(current, ()):
             raise CannotRewrite(node, "the test reads a part of the reply that has no equivalent")
-        current = leaves.NESTED[current][name]
+        current = contents.NESTED[current][name]
     alias = nodes.assigned_name(context.tree, top)
     readers = paths.readers(context.graph, alias) if alias and path else None
     if readers is None:

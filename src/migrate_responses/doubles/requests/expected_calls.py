@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import libcst as cst
 
-from migrate_responses.doubles import members
+from migrate_responses.doubles.objects import members
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, Options

@@ -2,8 +2,9 @@
 
 import libcst as cst
 
-from migrate_responses.doubles import expectations, members, records
-from migrate_responses.doubles.expectations import GONE, MOVED, Sites
+from migrate_responses.doubles.objects import members
+from migrate_responses.doubles.requests import expected_calls, recorded_calls
+from migrate_responses.doubles.requests.expected_calls import GONE, MOVED, Sites
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Steps
 from migrate_responses.flow.model import Function
@@ -18,8 +19,8 @@ def signature(context: Context, function: Function, sites: Sites) -> Steps:
     names = {param.name.value for param in params}
     for param in params:
         name, reads = param.name.value, members.reads_of(context, function, param)
-        new = expectations.new_name(sites, name)
-        if name in GONE and expectations.given(sites, name):
+        new = expected_calls.new_name(sites, name)
+        if name in GONE and expected_calls.given(sites, name):
             if reads:
                 raise CannotRewrite(reads[0], f"the call no longer passes `{name}`")
             yield Items(param)
@@ -30,9 +31,9 @@ def signature(context: Context, function: Function, sites: Sites) -> Steps:
                 raise CannotRewrite(param, f"`{name}` cannot become `{new}` here")
             names.add(new)
             yield from (text(each, new) for each in (param.name, *reads))
-        yield from records.value(context, name, context.graph.cell(param.name), sites)
+        yield from recorded_calls.value(context, name, context.graph.cell(param.name), sites)
     if function.options:
-        yield from records.of_dict(context, function.options, sites)
+        yield from recorded_calls.of_dict(context, function.options, sites)
     elif params and "store" not in names and not context.settings.store:
         is_optional = any(param.default for param in params)
         yield Append(node.params, ("store=None" if is_optional else "store",))

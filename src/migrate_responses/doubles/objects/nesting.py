@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import libcst as cst
 
-from migrate_responses.doubles import members
+from migrate_responses.doubles.objects import members
 from migrate_responses.engine.context import Context
 from migrate_responses.flow.libraries import mocks
 from migrate_responses.flow.lower import hierarchy

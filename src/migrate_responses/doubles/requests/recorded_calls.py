@@ -2,8 +2,9 @@
 
 import libcst as cst
 
-from migrate_responses.doubles import expectations, members
-from migrate_responses.doubles.expectations import GONE, LIMITS, MOVED, Sites
+from migrate_responses.doubles.objects import members
+from migrate_responses.doubles.requests import expected_calls
+from migrate_responses.doubles.requests.expected_calls import GONE, LIMITS, MOVED, Sites
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import restring
@@ -36,7 +37,7 @@ def of_mock(context: Context, mock: Mock, sites: Sites) -> Steps:
             if each.call is None or each.kind != "call":
                 raise CannotRewrite(each.node, "this assertion is not made in place")
             if use.key in EXPECTS:
-                yield from expectations.call(context, each, sites)
+                yield from expected_calls.call(context, each, sites)
             else:
                 yield from _expected_calls(context, each.call.arguments[0].cell, sites)
 
@@ -53,9 +54,9 @@ def of_dict(context: Context, recorded: Container, sites: Sites) -> Steps:
 def value(context: Context, name: str, cell: Cell, sites: Sites) -> Steps:
     """What is done with the value of one argument."""
     real = [
-        v for option in expectations.given(sites, name) for v, _ in context.elements(option.cell)
+        v for option in expected_calls.given(sites, name) for v, _ in context.elements(option.cell)
     ]
-    if name == "messages" and not all(expectations.is_plain(context, each) for each in real):
+    if name == "messages" and not all(expected_calls.is_plain(context, each) for each in real):
         has_parts = any(_has_parts(context, each) for each in real)
         for use in _uses(context, cell):
             is_opening = use.kind == "item" and use.key == 0 and not has_parts
@@ -113,7 +114,7 @@ def _expected_calls(context: Context, cell: Cell, sites: Sites) -> Steps:
         )
         if made is None or made.call is None:
             raise CannotRewrite(each.node or at.node or sites[0].node, "this is not a plain `call`")
-        yield from expectations.call(context, made, sites)
+        yield from expected_calls.call(context, made, sites)
 
 
 def _arguments(context: Context, uses: list[Use], sites: Sites) -> Steps:
@@ -130,7 +131,7 @@ def _arguments(context: Context, uses: list[Use], sites: Sites) -> Steps:
             sought = use.call.arguments[0].cell.node
             yield from _key(context, nodes.string(sought), sought, use, sites)
         elif other := _compared_with(context, use):
-            yield from expectations.display(context, other, use, sites)
+            yield from expected_calls.display(context, other, use, sites)
         elif not _is_idle(context, use):
             raise CannotRewrite(use.node, "the test uses the recorded arguments as a whole")
 
@@ -138,10 +139,10 @@ def _arguments(context: Context, uses: list[Use], sites: Sites) -> Steps:
 def _key(context: Context, name: object, key: Node | None, use: Use, sites: Sites) -> Steps:
     if not isinstance(name, str):
         raise CannotRewrite(use.node, "the test reads an argument whose name is computed")
-    new, is_given = expectations.new_name(sites, name), bool(expectations.given(sites, name))
+    new, is_given = expected_calls.new_name(sites, name), bool(expected_calls.given(sites, name))
     twins = {"response_format": "verbosity", "verbosity": "response_format"}
     twin = twins.get(name) or next((n for n in LIMITS if name in LIMITS and n != name), None)
-    is_ambiguous = twin and expectations.given(sites, twin) and (name in LIMITS or not use.result)
+    is_ambiguous = twin and expected_calls.given(sites, twin) and (name in LIMITS or not use.result)
     if (name in GONE and is_given) or (name == "store" and not is_given) or is_ambiguous:
         raise CannotRewrite(use.node, f"the test checks `{name}`, which the call no longer shows")
     if new != name:

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from migrate_responses.doubles import is_double, loading, members, settings, terms
-from migrate_responses.doubles.terms import Opener, Term
+from migrate_responses.doubles.finding import loading
+from migrate_responses.doubles.objects import assignments, members, nesting
+from migrate_responses.doubles.objects.nesting import Opener, Term
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import restring
 from migrate_responses.flow.libraries.mocks import Mock
 from migrate_responses.flow.model import Container, Use, Value
 from migrate_responses.queries import testcode
+from migrate_responses.queries.doubles import is_double
 from migrate_responses.queries.sites import METHODS
 from migrate_responses.rewrite.edits import (
     CannotRewrite,
@@ -70,7 +72,7 @@ def _read(context: Context, use: Use) -> Iterator[Edit]:
     if not isinstance(node, cst.Attribute):
         yield from _respell(context, node, _DOTTED, "responses")
     elif isinstance(parent, cst.Attribute) and parent.attr.value == "completions":
-        path, top = terms.climb(context, parent)
+        path, top = nesting.climb(context, parent)
         call = tree.parent(top)
         if len(path) == 1 and path[0] in METHODS and isinstance(call, cst.Call):
             if all(is_double(context, v) for v in context.present(node.value)):
@@ -117,12 +119,12 @@ def _set(context: Context, place: Node, chats: list[Value]) -> Iterator[Edit]:
         else:
             yield from _is_the_resource(context, call, chats)
     else:
-        setting = settings.at(context, place, "chat")
+        setting = assignments.at(context, place, "chat")
         owner = setting.owner and _without_beta(setting.owner)
         opener = Opener(context, setting.node)
         inner = _completions(opener, setting.node.value)
         fields = [("responses", inner)] if inner else []
-        yield settings.Setting(setting.node, setting.path, owner).become(context, fields)
+        yield assignments.Assignment(setting.node, setting.path, owner).become(context, fields)
         yield from opener.edits
         if nodes.dotted(setting.node.value) == "self":
             yield from _own_completions(context, chats)
@@ -186,7 +188,7 @@ def _nested_class(context: Context, chat: cst.ClassDef, chats: list[Value]) -> I
 
 def _under_beta(context: Context, value: Value) -> Iterator[Edit]:
     for place in members.places(context, value).get("beta", ()):
-        setting = settings.at(context, place, "beta")
+        setting = assignments.at(context, place, "beta")
         opener = Opener(context, setting.node)
         fields = opener.fields(setting.term)
         if list(fields) != ["chat"] or "chat" in members.places(context, value):

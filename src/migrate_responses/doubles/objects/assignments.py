@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import libcst as cst
 
-from migrate_responses.doubles import members, terms
-from migrate_responses.doubles.terms import Path, Term
+from migrate_responses.doubles.objects import members, nesting
+from migrate_responses.doubles.objects.nesting import Path, Term
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.flow.model import Cell
@@ -28,7 +28,7 @@ NAMESPACE = Imported("types", "SimpleNamespace")
 
 
 @dataclass(frozen=True)
-class Setting:
+class Assignment:
     """`name=value`, `"name": value`, `name = value` in a class, or `owner.name[0].more = value`."""
 
     node: cst.Arg | cst.DictElement | cst.Assign
@@ -56,12 +56,12 @@ class Setting:
         return Replace(node, joined(lines, "\n"))
 
 
-def at(context: Context, place: Node, name: str) -> Setting:
+def at(context: Context, place: Node, name: str) -> Assignment:
     """The setting at one of `members.places`."""
     if isinstance(place, cst.Arg | cst.DictElement) and members.key_of(place) == name:
-        return Setting(place, (name,))
-    if statement := terms.assignment(context, place):
-        return Setting(
+        return Assignment(place, (name,))
+    if statement := nesting.assignment(context, place):
+        return Assignment(
             statement, (name,), place.value if isinstance(place, cst.Attribute) else None
         )
     raise CannotRewrite(place, f"`{name}` is set in a way that has no rewrite")

@@ -1,0 +1,1 @@
+"""Rewrite what a double answers: canned replies, chunks and tool calls."""

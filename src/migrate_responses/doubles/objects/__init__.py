@@ -1,0 +1,1 @@
+"""Read and edit the objects that tests build: mocks, namespaces and small classes."""
