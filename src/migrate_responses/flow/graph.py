@@ -17,6 +17,7 @@ from migrate_responses.flow.lower import (
     definitions,
     hierarchy,
     modules,
+    stores,
 )
 from migrate_responses.flow.model import (
     ESCAPES,
@@ -56,7 +57,7 @@ class Graph:
                 "attribute": attributes.read_attribute,
                 "set-attribute": attributes.write_attribute,
                 "item": containers.read_item,
-                "set-item": containers.write_item,
+                "set-item": stores.write_item,
                 "slice": containers.read_slice,
                 "iterate": containers.iterate,
                 "enter": calls.enter,
@@ -81,6 +82,7 @@ class Graph:
         self.loader = self.flow.loader
         self.tree = self.flow.tree
         self.project = parsed.project
+        self.imports = self.flow.resolver
 
     def aside(self, effort: float) -> "Graph":
         """An empty graph of the same project, whose searches stop after this much work."""
@@ -110,6 +112,13 @@ class Graph:
     def is_receiver(self, cell: Cell) -> bool:
         """Whether the cell reads `self`, `cls` or `super()`."""
         return cell in self.flow.receivers
+
+    def is_default(self, node: Node) -> bool:
+        """Whether the expression is the default of an option, a field or a setting.
+
+        Ask after the `origins` that it is among.
+        """
+        return node in self.flow.defaults
 
     def cell(self, node: Node) -> Cell:
         return self.flow.cells[id(node)]

@@ -154,6 +154,22 @@ class Outside(Value):
         self.reason = reason
 
 
+class Modelled(Outside):
+    """An object of a library, with what its model knows of calling it or reading from it."""
+
+    def __init__(
+        self,
+        node: Node,
+        root: str,
+        use: Use | None = None,
+        on_call: Callable[[Call], object] | None = None,
+        on_read: Callable[[Use], bool] | None = None,  # False: the result is unseen as well
+    ) -> None:
+        super().__init__(node, None, root, use)
+        self.on_call = on_call
+        self.on_read = on_read
+
+
 @dataclass(eq=False)
 class Entry:
     """One place that puts something into a container."""

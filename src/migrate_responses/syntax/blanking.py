@@ -33,13 +33,16 @@ def literals(text: str) -> Iterator[Literal]:
         yield literal
 
 
-def blank(text: str, *, show_fields: bool = False) -> str:
+def blank(text: str, *, show_fields: bool = False, stop: int | None = None) -> str:
     """The same length of text, with comments as spaces and strings as runs of quotes.
 
     With `show_fields`, each expression in an f-string stays, on one line and between braces.
+    With `stop`, the result ends at that offset.
     """
     pieces, done = [], 0
     for start, end, fields in literals(text):
+        if stop is not None and start >= stop:
+            break
         pieces.append(text[done:start])
         filler = " " if text[start] == "#" else '"'
         for low, high in fields if show_fields else ():
@@ -48,7 +51,7 @@ def blank(text: str, *, show_fields: bool = False) -> str:
             start = high + 1
         pieces.append(filler * (end - start))
         done = end
-    return "".join([*pieces, text[done:]])
+    return "".join([*pieces, text[done:stop]])[:stop]
 
 
 def _literal(text: str, plain: re.Match[str]) -> Literal | None:

@@ -1,4 +1,4 @@
-"""Find the project's file for a module name, without knowing how the program is started."""
+"""Which file an import means, and who imports a file, however the program is started."""
 
 import posixpath
 import re
@@ -7,6 +7,8 @@ from collections import defaultdict
 from functools import cached_property
 
 from migrate_responses.files.project import Project, ancestry
+from migrate_responses.syntax import imports
+from migrate_responses.syntax.imports import Import
 
 _PACKAGING = re.compile(rb"^\[(project|tool\.poetry|metadata)\]|\bsetup\s*\(", re.MULTILINE)
 
@@ -17,6 +19,7 @@ class Resolver:
         self.packages = packages | sys.stdlib_module_names
         self._files = frozenset(project.files)
         self._found: dict[tuple[str, str], list[str]] = {}
+        self._importers: dict[str, list[tuple[str, Import]]] = {}
 
     @cached_property
     def _folders(self) -> frozenset[str]:
@@ -51,6 +54,43 @@ class Resolver:
             self._found[folder, name] = self._find(folder, name)
         return [path for path in self._found[folder, name] if path != importer]
 
+    def targets(self, importer: str, statement: Import) -> list[str]:
+        """The project's modules that an import runs, with the packages above them."""
+        parts = statement.dotted.removesuffix("*").strip(".").split(".")
+        names = (".".join(parts[:length]) for length in range(not statement.level, len(parts) + 1))
+        return [path for name in names for path in self.find(importer, name, statement.level)]
+
+    def importers(self, path: str) -> list[tuple[str, Import]]:
+        """The imports that run this module, each with the file that it stands in."""
+        if path not in self._importers:
+            folder = package_folder(path)
+            files = set(self.project.containing(module_name(path).encode()))
+            if folder is not None:  # a relative import need not name the package
+                files.update(p for p in self.project.sources if p.startswith(folder))
+            self._importers[path] = [
+                (importer, each)
+                for importer in sorted(files - {path})
+                for each in imports.in_file(self.project, importer)
+                if (each.level or module_name(path) in each.dotted)
+                and path in self.targets(importer, each)
+            ]
+        return self._importers[path]
+
+    def is_taken_from(self, path: str, name: str) -> bool:
+        """Whether another file may get this name from the module.
+
+        It imports the name, or it mentions it and imports everything or the module itself.
+        """
+        word = re.compile(rb"%s(?<!\w%s)(?!\w)" % ((re.escape(name.encode()),) * 2))
+        for importer, each in self.importers(path):
+            is_source = path in self.find(importer, each.module, each.level)
+            if each.name == name and is_source:
+                return True
+            is_whole = each.name in (None, "*") or not is_source
+            if is_whole and word.search(self.project.read(importer)):
+                return True
+        return False
+
     def _find(self, folder: str, name: str) -> list[str]:
         top = name.partition(".")[0]
         near = ancestry(folder)
@@ -71,8 +111,7 @@ class Resolver:
         path = self.at(root, name)
         if path is None or path != posixpath.join(root, f"{name}.py"):
             return True
-        imports_it = rf"(?m)^\s*(from|import) {name}\b".encode()
-        return bool(re.search(imports_it, self.project.read(path)))
+        return any(each.package == name for each in imports.in_file(self.project, path))
 
     def is_packaged(self, path: str) -> bool:
         return any(folder in self._packaged for folder in ancestry(posixpath.dirname(path)))
@@ -92,3 +131,8 @@ def package_folder(path: str) -> str | None:
     if posixpath.basename(path) == "__init__.py":
         return posixpath.dirname(path)
     return None if path.endswith((".py", ".ipynb")) else path
+
+
+def module_name(path: str) -> str:
+    """The last part of the module's dotted name."""
+    return posixpath.basename(package_folder(path) or path).partition(".")[0]

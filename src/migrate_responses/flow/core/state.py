@@ -17,6 +17,7 @@ from migrate_responses.flow.model import (
     Holder,
     Key,
     Kind,
+    Modelled,
     Module,
     Outside,
     Use,
@@ -52,6 +53,7 @@ class Flow(Solver):
         self.cells: dict[int, Cell] = {}  # by the id of an expression, a target or a parameter
         self.classes: list[Class] = []
         self.forwarding: set[Node] = set()  # calls and returns that decorated functions bypass
+        self.defaults: set[Node] = set()  # expressions that are the default of a setting
         self.functions: dict[int, Function] = {}  # by the id of the node
         self.waiting: dict[Part, Any] = {}  # the scope and the name of each part not yet lowered
         self.receivers: dict[Cell, Class] = {}  # the cells that read `self`, `cls` or `super()`
@@ -141,6 +143,9 @@ class Flow(Solver):
 
     def derive(self, use: Use, value: Value, result: Cell | None = None) -> None:
         """Give the use an unseen result. There is one per place, so chains cannot multiply."""
+        if isinstance(value, Modelled) and value.on_read and use.kind in ("attribute", "item"):
+            if value.on_read(use):
+                return
         path, root = None, value.root if isinstance(value, Outside) else ""
         named = isinstance(value, Outside) and value.path and value.path.count(".") < _LONGEST_PATH
         if named and use.kind == "attribute" and use.key:

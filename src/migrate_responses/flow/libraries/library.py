@@ -1,12 +1,11 @@
 """How values pass through builtins and well-known libraries. Other outside code is unseen."""
 
-import re
 from functools import partial
 
 import libcst as cst
 
 from migrate_responses.flow.core.state import Flow, Model
-from migrate_responses.flow.libraries import concurrency
+from migrate_responses.flow.libraries import concurrency, decorators, settings
 from migrate_responses.flow.lower import containers, methods, records
 from migrate_responses.flow.lower.functions import supply_arguments
 from migrate_responses.flow.model import (
@@ -30,7 +29,6 @@ from migrate_responses.syntax import nodes
 STORES = frozenset({"streamlit.session_state"})
 IDENTITY = "<identity>"
 NEW = "<new>"
-_OBSERVER = "<observer>"
 _TESTING = ("unittest.mock.", "mock.", "pytest")  # their models take any arguments
 
 
@@ -47,7 +45,8 @@ def model_of(flow: Flow, call: Call, callee: Outside) -> Model | None:
         model = {"submit": concurrency.submit, "map": _map}.get(str(method))
     if (callee.path or "").startswith(_TESTING):
         return model
-    needs_argument = model not in _TAKE_ANYTHING and getattr(model, "func", None) is not _collect
+    unbound = getattr(model, "func", model)
+    needs_argument = unbound not in _TAKE_ANYTHING and unbound is not _collect
     if needs_argument and (not call.positional or call.positional[0].star):
         return None
     return model
@@ -126,43 +125,9 @@ def _partial(flow: Flow, call: Call) -> None:
     flow.add(call.result, made)
 
 
-def _decorates(flow: Flow, call: Call) -> None:
-    """A decorator that keeps the signature and the result, used bare or with options."""
-    first = call.positional[0].cell.node if call.positional else None
-    if first is not None and not nodes.is_literal(first):
-        passes(flow, call)
-    else:
-        _makes_decorator(flow, call)
-
-
-def _makes_decorator(flow: Flow, call: Call) -> None:
-    options = re.sub(r"^@?[\w.]+", "", flow.tree.text(call.node))
-    looks = re.search(r"result|outcome|predicate", options) or (
-        not call.positional and any(_is_callback(a) for a in call.arguments)
-    )
-    flow.add(call.result, Outside(call.node, _OBSERVER if looks else IDENTITY))
-    for argument in call.arguments:
-        if argument.name:  # callbacks, such as tenacity's `retry_if_result`, get to see values
-            flow.use("unmodelled", call.node, argument.cell)
-
-
-def _is_callback(argument: Argument) -> bool:
-    is_hook = argument.name in ("after", "before_sleep", "retry", "retry_error_callback")
-    return is_hook and isinstance(argument.cell.node, cst.Lambda | cst.Name)
-
-
 def _opaque(flow: Flow, call: Call) -> None:
     flow.use("unmodelled", call.node, call.positional[0].cell)
     flow.add(call.result, Outside(call.node, root="functools"))
-
-
-def _observed(flow: Flow, call: Call) -> None:
-    def observe(value: Value) -> None:
-        if isinstance(value, Function):
-            flow.use("returned", value.node, value.returns, key="unseen")
-
-    passes(flow, call)
-    flow.each(call.node, call.positional[0].cell, None, observe)
 
 
 def _instantiate(flow: Flow, call: Call) -> None:
@@ -207,15 +172,14 @@ def _vars(flow: Flow, call: Call) -> None:
 
 
 def _type(flow: Flow, call: Call) -> None:
-    cell = call.positional[0].cell
-    flow.use("attribute", call.node, cell, result=call.result, key="__class__")
-
-
-def _with_default(flow: Flow, call: Call, at: int) -> None:
-    """The result is unseen, but this argument visibly may be it."""
-    flow.add(call.result, Outside(call.node, root="os.environ"))
-    if default := call.keyword("default", at):
-        flow.link(default.cell, call.result)
+    """The class of a value, or a new class, whose members are not followed."""
+    first, *others = call.arguments
+    if others:
+        flow.add(call.result, Outside(call.node, root=""))
+    else:
+        flow.use("attribute", call.node, first.cell, result=call.result, key="__class__")
+    for argument in others:
+        flow.use("unmodelled", call.node, argument.cell)
 
 
 def _number(flow: Flow, call: Call) -> None:
@@ -239,13 +203,6 @@ def _either(flow: Flow, call: Call) -> None:
         flow.link(default.cell, call.result)
     if key := call.keyword("key"):
         flow.call(call.node, key.cell, [Argument(call.result)])
-
-
-def _field(flow: Flow, call: Call) -> None:
-    if default := call.keyword("default", 0):
-        flow.link(default.cell, call.result)
-    if factory := call.keyword("default_factory"):
-        flow.call(call.node, factory.cell, (), call.result)
 
 
 def _replace(flow: Flow, call: Call) -> None:
@@ -290,6 +247,11 @@ def _table(*rows: tuple[Model, str]) -> dict[str, Model]:
     return {name: model for model, names in rows for name in names.split()}
 
 
+def _in(modules: str, names: str) -> str:
+    return " ".join(f"{module}.{name}" for module in modules.split() for name in names.split())
+
+
+_decorates, _makes_decorator = decorators.bare_or_with_options, decorators.with_options
 FUNCTIONS = _table(
     (passes, f"{IDENTITY} iter aiter copy.copy copy.deepcopy contextlib.closing"),
     (passes, "contextlib.aclosing"),
@@ -303,7 +265,6 @@ FUNCTIONS = _table(
     (records.dump_model, records.DUMP),
     (_instantiate, f"{NEW} object.__new__"),
     (_opaque, "functools.singledispatch functools.singledispatchmethod"),
-    (_observed, _OBSERVER),
     (passes, "tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm"),
     (passes, "types.MappingProxyType rich.progress.track staticmethod"),
     (_cast, "typing.cast"),
@@ -340,6 +301,7 @@ FUNCTIONS = _table(
     (_decorates, "langsmith.traceable langfuse.observe langfuse.decorators.observe weave.op"),
     (_makes_decorator, "functools.wraps backoff.on_exception retry.retry stamina.retry"),
     (_makes_decorator, "ratelimit.limits"),
+    (decorators.on_predicate, "backoff.on_predicate"),
     (passes, "ratelimit.sleep_and_retry"),
     (partial(_looks, kind="length"), "len"),
     (partial(_looks, kind="test"), "bool callable"),
@@ -349,9 +311,16 @@ FUNCTIONS = _table(
     (partial(_attribute_use, kind="has"), "hasattr"),
     (_vars, "vars"),
     (_type, "type"),
-    (partial(_with_default, at=1), "os.getenv os.environ.get"),
+    (settings.environment, "os.getenv os.environ.get os.environ.setdefault decouple.config"),
+    (settings.argument_parser, "argparse.ArgumentParser"),
+    (settings.click_option, _in("click asyncclick rich_click cloup", "option argument")),
+    (partial(settings.click_type, are_choices=True), "click.Choice"),
+    (partial(settings.click_type, are_choices=False), "click.IntRange"),
+    (partial(settings.parameter, root="typer"), "typer.Option typer.Argument"),
+    (partial(settings.parameter, root="fastapi.Query"), _in("fastapi", "Query Body Form Header")),
     (_number, "int float"),
-    (_field, "dataclasses.field attrs.field attr.ib pydantic.Field"),
+    (settings.field, "dataclasses.field attrs.field attr.ib attr.field pydantic.conint"),
+    (settings.field, _in("pydantic pydantic.v1 pydantic.fields sqlmodel", "Field")),
     (_replace, "dataclasses.replace"),
     (_depends, "fastapi.Depends"),
     (_import, "importlib.import_module"),
@@ -364,5 +333,6 @@ _LOOP_METHODS: dict[str, Model] = {
 _TAKE_ANYTHING = (
     records.dump_model,
     makes_dict, _namespace, _default_dict, concurrency.gather, concurrency.thread, _decorates,
-    _makes_decorator, _field,
+    _makes_decorator, settings.field, settings.argument_parser, settings.parameter,
+    settings.click_type,
 )  # fmt: skip

@@ -1,11 +1,10 @@
 """Reading and writing attributes."""
 
-import re
 from functools import partial
 
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.libraries import library, texts
-from migrate_responses.flow.lower import classes, containers, hierarchy, methods
+from migrate_responses.flow.lower import classes, containers, hierarchy, methods, stores
 from migrate_responses.flow.model import (
     TEXT_METHOD,
     Argument,
@@ -24,7 +23,6 @@ from migrate_responses.flow.model import (
     Value,
     is_none,
 )
-from migrate_responses.syntax import nodes
 
 _TEXT_METHODS = ("format", "format_map", "join", *texts.EDITING)
 
@@ -38,6 +36,8 @@ def read_attribute(flow: Flow, use: Use, value: Value) -> None:
     elif isinstance(value, Instance | Module) and use.key == "__dict__":
         classes.unseen_fields(flow, use, value)
         flow.derive(use, value)
+    elif isinstance(value, Container) and value.shape == "namespace" and use.key == "__dict__":
+        flow.add(use.result, value)
     elif isinstance(value, Instance | Class):
         of = value.of if isinstance(value, Instance) else value
         classes.read_member(flow, use, value, hierarchy.lineage(flow, of).order)
@@ -100,43 +100,12 @@ def _call_setter(flow: Flow, use: Use, instance: Instance, value: Value) -> None
 def _read_outside(flow: Flow, use: Use, value: Value) -> None:
     assert use.result is not None
     if isinstance(value, Outside) and value.path:
-        if store := shared_store(flow, f"{value.path}.{use.key}"):
+        if store := stores.at(flow, f"{value.path}.{use.key}"):
             flow.add(use.result, store)
             return
-    elif isinstance(value, Outside) and value.root == "argparse.ArgumentParser":
-        flow.once(("default", use), partial(_read_default, flow, use))
     elif isinstance(value, Outside) and value.root is None:
         flow.once(("guess", use), partial(classes.guess_receivers, flow, use))
     flow.derive(use, value)
-
-
-def _read_default(flow: Flow, use: Use) -> None:
-    """A command-line option may visibly have its default."""
-    flag, source = "--" + str(use.key).replace("_", "[-_]"), flow.tree.source(use.node)
-    flow.loader.load_matching(source.top, rf"{flag}[\"']")
-    for method, _ in flow.named["attribute", "add_argument"]:
-        call = next((each.call for each in method.result.uses), None) if method.result else None
-        names = (
-            [nodes.string(argument.cell.node) or "" for argument in call.positional] if call else []
-        )
-        default = call.keyword("default") if call else None
-        if default and use.result and any(re.fullmatch(flag, name) for name in names):
-            flow.link(default.cell, use.result)
-
-
-def shared_store(flow: Flow, path: str) -> Container | None:
-    """The one namespace behind a library's global store, such as `st.session_state`."""
-    if path not in flow.semantics.stores:
-        return None
-    store: Container = flow.once(path, partial(_new_store, flow, path.rpartition(".")[2]))
-    return store
-
-
-def _new_store(flow: Flow, name: str) -> Container:
-    store = containers.new(flow, None, "namespace")
-    flow.when_tracked(store, partial(flow.loader.search, name, name))
-    flow.when_tracked(store, partial(flow.watch, "attribute", name))
-    return store
 
 
 def _read_any(flow: Flow, use: Use, value: Value) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 import libcst as cst
 
 from migrate_responses.flow.core.state import Flow
-from migrate_responses.flow.libraries import library
+from migrate_responses.flow.libraries import library, settings
 from migrate_responses.flow.lower import classes, containers, functions, hierarchy, methods
 from migrate_responses.flow.model import (
     TEXT_METHOD,
@@ -18,6 +18,7 @@ from migrate_responses.flow.model import (
     Function,
     Instance,
     Method,
+    Modelled,
     Outside,
     Reason,
     Text,
@@ -26,6 +27,8 @@ from migrate_responses.flow.model import (
     is_none,
 )
 from migrate_responses.syntax.tree import Node
+
+_LOOKUPS = ("get", "getint", "getfloat", "setdefault")
 
 
 def call_value(flow: Flow, use: Use, value: Value) -> None:
@@ -47,6 +50,8 @@ def call_value(flow: Flow, use: Use, value: Value) -> None:
         _construct(flow, use, call, value)
     elif isinstance(value, Instance):
         _call_member(flow, call, value, "__call__", call.result)
+    elif isinstance(value, Modelled) and value.on_call:
+        value.on_call(call)
     elif isinstance(value, Outside) and (model := library.model_of(flow, call, value)):
         flow.once((use, model), partial(model, flow, call))
     elif not is_none(value):
@@ -56,6 +61,8 @@ def call_value(flow: Flow, use: Use, value: Value) -> None:
             flow.add(call.result, flow.once(("text", use), partial(Text, call.node)))
         else:
             flow.derive(use, value)
+            if isinstance(value, Outside) and value.use and value.use.key in _LOOKUPS:
+                flow.once(("lookup", use), partial(settings.lookup, flow, call))
         flow.once(("hand over", use), partial(_hand_over, flow, use, call))
 
 
@@ -71,6 +78,26 @@ def enter(flow: Flow, use: Use, value: Value) -> None:
         flow.link(flow.everything(value), use.result)
     else:
         flow.add(use.result, value)
+
+
+def compare(flow: Flow, node: Node, one: Cell, other: Cell, method: str) -> None:
+    """An object of the project's in `other` may take what `one` holds to its own method."""
+
+    def call_method(value: Value) -> None:
+        if isinstance(value, Instance):
+            if hierarchy.definer(hierarchy.lineage(flow, value.of).order, method):
+                _call_member(flow, Call(node, (Argument(one),), Cell()), value, method, Cell())
+
+    def find_objects() -> None:
+        if flow.loader.containing(f"def {method}"):
+            flow.want(other)
+            flow.each(node, other, None, call_method)
+
+    def follow(value: Value) -> None:
+        if isinstance(value, Outside | Container):
+            flow.when_tracked(value, partial(flow.once, (one, other), find_objects))
+
+    flow.each(node, one, None, follow)
 
 
 def escape(flow: Flow, use: Use, value: Value) -> None:

@@ -7,8 +7,7 @@ import libcst as cst
 
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.libraries import fixtures
-from migrate_responses.flow.lower import classes, containers, functions, wrappers
-from migrate_responses.flow.lower.attributes import shared_store
+from migrate_responses.flow.lower import classes, containers, functions, stores, wrappers
 from migrate_responses.flow.lower.scopes import Scope
 from migrate_responses.flow.lower.statements import Statements
 from migrate_responses.flow.model import (
@@ -202,7 +201,7 @@ class Definitions(Statements):
                     flow.link(flow.slot(module, member), cell)
                 else:
                     path = module.path and f"{module.path}.{member}"
-                    store = shared_store(flow, path or "")
+                    store = stores.at(flow, path or "")
                     flow.add(cell, store or Outside(alias, path))
             prefix = "." * len(node.relative)
             self._bind_import(alias.evaluated_alias or member, f"{prefix}{name}.{member}", cell)

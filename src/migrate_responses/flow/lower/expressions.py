@@ -8,7 +8,7 @@ import libcst as cst
 
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.libraries import concurrency
-from migrate_responses.flow.lower import containers, dicts, hierarchy
+from migrate_responses.flow.lower import calls, containers, dicts, hierarchy
 from migrate_responses.flow.lower.scopes import Scope
 from migrate_responses.flow.model import (
     Argument,
@@ -236,8 +236,18 @@ class Expressions(ABC):
                 self.flow.use("contains", target.comparator, right, key_cell=left)
             else:
                 self.flow.use("compare", target.comparator, right)
+            self._own_comparison(node, left, target.operator, right)
             left = right
         self.flow.add(cell, Computed(node))
+
+    def _own_comparison(self, node: Node, left: Cell, operator: Node, right: Cell) -> None:
+        if any(side.node and nodes.is_literal(side.node) for side in (left, right)):
+            return
+        if isinstance(operator, cst.In | cst.NotIn):
+            calls.compare(self.flow, node, left, right, "__contains__")
+        elif isinstance(operator, cst.Equal | cst.NotEqual):
+            calls.compare(self.flow, node, left, right, "__eq__")
+            calls.compare(self.flow, node, right, left, "__eq__")
 
     def _binary(self, node: cst.BinaryOperation, cell: Cell) -> None:
         operands = [self.value(node.left), self.value(node.right)]

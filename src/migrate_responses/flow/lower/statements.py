@@ -58,6 +58,9 @@ class Statements(Expressions):
         owner, target = self.scope.owner, node.target
         if isinstance(owner, Class) and isinstance(target, cst.Name):
             owner.fields[target.value] = node
+            for call in self.flow.tree.within(node.annotation, cst.Call):
+                if (nodes.dotted(call.func) or "").endswith(("Field", "conint")):
+                    self.flow.link(self.value(call), self.flow.slot(owner, target.value))
         if node.value:
             self.assign(target, self.value(node.value), node.annotation)
         elif isinstance(target, cst.Name) and not isinstance(owner, Class):
@@ -177,8 +180,9 @@ class Statements(Expressions):
         for handler in node.handlers:
             with scope.branch() as frame:
                 self._interrupt(midway)
-                if handler.type and handler.name:
-                    self.assign(handler.name.name, self._caught(handler, self.value(handler.type)))
+                kinds = self.value(handler.type) if handler.type else None
+                if kinds and handler.name:
+                    self.assign(handler.name.name, self._caught(handler, kinds))
                 self.block(handler.body.body)
             frames.append(frame)
         paths = _live(*frames)

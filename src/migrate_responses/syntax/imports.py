@@ -1,0 +1,84 @@
+"""The import statements of a file, read without parsing it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from migrate_responses.files.documents import Unreadable, open_document
+from migrate_responses.files.project import Project
+from migrate_responses.syntax.blanking import blank
+
+_SPACE = r"(?:[ \t]|\\\n)"
+_STATEMENT = re.compile(
+    rf"[\n;:][ \t\f]*+(?P<statement>(?:from\b(?P<origin>(?:{_SPACE}|\.|(?!import\b)\w++)*+))?"
+    rf"import\b{_SPACE}*+(?:\((?P<bracketed>[^()]*+)\)|(?P<plain>(?:[^\n;\\]|\\\n)*+)))"
+)
+_NAME = re.compile(r"([\w.]++|\*)(?:[\s\\]++as[\s\\]++(\w++))?")
+_DEFINITION = re.compile(r"\n(?:def|class) ")
+_READ: WeakKeyDictionary[Project, dict[str, list["Import"]]] = WeakKeyDictionary()
+
+
+class Import(NamedTuple):
+    """One name of an import statement."""
+
+    level: int  # the dots of a relative import
+    module: str  # `a.b` in both `import a.b` and `from a.b import c`
+    name: str | None  # `c` or `*`; None for a plain `import`
+    alias: str | None
+    start: int  # of the whole statement
+    end: int
+
+    @property
+    def dotted(self) -> str:
+        """What is imported, without the dots of a relative import."""
+        return ".".join(filter(None, (self.module, self.name)))
+
+    @property
+    def package(self) -> str | None:
+        """The first part of an absolute name."""
+        return None if self.level else self.module.partition(".")[0]
+
+    @property
+    def local(self) -> str:
+        """The name that this binds."""
+        return self.alias or self.name or self.module.partition(".")[0]
+
+
+def in_code(blanked: str) -> Iterator[Import]:
+    """The imports at any depth of a text whose comments and strings are blanked, in order."""
+    for found in _STATEMENT.finditer("\n" + blanked):
+        start, end = (offset - 1 for offset in found.span("statement"))
+        origin = found["origin"] and re.sub(r"[\s\\]", "", found["origin"])
+        for name, alias in _NAME.findall(found["bracketed"] or found["plain"] or ""):
+            if origin is None:
+                yield Import(0, name, None, alias or None, start, end)
+            else:
+                module = origin.lstrip(".")
+                yield Import(len(origin) - len(module), module, name, alias or None, start, end)
+
+
+def in_file(project: Project, path: str) -> list[Import]:
+    """The imports of a script or notebook, read once. One that cannot be decoded has none."""
+    known = _READ.setdefault(project, {})
+    if path not in known:
+        try:
+            text = open_document(path, project.read(path)).text
+        except (Unreadable, OSError):
+            text = ""
+        known[path] = list(in_code(blank(text, stop=_end_of_imports(text))))
+    return known[path]
+
+
+def naming(project: Project, word: str) -> Iterator[tuple[str, Import]]:
+    """Each import in the project whose dotted name has this word as a part, with its file."""
+    for path in project.containing(word.encode()):
+        for each in in_file(project, path):
+            if word in each.dotted.split("."):
+                yield path, each
+
+
+def _end_of_imports(text: str) -> int:
+    """Most files import at their top, so most of their text need not be blanked."""
+    definition = _DEFINITION.search(text, text.rfind("import ") + 1)
+    return definition.start() if definition and "import(" not in text else len(text)
