@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from support.cases import case_name, case_paths, read_case, write_files
+from support.cases import GENERATED, case_name, case_paths, read_case, write_files
+from support.programs import migrate
 
 # One mistake may go by either name, depending on which overloads the SDK has.
 SAME_MISTAKE = dict.fromkeys(
@@ -40,7 +41,10 @@ def programs():
     for path in case_paths():
         case, name = read_case(path), re.sub(r"\W", "_", case_name(path))
         if any(file.endswith(".py") for file in case.expected):
-            found |= {f"before_{name}": case.files, f"after_{name}": case.files | case.expected}
+            after = case.files | case.expected
+            if GENERATED in after.values():
+                after = migrate(case.files, *case.words("flags")).files
+            found |= {f"before_{name}": case.files, f"after_{name}": after}
     assert found, "no case has a snapshot"
     return found
 

@@ -7,8 +7,16 @@ import pytest
 from support.cases import case_name, case_paths, changed, read_case, write_case
 from support.judge import judge
 
+OWN_PACKAGES = [pytest.param(path, marks=pytest.mark.needs) for path in case_paths(needs=True)]
 
-@pytest.mark.parametrize("path", case_paths(), ids=case_name)
+
+def test_every_keep_case_names_its_codes():
+    cases = {case_name(path): read_case(path) for path in case_paths() + case_paths(needs=True)}
+    kept = {name: case for name, case in cases.items() if case.header["expect"] == "keep"}
+    assert [name for name, case in kept.items() if not case.words("codes")] == []
+
+
+@pytest.mark.parametrize("path", [*case_paths(), *OWN_PACKAGES], ids=case_name)
 def test_case(path, pytestconfig):
     case = read_case(path)
     verdict = judge(case)

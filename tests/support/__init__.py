@@ -1,5 +1,6 @@
 """Run programs on the real SDK against a simulated API, migrate them, and compare.
 
-`programs` runs and migrates files, `judge` compares, `cases` reads the fixtures, and
+`programs` runs and migrates files, `packages` installs what a case needs,
+ `judge` compares, `cases` reads the fixtures, and
 `endpoint`, `ask`, `answer` and `wire` are the simulation.
 """

@@ -25,6 +25,7 @@ class Answer:
     calls: list[Call] = field(default_factory=list)
     cut: str | None = None  # "length" or "content_filter"
     breaks: str | None = None  # the stream ends half way, in a "fail" or an "error"
+    status: int = 200
     output_tokens: int = 23
     cached_tokens: int = 3
     reasoning_tokens: int = 7
@@ -38,6 +39,7 @@ def answer(ask: Json) -> Answer:
     cues = dict(re.findall(r"\[\[([a-z-]+):?(.*?)\]\](?!\])", text_of(since[0]), re.DOTALL))
     reply = Answer(digest, 11 + len(json.dumps(turns)) // 4)
     reply.breaks = next((cue for cue in ("fail", "error") if cue in cues), None)
+    reply.status = int(cues.get("status", 200))
     if "refuse" in cues:
         reply.refusal = "I cannot help with that."
         return reply

@@ -27,6 +27,8 @@ RESPONSES = SHARED | {
     "input", "instructions", "max_output_tokens", "text", "tools", "tool_choice",
     "parallel_tool_calls", "store", "reasoning", "include", "stream_options",
 }  # fmt: skip
+# Responses parameters that are not simulated, each with the values that change nothing.
+UNUSED = {"previous_response_id": (None,), "truncation": (None, "disabled")}
 ROLES = ("system", "developer", "user", "assistant")
 
 
@@ -77,6 +79,7 @@ def read_chat(body: Json) -> Json:
 
 
 def read_responses(body: Json) -> Json:
+    body = {key: value for key, value in body.items() if value not in UNUSED.get(key, ())}
     check_keys(body, "body", "model input", " ".join(RESPONSES))
     require(body["input"], "'input' must not be empty.")
     limit = body.get("max_output_tokens")

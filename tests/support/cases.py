@@ -8,8 +8,13 @@ from pathlib import Path
 Files = dict[str, str]
 
 CASES = Path(__file__).parents[1] / "fixtures" / "cases"
-HEADERS = {"expect", "why", "flags", "run", "env", "shows", "lacks", "codes", "remain", "waive"}
+HEADERS = {
+    "expect", "why", "flags", "run", "env", "needs", "needs-after",
+    "shows", "lacks", "codes", "remain", "waive",
+}  # fmt: skip
 EXPECTED = "expected/"
+ADAPTER = re.compile(r"(^|/)responses_adapter(_\d+)?\.py$")
+GENERATED = "# The generated module.\n"  # stands for the adapter's text in a snapshot
 
 
 @dataclass
@@ -30,8 +35,10 @@ class Case:
         return shlex.split(self.header.get(header, ""))
 
 
-def case_paths() -> list[Path]:
-    return sorted(CASES.rglob("*.case"))
+def case_paths(needs: bool = False) -> list[Path]:
+    """The cases that run on the packages of this environment, or those that need their own."""
+    paths = sorted(CASES.rglob("*.case"))
+    return [path for path in paths if ("needs" in read_case(path).header) == needs]
 
 
 def case_name(path: Path) -> str:
@@ -70,4 +77,6 @@ def read_files(root: Path) -> Files:
 
 
 def changed(before: Files, after: Files) -> Files:
-    return {name: text for name, text in after.items() if text != before.get(name)}
+    """The snapshot of a migration: the files that it changes or adds."""
+    names = (name for name, text in after.items() if text != before.get(name))
+    return {name: GENERATED if ADAPTER.search(name) else after[name] for name in names}

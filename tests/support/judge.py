@@ -9,7 +9,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from support.cases import Case, Files
-from support.programs import Migration, Run, code_of, migrate, run
+from support.packages import NotInstallable
+from support.program import code_of
+from support.programs import Migration, Run, migrate, run
 
 
 class Verdict(NamedTuple):
@@ -25,7 +27,8 @@ class Verdict(NamedTuple):
 def judge(case: Case) -> Verdict:
     """Run the case, migrate it, run it again and compare."""
     entry, env, flags = case.header.get("run", "main.py"), case.words("env"), case.words("flags")
-    before = run(case.files, entry, env)
+    needs = case.words("needs")
+    before = run(case.files, entry, env, needs)
     if before.status or any("refused" in request for request in before.requests):
         raise ValueError(f"the original fails: {before.errors}")
     if not (before.printed or before.requests):
@@ -33,17 +36,27 @@ def judge(case: Case) -> Verdict:
     migration = migrate(case.files, *flags)
     after, broken = before, []
     if migration.files != case.files:
-        after = run(migration.files, entry, env)
+        try:
+            after = run(migration.files, entry, env, case.words("needs-after") or needs)
+        except NotInstallable as error:
+            return Verdict([str(error)], [], migration)
         broken += differences(before, after, case.words("waive"))
         broken += (f"lost {text!r}" for text in _precious(case.files) - _precious(migration.files))
         if migrate(migration.files, *flags).files != migration.files:
             broken.append("a second run changes the files again")
         if case.header["expect"] == "keep":
             broken.append("changed a case that must stay as it is")
-    sites = migration.report["sites"]
-    if after.chat_requests() and all(site["status"] == "rewritten" for site in sites):
+    if after.chat_requests() and not _reports_chat(case, migration):
         broken.append("a Chat Completions call remains and is not reported")
     return Verdict(broken, list(_shortfalls(case, migration, after)), migration)
+
+
+def _reports_chat(case: Case, migration: Migration) -> bool:
+    """Whether the report says that some request may still go to Chat Completions."""
+    if "needs" in case.header and migration.files == case.files and migration.codes():
+        return True
+    sites = migration.report["sites"]
+    return any(site["status"] != "rewritten" or site.get("how") == "routed" for site in sites)
 
 
 def differences(before: Run, after: Run, waived: list[str]) -> Iterator[str]:

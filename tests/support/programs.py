@@ -2,10 +2,8 @@
 
 import importlib
 import json
-import logging
 import os
 import re
-import runpy
 import signal
 import sys
 import tempfile
@@ -16,14 +14,15 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import pytest
+import pytest  # noqa: F401  (imported once, before forking)
 
 from support import endpoint
 from support.ask import Json
 from support.cases import Files, changed, read_files, write_files
+from support.packages import python_with
+from support.program import TESTS, execute
 
 SECONDS = 60  # after which a fork counts as hung
-TESTS = str(Path(__file__).parents[1])
 
 
 class Run(NamedTuple):
@@ -48,13 +47,28 @@ class ToolFailed(AssertionError):
     """The tool ended with an error."""
 
 
-def run(files: Files, entry: str = "main.py", env: Sequence[str] = ()) -> Run:
-    """Run a script, a notebook or `pytest`. `env` holds NAME=value pairs."""
+def run(
+    files: Files, entry: str = "main.py", env: Sequence[str] = (), needs: Sequence[str] = ()
+) -> Run:
+    """Run a script, a notebook or `pytest`.
+
+    `env` holds NAME=value pairs; `needs` holds requirements, or names of files that list them.
+    """
+    python = python_with([files.get(word, word) for word in needs]) if needs else None
     _warm_up_sdk()
+
+    def work() -> int:
+        if python:
+            os.dup2(sys.stdout.fileno(), 1)
+            os.dup2(sys.stderr.fileno(), 2)
+            command = [python, "-BP", "-m", "support.program", entry, str(log), *env]
+            os.execve(python, command, {"PYTHONPATH": TESTS, "PYTHONUTF8": "1"})
+        return execute(entry, env, log)
+
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "requests")
         log.touch()
-        status, printed, errors, after = _fork(files, lambda: _execute(entry, env, log))
+        status, printed, errors, after = _fork(files, work)
         requests = [json.loads(line) for line in log.read_text("utf-8").splitlines()]
     if entry == "pytest":
         return Run(status, " ".join(re.findall(r"\d+ passed", printed)), printed + errors, requests)
@@ -70,14 +84,6 @@ def migrate(files: Files, *arguments: str) -> Migration:
     if status not in (0, 1) or not printed:
         raise ToolFailed(f"the tool ended with {status}:\n{errors}\n{printed}")
     return Migration(after, json.loads(printed))
-
-
-def code_of(name: str, text: str) -> str:
-    """The Python in a file. This reading of notebooks is independent of the tool's."""
-    if not name.endswith(".ipynb"):
-        return text if name.endswith(".py") else ""
-    cells = ["".join(c["source"]) for c in json.loads(text)["cells"] if c["cell_type"] == "code"]
-    return re.sub(r"(?m)^([ \t]*)[%!].*$", r"\1pass", "\n".join(cells))
 
 
 def _fork(files: Files, work: Callable[[], int]) -> tuple[int, str, str, Files]:
@@ -104,35 +110,6 @@ def _fork(files: Files, work: Callable[[], int]) -> tuple[int, str, str, Files]:
                 os._exit(status)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         return status, out.read_text("utf-8"), err.read_text("utf-8"), read_files(root)
-
-
-def _execute(entry: str, env: Sequence[str], log: Path) -> int:
-    notes = log.open("w", 1, "utf-8")
-    endpoint.install(lambda note: print(json.dumps(note), file=notes))
-    _forget_the_test_run()
-    os.environ.update(pair.split("=", 1) for pair in ["OPENAI_API_KEY=test-key", *env])
-    root = Path.cwd()
-    sys.path[:0], sys.argv = [str((root / entry).parent), str(root / "src")], [entry]
-    if entry == "pytest":
-        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-        plugins = ["-p", "no:cacheprovider", "-p", "pytest_mock", "-p", "pytest_asyncio.plugin"]
-        return pytest.main(["-q", "-s", "--tb=short", *plugins])
-    if entry.endswith(".ipynb"):
-        exec(code_of(entry, Path(entry).read_text("utf-8")), {"__name__": "__main__"})
-    else:
-        runpy.run_path(entry, run_name="__main__")
-    return 0
-
-
-def _forget_the_test_run() -> None:
-    os.environ.clear()
-    logging.root.handlers.clear()
-    sys.dont_write_bytecode = True
-    sys.path[:] = [folder for folder in sys.path if not folder.startswith(TESTS)]
-    sys.meta_path[:] = [hook for hook in sys.meta_path if "pytest" not in type(hook).__module__]
-    for name, module in list(sys.modules.items()):
-        if (getattr(module, "__dict__", {}).get("__file__") or "").startswith(TESTS):
-            del sys.modules[name]
 
 
 @cache

@@ -99,6 +99,23 @@ def responses_events(body: Json, reply: Answer) -> Iterator[Json]:
         yield {"type": f"response.{kind}", "sequence_number": number} | fields
 
 
+def other_body(path: str, body: Json) -> Json | None:
+    """Answer the endpoints that stay as they are when the SDK is upgraded."""
+    given = body.get("input") or ""
+    texts = list(enumerate([given] if isinstance(given, str) else given))
+    if path.endswith("/embeddings"):
+        data = [{"index": index, "embedding": [len(text) / 4, 0.5]} for index, text in texts]
+        return {"object": "list", "data": data, "usage": {"prompt_tokens": 5, "total_tokens": 5}}
+    if path.endswith("/moderations"):
+        flags = ["[[flag]]" in text for _, text in texts]
+        return {"results": [{"flagged": flag, "categories": {"self-harm": flag}} for flag in flags]}
+    if path.endswith("/images/generations"):
+        return {"created": CREATED, "data": [{"url": "https://images.example/1.png"}]}
+    if path.endswith("/completions"):
+        return {"choices": [{"index": 0, "text": " and so on.", "finish_reason": "stop"}]}
+    return None
+
+
 def _before_the_break(event: tuple[str, Json]) -> bool:
     """As in the chat stream, the text arrives and no tool call does."""
     kind, fields = event
@@ -138,7 +155,8 @@ def _output(body: Json, reply: Answer) -> list[Json]:
     items: list[Json] = []
     if reasons(body["model"]):
         thought = {"type": "reasoning", "id": f"rs_{reply.id}", "summary": []}
-        items.append(thought | {"encrypted_content": "sealed"})
+        is_sealed = "reasoning.encrypted_content" in (body.get("include") or [])
+        items.append(thought | {"encrypted_content": "sealed"} if is_sealed else thought)
     if reply.text or reply.refusal:
         part = {"type": "refusal", "refusal": reply.refusal}
         if reply.text:
@@ -157,7 +175,8 @@ def _output(body: Json, reply: Answer) -> list[Json]:
 
 def _chat_head(body: Json, reply: Answer, kind: str) -> Json:
     head = {"id": f"id_{reply.id}", "object": kind, "created": CREATED, "model": body["model"]}
-    return head | {"system_fingerprint": "fp_1", "service_tier": "default"}
+    fingerprint = None if reasons(body["model"]) else "fp_1"
+    return head | {"system_fingerprint": fingerprint, "service_tier": "default"}
 
 
 def _chat_call(call: Call) -> Json:
@@ -174,7 +193,7 @@ def _finish(body: Json, reply: Answer) -> str:
 def _usage(reply: Answer) -> Json:
     return {
         "prompt_tokens": reply.input_tokens,
-        "prompt_tokens_details": {"cached_tokens": reply.cached_tokens},
+        "prompt_tokens_details": {"cached_tokens": reply.cached_tokens, "cache_write_tokens": 0},
         "completion_tokens": reply.output_tokens,
         "completion_tokens_details": {"reasoning_tokens": reply.reasoning_tokens},
         "total_tokens": reply.input_tokens + reply.output_tokens,
