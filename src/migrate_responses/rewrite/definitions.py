@@ -10,7 +10,7 @@ from migrate_responses.syntax.source import Source
 
 _REFERENCE = re.compile(r"\$\{([\w.]+)(\??)\}")
 _SDK_TYPE = re.compile(r"\$\{openai[\w.]+\}(?:\[\$\{[\w.]+\}\])?|\$\{openai[\w.]+\?\}")
-_SDK_ERROR = re.compile(r"(?<=raise )\$\{openai\.(\w+)\}")
+_SDK_ERROR = re.compile(r"(?<!: )\$\{openai\.(\w+Error)\}")
 _LAYOUT = re.compile(r"""[\s(),'"]""")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Literal
 
 import libcst as cst
 
@@ -11,16 +12,20 @@ from migrate_responses.flow.model import Use
 from migrate_responses.flow.queries import paths
 from migrate_responses.queries import kinds
 from migrate_responses.queries.kinds import Kind, Reader
+from migrate_responses.rewrite import comments
 from migrate_responses.rewrite.edits import Known, Replace
 from migrate_responses.rules.results import aliases, choices, reading, sharing
 from migrate_responses.rules.results.reading import Shape, same, then
-from migrate_responses.rules.streams import usage
+from migrate_responses.rules.streams import generators, usage
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
+# What stands for a chunk. A piece is text or None; "shared" records also reach other loops' code.
+Form = Literal["text", "piece", "record", "record or usage", "shared"]
+
 
 @cache
-def chunk(as_text: bool) -> Shape:
+def chunk(form: Form) -> Shape:
     function = _shape("fragment function", dict.fromkeys(("name", "arguments"), same))
     fields = dict.fromkeys(("index", "id", "type"), same)
     fragment = _shape("fragment", {**fields, "function": _collapses("fragment", function)})
@@ -28,23 +33,40 @@ def chunk(as_text: bool) -> Shape:
     fragments = Shape(
         "fragments", "a chunk", {}, {"item": each, "iterate": each, "length": same}, types="delta"
     )
-    read: dict[str, Reader] = {"content": _text if as_text else same, "tool_calls": then(fragments)}
+    contents: dict[Form, Reader] = {"text": _text, "piece": _piece}
+    read = {"content": contents.get(form, same), "tool_calls": then(fragments)}
     delta = _shape("delta", {**read, "refusal": same, "role": same})
-    choice = _shape(
-        "chunk choice", {"delta": _collapses("chunk choice", delta), "finish_reason": same}
-    )
+    of_choice = {"finish_reason": same, "index": _constant("chunk choice", "0")}
+    choice = _shape("chunk choice", {"delta": _collapses("chunk choice", delta), **of_choice})
     listed = choices.list_of("chunk choices", choice)
 
     def _choices(context: Context, use: Use) -> Steps:
         found = kinds.sources(context, use.cell, "chunk")
-        if as_text or not usage.is_asked(context, found):
-            yield from choices.choices(context, use, "chunk", listed, None)
-        else:
+        if form == "record or usage" or (form == "shared" and usage.is_asked(context, found)):
             yield from _choices_or_usage(context, use, listed)
+        else:
+            keeps_guard = form == "text" and _is_in_commented_guard(context, use.node)
+            any_text = (aliases.operand(use),) if keeps_guard else None
+            yield from choices.choices(context, use, "chunk", listed, any_text)
 
-    return _shape(
-        "chunk", {"choices": _choices, "usage": usage.of_chunk, "id": same, "model": same}
-    )
+    of_chunk = dict.fromkeys(generators.SHARED_FIELDS, same)
+    of_chunk["object"] = _constant("chunk", '"chat.completion.chunk"')
+    return _shape("chunk", {"choices": _choices, "usage": usage.of_chunk, **of_chunk})
+
+
+def _constant(kind: Kind, code: str) -> Reader:
+    return lambda context, use: reading.replace(context, use, kind, code)
+
+
+def _is_in_commented_guard(context: Context, node: Node) -> bool:
+    """Whether the node is in the test of an `if` whose comment would be left without it."""
+    tree = context.tree
+    guard = nodes.statement_of(tree, node)
+    if not isinstance(guard, cst.If) or guard.orelse:
+        return False
+    source, start = tree.source(guard), comments.start_with_comments(tree, guard)
+    end = tree.spot(guard if nodes.ends_in_a_jump(guard.body) else guard.test).end
+    return bool(source.comments_in(start, source.line_end(end)))
 
 
 def _shape(kind: Kind, attributes: dict[str, Reader]) -> Shape:
@@ -71,9 +93,14 @@ def _collapses(kind: Kind, shape: Shape) -> Reader:
     return reader
 
 
+def _piece(context: Context, use: Use) -> Steps:
+    """The loop's variable is the content itself."""
+    yield from reading.replace(context, use, "delta", reading.base(use))
+
+
 def _text(context: Context, use: Use) -> Steps:
     """The loop's variable is the text itself, which is never None."""
-    yield from reading.replace(context, use, "delta", reading.base(use))
+    yield from _piece(context, use)
     parent = context.tree.parent(use.node)
     if isinstance(parent, cst.BooleanOperation) and isinstance(parent.operator, cst.Or):
         if nodes.string(parent.right) == "":
@@ -87,7 +114,9 @@ def _text(context: Context, use: Use) -> Steps:
                 and nodes.is_tested(context.tree, test[0])
             ):
                 if not any(context.tree.within(test[0], cst.NamedExpr)):
-                    yield Known(*test)
+                    keeps_guard = _is_in_commented_guard(context, test[0])
+                    by_truth = (each.node,) if test[1] else ("not ", each.node)
+                    yield Known(*test, by_truth if keeps_guard else None)
 
 
 def _choices_or_usage(context: Context, use: Use, listed: Shape) -> Steps:

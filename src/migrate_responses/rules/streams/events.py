@@ -6,10 +6,11 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import restring
 from migrate_responses.engine.steps import Problem, Steps, Then
 from migrate_responses.flow.model import Use
+from migrate_responses.queries import kinds
 from migrate_responses.rewrite.edits import CannotRewrite, Replace, Wrap
 from migrate_responses.rules.results import reading, sharing
 from migrate_responses.rules.results.reading import Shape, renames, same
-from migrate_responses.rules.streams import generators
+from migrate_responses.rules.streams import failures, generators
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -24,8 +25,12 @@ _TYPES = {
 
 def consumer(context: Context, use: Use) -> Steps:
     is_async = getattr(use.node, "asynchronous", None) is not None
+    found = kinds.sources(context, use.cell, "result")
+    helper = generators.checked(is_async, failures.features(context, found))
     yield Then(sharing.exclusive, use.cell, "result")
-    yield Wrap(reading.base(use), (generators.checked(is_async), "("), (")",))
+    yield from failures.check(context, found, use.node)
+    yield from failures.cut_off(context, found, use.node, is_final=False)
+    yield Wrap(reading.base(use), (helper, "("), (")",))
     yield from reading.follow(context, use, EVENT)
     for statement in use.node.body.body if isinstance(use.node, cst.For) else ():
         last = statement
@@ -39,7 +44,11 @@ def final_response(context: Context, use: Use) -> Steps:
     call = context.tree.parent(use.node)
     if not isinstance(call, cst.Call):
         raise CannotRewrite(use.node, "`get_final_completion` is not called in place")
-    helper = generators.final_response(isinstance(context.tree.parent(call), cst.Await))
+    found = kinds.sources(context, use.cell, "result")
+    is_async = isinstance(context.tree.parent(call), cst.Await)
+    helper = generators.final_response(is_async, failures.features(context, found))
+    yield from failures.check(context, found, call)
+    yield from failures.cut_off(context, found, call, is_final=True)
     yield Then(sharing.exclusive, use.cell, "result")
     yield Replace(call, (helper, "(", reading.base(use), ")"))
 

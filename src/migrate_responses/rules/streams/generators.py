@@ -1,101 +1,44 @@
-"""The generators that turn a stream of events into what a loop reads, and raise if it fails."""
+"""The generators that turn a stream of events into what a loop reads, and raise if it fails.
 
-import re
+A feature only ever brings a generator closer to what chat sent, so loops can share one.
+"""
+
+import textwrap
 from functools import partial
 
 from migrate_responses.rewrite.edits import Helper
 from migrate_responses.rules.common import helpers
 
-_FAILURES = """\
-        elif event.type == "response.failed":
-            error = event.response.error.to_dict() if event.response.error else {}
-            raise ${openai.APIError}(str(error.get("message")), REQUEST, body=error)
-        elif event.type == "error":
-            raise ${openai.APIError}(event.message, REQUEST, body=event.to_dict())
-"""
+# Features, beside the names of the fields that are read.
+EVERY_STEP = "every step"  # the loop notices the steps that hold nothing that it reads
+MAY_CALL = "may call"  # the model may be offered tools
+USAGE_STEP = "usage step"  # the generator can end with the usage
+STATUSES = "statuses"  # a handler tells a rate limit or a bad request from other errors
+
 FIELDS = {
-    "content": "${str?}",
-    "refusal": "${str?}",
-    "role": "${str?}",
-    "tool_calls": "${typing.Any}",
-    "finish_reason": "${str?}",
-    "usage": "${openai.types.responses.ResponseUsage?}",
-    "id": "${str?}",
-    "model": "${str?}",
+    "content": "${str?} = None",
+    "refusal": "${str?} = None",
+    "role": "${str?} = None",
+    "tool_calls": "${typing.Any} = None",
+    "finish_reason": "${str?} = None",
+    "usage": "${openai.types.responses.ResponseUsage?} = None",
+    "id": 'str = ""',
+    "model": 'str = ""',
+    "created": "int = 0",
 }
-
-
-def text(is_async: bool) -> Helper:
-    name = "_stream_text" + "_async" * is_async
-    body = """\
-        if event.type == "response.output_text.delta":
-            yield event.delta
+# The fields that all chunks of a reply share, and how its first event gives them.
+SHARED_FIELDS = {
+    "id": "event.response.id",
+    "model": "event.response.model",
+    "created": "int(event.response.created_at)",
+}
+_FAILURE = """\
+if event.type in ("response.failed", "error"):
+    error = event if event.type == "error" else event.response.error
+    body = error.to_dict() if error else {}
+    raise ${openai.APIError}(str(body.get("message")), REQUEST, body=body)
 """
-    return Helper(name, lambda _: _generator(name, is_async, "str", "the text as it arrives", body))
-
-
-def deltas(is_async: bool, features: frozenset[str]) -> Helper:
-    """`features` are the fields that are read, and "opening" if every chunk counts."""
-    needs = [Helper("_Delta", _delta_class, features)]
-    if "tool_calls" in features:
-        needs.insert(0, _CALL_DELTA)
-    if "finish_reason" in features:
-        needs.append(helpers.finish_reason("may call" in features))
-    name = "_stream_deltas" + "_async" * is_async
-    return Helper(name, partial(_deltas, name, is_async), features, tuple(needs))
-
-
-def checked(is_async: bool) -> Helper:
-    """For the SDK's `stream()` helper, which keeps its request to itself."""
-    name, a = "_checked_events" + "_async" * is_async, "Async" * is_async
-    source = f"""\
-{"async " * is_async}def {name}(stream: ${{typing.Any}}) -> ${{collections.abc.{a}Iterator}}[${{typing.Any}}]:
-    \"""Yield the events, and raise if the response fails.\"""
-    request: ${{typing.Any}} = ${{types.SimpleNamespace}}(headers={{}})  # the SDK keeps the real one private
-    {"async " * is_async}for event in stream:
-{_FAILURES.replace("elif", "if", 1).replace("REQUEST", "request")}\
-        yield event
-"""
-    return Helper(name, lambda _: source)
-
-
-def final_response(is_async: bool) -> Helper:
-    name, events = "_final_response" + "_async" * is_async, checked(is_async)
-    source = f"""\
-{"async " * is_async}def {name}(stream: ${{typing.Any}}) -> ${{typing.Any}}:
-    {"async " * is_async}for _ in ${{{events.name}}}(stream):
-        pass
-    return {"await " * is_async}stream.get_final_response()
-"""
-    return Helper(name, lambda _: source, needs=(events,))
-
-
-def _generator(
-    name: str, is_async: bool, item: str, what: str, body: str, setup: str = "", more: str = ""
-) -> str:
-    keyword, a = "async " * is_async, "Async" * is_async
-    # A checker takes a call with loosely typed messages to return a response or a stream.
-    parameters = f"stream: ${{typing.Any}}{more}"
-    if more:
-        parameters = f"\n    {parameters},\n"
-    return f"""\
-{keyword}def {name}({parameters}) -> ${{collections.abc.{a}Iterator}}[{item}]:
-    \"""Yield {what}, and raise if the response fails.\"""
-{setup}\
-    {keyword}for event in stream:
-{body}{_FAILURES.replace("REQUEST", "stream.response.request")}"""
-
-
-def _delta_class(features: frozenset[str]) -> str:
-    read = [name for name in FIELDS if name in features or name == "content"]
-    fields = "".join(f"    {name}: {FIELDS[name]} = None\n" for name in read)
-    return f'class _Delta(${{typing.NamedTuple}}):\n    """One step of a streamed reply."""\n\n{fields}'
-
-
-_CALL_DELTA = Helper(
-    "_CallDelta",
-    lambda _: (
-        '''\
+_CALL_DELTA = '''\
 @${dataclasses.dataclass}
 class _CallDelta:
     """A piece of a tool call. Only the first has its id, name and type."""
@@ -106,55 +49,183 @@ class _CallDelta:
     name: ${str?} = None
     type: ${str?} = None
 '''
-    ),
-)
 
 
-def _with_origin(found: re.Match[str]) -> str:
-    return f"{found[1]}{found[2]}{', ' * bool(found[2])}**origin)"
+def text(is_async: bool, features: frozenset[str]) -> Helper:
+    """Only the pieces that hold text."""
+    return _helper("_stream_text", is_async, features)
 
 
-def _deltas(name: str, is_async: bool, features: frozenset[str]) -> str:
-    lines = [
-        'if event.type == "response.output_text.delta":',
-        "    yield ${_Delta}(content=event.delta)",
-    ]
-    if features & {"opening", "role"}:
-        role = ', role="assistant"' * ("role" in features)
-        lines += [
-            'elif event.type == "response.content_part.added" and event.part.type == "output_text":',
-            f'    yield ${{_Delta}}(content=""{role})',
-        ]
-    if "refusal" in features:
-        lines += [
-            'elif event.type == "response.refusal.delta":',
-            "    yield ${_Delta}(refusal=event.delta)",
-        ]
+def pieces(is_async: bool, features: frozenset[str]) -> Helper:
+    """Each chunk's `content`, be it empty or None."""
+    return _helper("_stream_pieces", is_async, features | {EVERY_STEP})
+
+
+def deltas(is_async: bool, features: frozenset[str]) -> Helper:
+    """Each chunk as a flat record."""
+    needs = [Helper("_Delta", _delta_class, features)]
     if "tool_calls" in features:
-        lines += [
-            'elif event.type == "response.output_item.added" and event.item.type == "function_call":',
-            "    index = calls[event.output_index] = len(calls)",
-            '    call = ${_CallDelta}(index, "", event.item.call_id, event.item.name, "function")',
-            "    yield ${_Delta}(tool_calls=[call])",
+        needs.insert(0, Helper("_CallDelta", lambda _: _CALL_DELTA))
+    if "finish_reason" in features:
+        needs.append(helpers.finish_reason(MAY_CALL in features))
+    return _helper("_stream_deltas", is_async, features, *needs)
+
+
+def checked(is_async: bool, features: frozenset[str]) -> Helper:
+    """The events of the SDK's `stream()` helper, which keeps its request to itself."""
+    return _helper("_checked_events", is_async, features)
+
+
+def final_response(is_async: bool, features: frozenset[str]) -> Helper:
+    name, events = "_final_response" + "_async" * is_async, checked(is_async, features)
+    source = f"""\
+{"async " * is_async}def {name}(stream: ${{typing.Any}}) -> ${{typing.Any}}:
+    {"async " * is_async}for _ in ${{{events.name}}}(stream):
+        pass
+    try:
+        return {"await " * is_async}stream.get_final_response()
+    except RuntimeError as error:
+        raise ${{openai.OpenAIError}}("The reply was cut off.") from error
+"""
+    return Helper(name, lambda _: source, needs=(events,))
+
+
+def _helper(kind: str, is_async: bool, features: frozenset[str], *needs: Helper) -> Helper:
+    if STATUSES in features:
+        needs += (Helper("_raise_for_code", _raise_for_code, frozenset({kind})),)
+    return Helper(kind + "_async" * is_async, partial(_source, kind, is_async), features, needs)
+
+
+def _source(kind: str, is_async: bool, features: frozenset[str]) -> str:
+    failure = _FAILURE.replace("REQUEST", "stream.response.request")
+    setup: list[str] = []
+    if kind == "_checked_events":
+        item, what = "${typing.Any}", "the events"
+        stand_in = "request: ${typing.Any} = ${types.SimpleNamespace}(headers={})"
+        setup = [f"{stand_in}  # the SDK keeps the real one private"]
+        body = _FAILURE.replace("REQUEST", "request") + "yield event\n"
+    elif kind == "_stream_text":
+        item, what = "str", "the text as it arrives"
+        body = f'if event.type == "response.output_text.delta":\n    yield event.delta\nel{failure}'
+    else:
+        steps = _Steps(features, as_records=kind == "_stream_deltas")
+        item = "${_Delta}" if steps.as_records else "${str?}"
+        what = "the reply step by step" if steps.as_records else "each step's text or None"
+        setup, body = steps.setup(), "\n".join([*steps.branches(), f"el{failure}"])
+    keyword, iterator = "async " * is_async, "Async" * is_async + "Iterator"
+    loop = f"{keyword}for event in stream:\n{_indented(body)}"
+    if STATUSES in features:
+        handler = "except ${openai.APIError} as failure:\n    ${_raise_for_code}(failure, stream)"
+        loop = f"try:\n{_indented(loop)}{handler}\n    raise\n"
+    # A checker takes a call with loosely typed messages to return a response or a stream.
+    parameters = "stream: ${typing.Any}" + ", usage: bool = False" * (USAGE_STEP in features)
+    name = kind + "_async" * is_async
+    header = f"{keyword}def {name}({parameters}) -> ${{collections.abc.{iterator}}}[{item}]:\n"
+    docstring = f'"""Yield {what}, and raise if the response fails."""'
+    return header + _indented("\n".join([docstring, *setup, loop]))
+
+
+class _Steps:
+    """The branches that give chat's sequence of chunks, as records or as their text alone."""
+
+    def __init__(self, features: frozenset[str], as_records: bool) -> None:
+        self.features, self.as_records = features, as_records
+        self.shared = [name for name in SHARED_FIELDS if name in features]
+        self.opens = not features.isdisjoint((EVERY_STEP, "role"))
+        self.calls = "tool_calls" in features or (self.opens and MAY_CALL in features)
+        self.remembers_opening = self.opens and (self.calls or "role" in features)
+
+    def setup(self) -> list[str]:
+        lines = {
+            "head = ${_Delta}()": self.shared,
+            "opened = False": self.remembers_opening,
+            "calls: dict[int, int] = {}  # by output index": "tool_calls" in self.features,
+        }
+        return [line for line, is_needed in lines.items() if is_needed]
+
+    def branches(self) -> list[str]:
+        lines = [
+            'if event.type == "response.output_text.delta":',
+            self._step(content="event.delta"),
+        ]
+        if self.shared:
+            given = ", ".join(f"{name}={SHARED_FIELDS[name]}" for name in self.shared)
+            lines += ['elif event.type == "response.created":', f"    head = ${{_Delta}}({given})"]
+        if self.opens:
+            content = '"" if event.part.type == "output_text" else None'
+            lines.append('elif event.type == "response.content_part.added":')
+            lines += ["    opened = True"] * self.remembers_opening
+            lines.append(self._step(content=content, role='"assistant"'))
+        if "refusal" in self.features or EVERY_STEP in self.features:
+            lines.append('elif event.type == "response.refusal.delta":')
+            lines.append(self._step(refusal="event.delta"))
+        return [*lines, *(self._call_branches() if self.calls else ()), *self._last_branch()]
+
+    def _call_branches(self) -> list[str]:
+        lines = [
+            'elif event.type == "response.output_item.added" and event.item.type == "function_call":'
+        ]
+        if self.opens:
+            lines += ["    if not opened:", "        opened = True", self._opening()]
+        if "tool_calls" in self.features:
+            lines += [
+                "    index = calls[event.output_index] = len(calls)",
+                '    call = ${_CallDelta}(index, "", event.item.call_id, event.item.name, "function")',
+            ]
+        return [
+            *lines,
+            self._step(tool_calls="[call]"),
             'elif event.type == "response.function_call_arguments.delta":',
-            "    yield ${_Delta}(tool_calls=[${_CallDelta}(calls[event.output_index], event.delta)])",
+            self._step(tool_calls="[${_CallDelta}(calls[event.output_index], event.delta)]"),
         ]
-    reason = "finish_reason=${_finish_reason}(event.response)" * ("finish_reason" in features)
-    lines += [
-        'elif event.type == "response.completed" or event.type == "response.incomplete":',
-        f"    yield ${{_Delta}}({reason})",
-    ]
-    if "usage asked" in features:
-        lines += [
-            "    if usage and event.response.usage:",
-            "        yield ${_Delta}(usage=event.response.usage)",
-        ]
-    setup = "    calls: dict[int, int] = {}  # by output index\n" * ("tool_calls" in features)
-    more = ", usage: bool = False" * ("usage asked" in features)
-    if named := sorted(features & {"id", "model"}):
-        lines = [re.sub(r"(yield .*?\()(.*)\)$", _with_origin, line) for line in lines]
-        fields = ", ".join(f'"{name}": event.response.{name}' for name in named)
-        lines += ['elif event.type == "response.created":', f"    origin = {{{fields}}}"]
-        setup += "    origin: dict[str, ${typing.Any}] = {}\n"
-    body = "".join(f"        {line}\n" for line in lines)
-    return _generator(name, is_async, "${_Delta}", "the reply step by step", body, setup, more)
+
+    def _last_branch(self) -> list[str]:
+        lines = ['elif event.type in ("response.completed", "response.incomplete"):']
+        if "role" in self.features:  # reasoning can use up the limit before any reply
+            lines += ['    if not opened and event.type == "response.incomplete":', self._opening()]
+        lines.append(self._step(finish_reason="${_finish_reason}(event.response)"))
+        if USAGE_STEP in self.features:
+            lines.append("    if usage and event.response.usage:")
+            lines.append("    " + self._step(usage="event.response.usage"))
+        return lines
+
+    def _opening(self) -> str:
+        return "    " + self._step(role='"assistant"')
+
+    def _step(self, **fields: str) -> str:
+        """The line that yields one step, with those of these fields that are read."""
+        if not self.as_records:
+            return f"    yield {fields.get('content', 'None')}"
+        read = (name for name in fields if name == "content" or name in self.features)
+        given = ", ".join(f"{name}={fields[name]}" for name in read)
+        if self.shared:
+            return f"    yield head._replace({given})" if given else "    yield head"
+        return f"    yield ${{_Delta}}({given})"
+
+
+def _delta_class(features: frozenset[str]) -> str:
+    read = [name for name in FIELDS if name in features or name == "content"]
+    fields = "".join(f"    {name}: {FIELDS[name]}\n" for name in read)
+    docstring = '    """One step of a streamed reply."""'
+    return f"class _Delta(${{typing.NamedTuple}}):\n{docstring}\n\n{fields}"
+
+
+def _raise_for_code(users: frozenset[str]) -> str:
+    response = "stream.response"
+    if "_checked_events" in users:
+        response = 'getattr(stream, "response", None) or stream._response'
+    return f"""\
+def _raise_for_code(error: ${{openai.APIError}}, stream: ${{typing.Any}}) -> None:
+    \"""A stream can report a rate limit or a bad request. Raise it as its HTTP error.\"""
+    is_limited = error.code in ("rate_limit_exceeded", "insufficient_quota")
+    if is_limited or error.code in ("context_length_exceeded", "invalid_prompt"):
+        response = {response}
+        response.status_code = 429 if is_limited else 400
+        message = f"Error code: {{response.status_code}} - {{error.body}}"
+        kind = ${{openai.RateLimitError}} if is_limited else ${{openai.BadRequestError}}
+        raise kind(message, response=response, body=error.body) from None
+"""
+
+
+def _indented(code: str) -> str:
+    return textwrap.indent(code, "    ")

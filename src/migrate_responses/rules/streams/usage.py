@@ -11,10 +11,11 @@ from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.model import Container, Use, Value
 from migrate_responses.flow.queries import conditions
-from migrate_responses.queries import kinds
+from migrate_responses.queries import handlers, kinds
 from migrate_responses.queries.kinds import Sources
 from migrate_responses.rules.results import reading
 from migrate_responses.rules.results.usage import USAGE
+from migrate_responses.rules.streams.survey import Reads
 from migrate_responses.syntax.tree import Node
 
 _FIX = 'Pass `stream_options={"include_usage": True}` with every stream that is read here.'
@@ -26,16 +27,48 @@ def is_asked(context: Context, found: Sources) -> bool:
     return any(getattr(flag, "value", True) for flag in flags)
 
 
-def of_chunk(context: Context, use: Use) -> Steps:
-    found = kinds.sources(context, use.cell, "chunk")
+def may_be_asked(found: Sources) -> bool:
+    """Whether the code has the means to ask for the usage, even if no caller uses them."""
+    requests = (request for site in found.sites for request in site.requests)
+    return found.is_open() or any(request.options["stream_options"] for request in requests)
+
+
+def check_step(context: Context, found: Sources, loop: Node, reads: Reads, is_seen: bool) -> Steps:
+    """`is_seen` says that the loop does something for the chunk without choices."""
+    if is_seen and not _is_certain(context, found):
+        yield _unasked(loop)
+    if reads.counts_choices or not is_asked(context, found):
+        return
+    for subscript in reads.indexed:
+        handler = handlers.first(context, subscript, "IndexError")
+        if handler and _acts_on_usage_step(context, handler.node, loop, reads):
+            message = "this handler runs for the chunk with the usage, which has no choices"
+            fix = "Test `chunk.choices` instead of catching the error, then run again."
+            yield Problem("unsupported-read", handler.node, message, fix=fix)
+
+
+def _acts_on_usage_step(context: Context, handler: Node, loop: Node, reads: Reads) -> bool:
+    """Whether a handler within the loop does more than skip a chunk of which nothing is read."""
+    if not context.tree.holds(loop, handler):
+        return False
+    statements = context.tree.within(handler, cst.BaseSmallStatement)
+    return "usage" in reads.names or not all(
+        isinstance(statement, cst.Pass | cst.Continue) for statement in statements
+    )
+
+
+def _is_certain(context: Context, found: Sources) -> bool:
+    """Whether all of these streams end with the usage, or none does."""
     if is_asked(context, found):
         requests = (request for site in found.sites for request in site.requests)
-        is_known = all(_always_asks(context, request) for request in requests)
-    else:
-        values = _given(context, found)
-        is_known = not found.is_open() and all(isinstance(value, Container) for value in values)
-    if not is_known:
-        yield _unasked(use)
+        return all(_always_asks(context, request) for request in requests)
+    values = _given(context, found)
+    return not found.is_open() and all(isinstance(value, Container) for value in values)
+
+
+def of_chunk(context: Context, use: Use) -> Steps:
+    if not _is_certain(context, kinds.sources(context, use.cell, "chunk")):
+        yield _unasked(use.node)
     yield from reading.follow(context, use, USAGE)
 
 
@@ -44,13 +77,13 @@ def of_result(context: Context, use: Use) -> Steps:
     sites = kinds.sources(context, use.cell, "result").sites
     helped = (Sources({site: None}) for site in sites if site.method == "stream")
     if not all(is_asked(context, found) for found in helped):
-        yield _unasked(use)
+        yield _unasked(use.node)
     yield from reading.follow(context, use, USAGE)
 
 
-def _unasked(use: Use) -> Problem:
+def _unasked(node: Node) -> Problem:
     message = "the stream is not always asked for its usage, which Responses always sends"
-    return Problem("unsupported-read", use.node, message, fix=_FIX, final=True)
+    return Problem("unsupported-read", node, message, fix=_FIX)
 
 
 def _given(context: Context, found: Sources) -> Iterator[Value]:
