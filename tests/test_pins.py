@@ -3,11 +3,16 @@
 import json
 
 import pytest
+from packaging.version import Version
 
 from migrate_responses.files.project import Project
-from migrate_responses.pins import raise_pins, stale_pins
+from migrate_responses.pins import Rise, allowed, governed, raise_pins, stale_pins
 
 OLD, NEW = "openai==1.40.0\n", "openai==1.66.3\n"
+
+
+def needs(floors, package="openai"):
+    return [Rise(source, package, Version(floor)) for source, floor in floors.items()]
 
 
 @pytest.fixture
@@ -28,10 +33,10 @@ def run(project_of):
 
     def raised(files, source="app.py"):
         project = project_of({source: "", **files})
-        changes, notes = raise_pins(project, {source: "1.66.3"}, {})
+        changes, notes = raise_pins(project, needs({source: "1.66.3"}), {})
         after = {change.path: change.after for change in changes}
-        assert sorted(stale_pins(project, source, "1.66.3")) == list(after)
-        assert raise_pins(project_of(after), {source: "1.66.3"}, {})[0] == []
+        assert sorted(stale_pins(project, *needs({source: "1.66.3"}))) == list(after)
+        assert raise_pins(project_of(after), needs({source: "1.66.3"}), {})[0] == []
         return after, notes
 
     return raised
@@ -122,6 +127,19 @@ MANIFESTS = {
         "dependencies:\n  - conda-forge::openai=VERSION  # why\n  - openai-whisper=1.0\n"
         "  - pip:\n    - 'openai>=VERSION'\n",
     ),
+    "pixi": (
+        "pixi.toml",
+        '[dependencies]\nopenai = ">=VERSION,<2"\n[feature.x.pypi-dependencies]\n'
+        'openai = { version = "==VERSION" }\n[tasks]\nopenai = "1.0"\n',
+    ),
+    "tox": ("tox.ini", "[testenv]\ndeps =\n    openai==VERSION\n"),
+    "docker": (
+        "docker/api.dockerfile",
+        "FROM python:3.12\n# RUN pip install openai==1.0\nRUN set -e && pip install a \\\n"
+        '  # why\n  openai==VERSION && true\nRUN ["pip", "install", "openai>=VERSION"]\n',
+    ),
+    "workflow": (".github/workflows/a.yml", "steps:\n- run: uv pip install 'openai==VERSION'\n"),
+    "shell": ("run.sh", "poetry add openai@^VERSION\nuv run --with=openai==VERSION app.py\n"),
     "requirements": ("dev-requirements.in", "openai==VERSION\n# café\n"),
     "constraints": ("constraints.txt", "openai==VERSION"),
     "inline": (
@@ -160,6 +178,8 @@ def test_a_conda_build_and_poetry_alternatives_go_with_their_version(run):
     [
         ("%pip install -q a==1.0 openai==1.2 b", "%pip install -q a==1.0 openai==1.66.3 b"),
         ("!python -m pip install 'openai>=1.2'", "!python -m pip install 'openai>=1.66.3'"),
+        ("!uv add openai==1.2", "!uv add openai==1.66.3"),
+        ("%mamba install -y openai=1.2.0", "%mamba install -y openai=1.66.3"),
         ("!pip install \\\n openai~=1.2", '!pip install \\\n "openai~=1.66,>=1.66.3"'),
     ],
 )
@@ -174,13 +194,15 @@ def test_a_notebook_that_installs_the_sdk(run, old, new):
 def test_an_inline_pin_is_raised_on_top_of_the_rewrite(project_of):
     script = b'# /// script\n# dependencies = ["openai==%s"]\n# ///\n%s\n'
     project = project_of({"app.py": script % (b"1.0", b"chat")})
-    changes, _ = raise_pins(project, {"app.py": "1.66.0"}, {"app.py": script % (b"1.0", b"new")})
+    changes, _ = raise_pins(
+        project, needs({"app.py": "1.66.0"}), {"app.py": script % (b"1.0", b"new")}
+    )
     assert changes == [("app.py", script % (b"1.0", b"chat"), script % (b"1.66.0", b"new"))]
 
 
 def test_the_highest_floor_wins(project_of):
     project = project_of({"a.py": "", "b.py": "", "requirements.txt": OLD})
-    (change,), _ = raise_pins(project, {"a.py": "1.99.2", "b.py": "1.100.0"}, {})
+    (change,), _ = raise_pins(project, needs({"a.py": "1.99.2", "b.py": "1.100.0"}), {})
     assert change.after == b"openai==1.100.0\n"
 
 
@@ -206,6 +228,10 @@ LOCKED = '[[package]]\nname = "openai"\nversion = "{}"\n'
         ("uv.lock", LOCKED, "uv lock --upgrade-package openai"),
         ("poetry.lock", LOCKED, "poetry update openai"),
         ("pdm.lock", LOCKED, "pdm update openai"),
+        ("pylock.dev.toml", LOCKED.replace("package", "packages"), "upgrading openai"),
+        ("requirements-dev.lock", "-e file:.\n\nopenai=={}\n", "upgrading openai"),
+        ("pixi.lock", "- pypi: x\n  name: openai\n  version: {}\n", "pixi update openai"),
+        ("pixi.lock", "\n\n- conda: https://a.example/noarch/openai-{}-pyh_0.conda\n", "pixi"),
         ("Pipfile.lock", '{{"default": {{\n"openai": {{\n"version": "=={}"}}}}}}', "pipenv update"),
         ("requirements.txt", "\n\nopenai=={} \\\n    --hash=sha256:00\n", "--generate-hashes"),
     ],
@@ -228,10 +254,15 @@ def test_a_recent_lock_file_must_still_take_in_the_new_pin(run):
     [
         ("requirements.txt", "openai @ https://example.com/openai-1.0.zip"),
         ("requirements.txt", "-e git+https://example.com/fork.git@v1#egg=openai"),
+        ("requirements.txt", "git+https://example.com/openai/openai-python.git@v1"),
+        ("Dockerfile", "RUN pip install openai==${SDK}"),
+        ("Dockerfile", 'RUN sh -c "pip install openai~=1.2"'),
+        ("app.py", 'image = slim().pip_install("openai==1.2")'),
+        ("pyproject.toml", '[project]\ndependencies = ["openai==1.2"]\nx = {\na = 1,\n} }'),
         ("Pipfile", '[packages]\nopenai = {git = "https://example.com/fork", ref = "v1"}'),
     ],
 )
-def test_a_url_gets_a_note(run, name, text):
+def test_what_cannot_be_edited_gets_a_note(run, name, text):
     after, notes = run({name: text})
     assert (after, [note.code for note in notes]) == ({}, ["sdk-pin"])
 
@@ -239,26 +270,46 @@ def test_a_url_gets_a_note(run, name, text):
 def test_an_inline_floor_on_its_own_line_gains_a_line(project_of):
     script = b'# /// script\n# dependencies = [\n#   "openai>=1.2",\n%s# ]\n# ///\n'
     raised = script % b'#   "openai>=1.66.0",\n'
-    changes, _ = raise_pins(project_of({"app.py": script % b""}), {"app.py": "1.66.0"}, {})
+    changes, _ = raise_pins(project_of({"app.py": script % b""}), needs({"app.py": "1.66.0"}), {})
     assert [change.after for change in changes] == [raised]
-    assert raise_pins(project_of({"app.py": raised}), {"app.py": "1.66.0"}, {}) == ([], [])
+    assert raise_pins(project_of({"app.py": raised}), needs({"app.py": "1.66.0"}), {}) == ([], [])
 
 
-def test_a_pin_that_older_code_needs_is_left_and_noted(project_of):
+def test_any_package_rises_and_takes_along_only_the_companions_that_hold_it_back(project_of):
+    frozen = "LangChain_OpenAI=={}\ntyping_extensions=={}  # via\njiter>=0.1\nopenai==1.2\n"
+    project = project_of({"app.py": "", "requirements.txt": frozen.format("0.2.1", "4.8.0")})
+    companions = (("typing-extensions", Version("4.11.0")), ("jiter", Version("0.4.0")))
+    rise = Rise("app.py", "langchain-openai", Version("0.3.9"), companions)
+    (change,), _ = raise_pins(project, [rise], {})
+    assert change.after.decode() == frozen.format("0.3.9", "4.11.0")
+
+
+@pytest.mark.parametrize(
+    ("specifier", "inside", "outside"),
+    [
+        ("==1.2.3", "1.2.3", "1.2.4"),
+        (">=1,<=1.5", "1.5", "1.5.1"),
+        ("~=1.2", "1.99", "2"),
+        ("~=1.2.0", "1.2.9", "1.3"),
+        ("1.2.*", "1.2.9", "1.3"),
+        ("^0.2.1", "0.2.9", "0.3"),
+        ("^1.2 || ^2", "2.9", "3"),
+        ("~1.2.3", "1.2.9", "1.3"),
+    ],
+)
+def test_the_versions_that_a_project_allows(project_of, specifier, inside, outside):
     files = {
-        "requirements.txt": b"openai==0.28.1\n",
-        "new/app.py": b"",
-        "old.py": b"import openai\n",
+        "pyproject.toml": f'[tool.poetry.dependencies]\nopenai = "{specifier}"\n',
+        "poetry.lock": LOCKED.format(inside),
     }
-    changes, _ = raise_pins(project_of(files), {"new/app.py": "1.66.0"}, {})
-    assert [change.after for change in changes] == [b"openai==1.66.0\n"]
-    files["old.py"] += b"openai.ChatCompletion.create()\n"
-    changes, notes = raise_pins(project_of(files), {"new/app.py": "1.66.0"}, {})
-    assert (changes, [note.code for note in notes]) == ([], ["sdk-pin"])
+    versions = allowed(project_of({"app.py": "", **files}), "app.py", "openai")
+    assert versions.locked == Version(inside)
+    assert versions.holding_below(Version(inside)) is None
+    assert versions.holding_below(Version(outside)).place[:2] == ("pyproject.toml", 2)
 
 
-def test_a_frozen_list_admits_what_the_new_version_requires(run):
-    frozen = "anyio==3.7.1\nopenai==1.3.0\ntyping_extensions==4.8.0  # via openai\njiter>=0.1\n"
-    after, _ = run({"requirements.txt": frozen})
-    expected = frozen.replace("1.3.0", "1.66.3").replace("4.8.0", "4.11.0")
-    assert after == {"requirements.txt": expected.encode()}
+def test_a_pin_does_not_govern_a_folder_with_a_contrary_one(project_of):
+    files = {"requirements.txt": "openai==0.28.1", "new/requirements.txt": OLD}
+    project = project_of(files | dict.fromkeys(["a.py", "lib/b.py", "new/c.py"], ""))
+    assert governed(project, "requirements.txt", "openai") == ["a.py", "lib/b.py"]
+    assert governed(project, "new/requirements.txt", "openai") == ["new/c.py"]

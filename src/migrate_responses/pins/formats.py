@@ -1,85 +1,54 @@
-"""Where each kind of file states its requirement on `openai`."""
+"""Which files state requirements, and where in each kind of file they are."""
 
 import re
-from collections.abc import Callable, Iterator
-from pathlib import PurePosixPath
-from typing import Literal, NamedTuple
+from collections.abc import Iterator
 
-from migrate_responses.pins.toml_strings import ELEMENT, toml_strings
+from migrate_responses.pins.commands import in_commands
+from migrate_responses.pins.locks import in_lock, lock_named
+from migrate_responses.pins.pin import NAME, PYTHON, REQUIREMENT, Finder, Pin, pin_of
+from migrate_responses.pins.toml_strings import ELEMENT, KeyPath, toml_strings
 
-
-class Pin(NamedTuple):
-    start: int  # the span of the specifier, which is empty for a bare name
-    stop: int
-    kind: Literal["specifier", "url", "locked"] = "specifier"
-    word: int | None = None  # where the requirement starts, if it is an unquoted shell word
-
-
-Finder = Callable[[str], Iterator[Pin]]
-
-
-class Lock(NamedTuple):
-    manifest: str
-    upgrade: str  # the command that moves the locked version
-    refresh: str  # the command that only takes in a changed manifest
-
-
-LOCKS = {
-    "uv.lock": Lock("pyproject.toml", "uv lock --upgrade-package openai", "uv lock"),
-    "poetry.lock": Lock("pyproject.toml", "poetry update openai", "poetry lock"),
-    "pdm.lock": Lock("pyproject.toml", "pdm update openai", "pdm lock --update-reuse"),
-    "Pipfile.lock": Lock("Pipfile", "pipenv update openai", "pipenv lock"),
-}
-UPGRADE_HASHES = "pip-compile --generate-hashes --upgrade-package openai"
-
-_CLAUSE = r"[<>=!~]=?=?[ \t]*v?\d[\w.*+!]*"
-_SPECIFIER = rf"{_CLAUSE}(?:[ \t]*,[ \t]*{_CLAUSE})*"
-_NAME = r"(?P<name>(?i:openai))(?:[ \t]*\[[^\]\n]*\])?"
-_REQUIREMENT = (
-    rf"{_NAME}[ \t]*(?:(?P<url>@)|\(?[ \t]*(?P<specifier>(?:{_SPECIFIER})?)[ \t]*\)?"
-    r"[ \t]*(?=[;#\\\r\n]|--|$))"
-)
-_LINE_START = r"(?:^|(?<=\r))[\ufeff \t]*"
-_LINE = re.compile(_LINE_START + _REQUIREMENT, re.MULTILINE)
-_IN_STRING = re.compile(rf"[ \t]*{_REQUIREMENT}")
-_VCS_LINE = re.compile(
-    _LINE_START + r"(?:-e[ \t]+)?(?P<url>(?:git\+|https?:)\S*(?:#egg=openai|/openai-python)"
-    r"(?:\.git)?(?![\w-]))",
-    re.MULTILINE,
-)
-_CFG_SECTION = re.compile(r"^\ufeff?\[options[^\n]*(?:\n(?!\[).*)*", re.MULTILINE)
-_CFG_LINE = re.compile(rf"^(?:[\w.-]+[ \t]*=)?[ \t]*(?<=[= \t]){_REQUIREMENT}", re.MULTILINE)
+_LINE_START = r"(?:^|(?<=\r))[\ufeff \t]*+"
+_LINE = re.compile(_LINE_START + REQUIREMENT, re.MULTILINE)
+_IN_STRING = re.compile(rf"[ \t]*{REQUIREMENT}")
+_URL_LINE = re.compile(_LINE_START + r"(?:-e[ \t]+)?((?:git\+|https?:)\S*)", re.MULTILINE)
+_NAME_IN_URL = re.compile(r"#egg=([\w.-]+)|/([\w-]+?)(?:-python)?(?:\.git)?(?:@[^#]*)?/?$")
+_CFG_SECTION = re.compile(r"^\ufeff?\[(?:options|testenv)[^\n]*(?:\n(?!\[).*)*", re.MULTILINE)
+_CFG_LINE = re.compile(rf"^(?:[\w.-]+[ \t]*=)?[ \t]*+(?<=[= \t]){REQUIREMENT}", re.MULTILINE)
+_PYTHON_REQUIRES = re.compile(r"""python_requires[ \t]*=[ \t]*["']?([<>=~][^"'\r\n]*)""")
+_PYTHON_VERSION = re.compile(r"\A\ufeff?(?:python-)?(\d\.\d[\d.]*)")
 _PYTHON_STRING = re.compile(r"""#.*|(?P<quote>'''|\"\"\"|['"])(?P<text>(?s:\\.|.)*?)(?P=quote)""")
 _CONDA_LINE = re.compile(
-    rf"""^[ \t]*-[ \t]+["']?(?:[\w/-]+::)?{_NAME}[ \t]*"""
+    rf"""^[ \t]*-[ \t]+["']?(?:[\w/-]+::)?{NAME}[ \t]*"""
     r"""(?:(?P<url>@)|(?P<specifier>(?:[<>=!~\d][^#;"'\r\n]*?)?)[ \t]*(?=[#;"'\r\n]|$))""",
     re.MULTILINE,
 )
-_LOCKED = re.compile(
-    r'(?:^name = "openai"\s+version = "|"openai": \{[^{}]*?"version": "==)(?P<specifier>[^"]+)',
-    re.MULTILINE,
-)
 _SCRIPT_BLOCK = re.compile(r"^\ufeff?# /// script\r?\n((?:#.*\n)+?)# ///\r?$", re.MULTILINE)
-_INSTALL = re.compile(r"^[ \t]*(?:[%!].*?\b)?(?:pip3?|conda)\b.* install (?:\\\r?\n|.)*", re.M)
-_SHELL_WORD = re.compile(
-    rf"""(?<=[\s"']){_NAME}(?P<specifier>[ \t]*{_SPECIFIER}|)(?=[\s"';]|$)""",
-)
 _INCLUDE = re.compile(
     _LINE_START + r"(?:-[rc]|--requirement|--constraint)[ \t=]*([^\s#]+)", re.MULTILINE
 )
+_DEPENDENCY_TABLE = re.compile(r"dependenc|packages$|^deps$|^sources$")
+_COMMAND_FILE = re.compile(
+    r"(?:Docker|Container|Make|[Jj]ust|Proc)file|\.(?:dockerfile|sh|bat|ps1)$"
+)
+_YAML_WITH_COMMANDS = re.compile(r"\.github/|\.circleci/|compose|gitlab-ci|pipelines|build|render")
 
 
 def finder_for(path: str) -> Finder | None:
-    """How to read this file, if its name is that of a manifest or a lock file."""
-    if not path.endswith((".txt", ".in", ".toml", ".lock", ".yml", ".yaml", *_BY_NAME)):
-        return None
-    file = PurePosixPath(path)
-    if file.suffix in (".txt", ".in"):
-        named = re.search("requirements|constraints", f"{file.parent.name}/{file.name}".lower())
-        return in_requirements if named else None
-    if file.suffix in (".yml", ".yaml"):
-        return _in_conda if re.search(r"environment|conda|^env\b", file.name) else None
-    return _in_lock if file.name in LOCKS else _BY_NAME.get(file.name)
+    """How to read this file, if its name is that of a file with requirements."""
+    folder, _, name = path.rpartition("/")
+    if name in _BY_NAME or name.endswith(".py"):
+        return _BY_NAME.get(name)
+    if lock_named(name):
+        return in_lock
+    if name.endswith((".txt", ".in")):
+        named = f"{folder.rpartition('/')[2]}/{name}".lower()
+        return in_requirements if "requirements" in named or "constraints" in named else None
+    if name.endswith((".yml", ".yaml")):
+        if re.search(r"environment|conda|^env\b", name) and ".github/" not in path:
+            return _in_conda
+        return in_commands if _YAML_WITH_COMMANDS.search(path) else None
+    return in_commands if _COMMAND_FILE.search(name) and not name.endswith(".md") else None
 
 
 def includes(text: str) -> list[str]:
@@ -88,17 +57,12 @@ def includes(text: str) -> list[str]:
 
 
 def in_requirements(text: str) -> Iterator[Pin]:
-    hashed = re.search(r"^[^#\n]*--hash[= ]", text, re.MULTILINE)
-    for match in [*_LINE.finditer(text), *_VCS_LINE.finditer(text)]:
-        pin = _pin(match)
-        yield pin._replace(kind="locked") if hashed and pin.kind == "specifier" else pin
-
-
-def of_package(text: str, name: str) -> Iterator[Pin]:
-    """The lines of a requirements file that name another package."""
-    spelled = name.replace("-", "[-_.]")
-    line = _LINE_START + _REQUIREMENT.replace("openai", spelled)
-    return map(_pin, re.finditer(line, text, re.MULTILINE))
+    is_hashed = re.search(r"^[^#\n]*--hash[= ]", text, re.MULTILINE)
+    for pin in map(pin_of, _LINE.finditer(text)):
+        yield pin._replace(kind="locked") if is_hashed and pin.kind == "specifier" else pin
+    for line in _URL_LINE.finditer(text):
+        if name := _NAME_IN_URL.search(line[1]):
+            yield Pin(name[1] or name[2], *line.span(1), "url")
 
 
 def in_script(text: str) -> Iterator[Pin]:
@@ -108,56 +72,61 @@ def in_script(text: str) -> Iterator[Pin]:
         yield from _in_toml(" " * block.start(1) + uncommented)
 
 
-def in_cell(text: str) -> Iterator[Pin]:
-    """In a notebook's `%pip install` lines."""
-    for command in _INSTALL.finditer(text):
-        for match in _SHELL_WORD.finditer(text, *command.span()):
-            quoted = text[match.start() - 1] in "\"'"
-            yield Pin(*match.span("specifier"), word=None if quoted else match.start())
-
-
-def _pin(match: re.Match[str], offset: int = 0) -> Pin:
-    is_url = match.groupdict().get("url")
-    start, stop = match.span("url" if is_url else "specifier")
-    return Pin(start + offset, stop + offset, "url" if is_url else "specifier")
-
-
 def _in_toml(text: str) -> Iterator[Pin]:
     for path, start, stop in toml_strings(text):
-        if not re.search(r"dependenc|packages\b|uv\.sources", ".".join(path)):
+        requirement = _IN_STRING.match(text, start, stop)
+        if path is None:
+            if requirement and requirement["specifier"]:
+                yield pin_of(requirement)._replace(kind="manual")
+        elif path[-1] == "requires-python" or path == ("requires", "python_version"):
+            yield Pin(PYTHON, start, stop)
+        elif (keys := _below_dependencies(path)) is None:
             continue
-        keys = [key.lower() for key in path if key != ELEMENT]
-        if path[-1] == ELEMENT:
-            if keys[-1] != "extras" and (match := _IN_STRING.match(text, start, stop)):
-                yield _pin(match)
-        elif keys[-1] == "openai" or keys[-2:] == ["openai", "version"]:
-            yield Pin(start, stop)
-        elif keys[-2:-1] == ["openai"] and keys[-1] in ("git", "url", "path", "file"):
-            yield Pin(start, stop, "url")
+        elif path[-1] == ELEMENT:
+            if requirement and keys[-1:] != ["extras"]:
+                yield pin_of(requirement)
+        elif keys and keys[1:] in ([], ["version"]):
+            yield Pin(keys[0], start, stop)
+        elif len(keys) == 2 and keys[1] in ("git", "url", "path", "file"):
+            yield Pin(keys[0], start, stop, "url")
+
+
+def _below_dependencies(path: KeyPath) -> list[str] | None:
+    """The keys that follow a table or an array of dependencies, if the path leads through one."""
+    for depth, key in enumerate(path, 1):
+        if _DEPENDENCY_TABLE.search(key):
+            return [key for key in path[depth:] if key != ELEMENT]
+    return None
 
 
 def _in_setup_cfg(text: str) -> Iterator[Pin]:
     for section in _CFG_SECTION.finditer(text):
-        yield from map(_pin, _CFG_LINE.finditer(text, *section.span()))
+        yield from map(pin_of, _CFG_LINE.finditer(text, *section.span()))
+    yield from _python(_PYTHON_REQUIRES, text)
 
 
 def _in_setup_py(text: str) -> Iterator[Pin]:
     for string in _PYTHON_STRING.finditer(text):
         for match in _LINE.finditer(string["text"] or ""):
-            yield _pin(match, string.start("text"))
+            yield pin_of(match, string.start("text"))
+    yield from _python(_PYTHON_REQUIRES, text)
 
 
 def _in_conda(text: str) -> Iterator[Pin]:
-    return map(_pin, _CONDA_LINE.finditer(text))
+    return map(pin_of, _CONDA_LINE.finditer(text))
 
 
-def _in_lock(text: str) -> Iterator[Pin]:
-    return (Pin(*match.span("specifier"), "locked") for match in _LOCKED.finditer(text))
+def _in_python_version(text: str) -> Iterator[Pin]:
+    return _python(_PYTHON_VERSION, text)
+
+
+def _python(pattern: re.Pattern[str], text: str) -> Iterator[Pin]:
+    return (Pin(PYTHON, *match.span(1)) for match in pattern.finditer(text))
 
 
 _BY_NAME: dict[str, Finder] = {
-    "pyproject.toml": _in_toml,
-    "Pipfile": _in_toml,
-    "setup.cfg": _in_setup_cfg,
-    "setup.py": _in_setup_py,
+    **dict.fromkeys(("pyproject.toml", "Pipfile", "pixi.toml", "hatch.toml", "tox.toml"), _in_toml),
+    **dict.fromkeys(("setup.cfg", "tox.ini"), _in_setup_cfg),
+    **dict.fromkeys(("setup.py", "noxfile.py"), _in_setup_py),
+    **dict.fromkeys((".python-version", "runtime.txt"), _in_python_version),
 }

@@ -1,109 +1,107 @@
-"""One file's requirements on `openai`, and that file with them raised."""
+"""The requirements in one file or notebook cell, and that text with some of them raised."""
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NamedTuple
 
 from packaging.version import Version
 
-from migrate_responses.files.documents.cells import CodeCells
 from migrate_responses.outcome import Place
-from migrate_responses.pins.formats import (
-    Finder,
-    Pin,
-    in_cell,
-    in_requirements,
-    in_script,
-    of_package,
-)
-from migrate_responses.pins.specifier import raise_specifier
+from migrate_responses.pins.formats import in_script
+from migrate_responses.pins.pin import Finder, Pin, normalised
+from migrate_responses.pins.specifier import Range, raise_specifier, range_of
 
 # These codecs leave a BOM in the text, so that it is written back.
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-# From a version of the SDK on: a package that it requires, and the oldest version that will do.
-_DEPENDENCIES = (
-    ("1.66", "typing-extensions", "4.11.0"),
-    ("1.66", "jiter", "0.4.0"),
-    ("2.8", "jiter", "0.10.0"),
-    ("3.77", "typing-extensions", "4.14.0"),
-    ("3.77", "jiter", "0.16.0"),
-    ("3.77", "anyio", "4.10.0"),
-)
+
+
+class Requirement(NamedTuple):
+    manifest: "Manifest"
+    pin: Pin
+
+    @property
+    def specifier(self) -> str:
+        return self.manifest.text[self.pin.start : self.pin.stop]
+
+    @property
+    def is_known(self) -> bool:
+        """Whether the text tells the versions, which a URL or a shell variable does not."""
+        return self.pin.kind != "url" and "$" not in self.specifier
+
+    @property
+    def range(self) -> Range:
+        return range_of(self.specifier) if self.is_known else Range()
+
+    @property
+    def place(self) -> Place:
+        text = self.manifest.text
+        line = text.count("\n", 0, self.pin.start)
+        source = text.split("\n")[line].strip("\ufeff\r").encode(errors="replace").decode()
+        return Place(self.manifest.path, line + 1, self.manifest.cell, source)
+
+    def is_too_old(self, floor: Version) -> bool:
+        """Whether it must change to rule out what is older. One with no bound gets the newest."""
+        return self.is_known and raise_specifier(self.specifier, floor) != self.specifier
 
 
 class Manifest:
-    def __init__(self, path: str, data: bytes, find: Finder) -> None:
-        self.path, self.data, self._find = path, data, find
+    def __init__(self, path: str, data: bytes, find: Finder, cell: int | None = None) -> None:
+        self.path, self.find, self.cell = path, find, cell
         self._encoding = _UTF_16.get(data[:2], "utf-8")
         self.text = data.decode(self._encoding, "surrogateescape")
-        self.pins = sorted(find(self.text), key=lambda pin: pin.start)
 
-    def is_too_old(self, pin: Pin, floor: Version) -> bool:
-        specifier = self.text[pin.start : pin.stop]
-        return raise_specifier(specifier, floor) != specifier
+    def requirements(self, package: str) -> list[Requirement]:
+        """Those on one package, in order. A text without its name is not parsed."""
+        if package.partition("-")[0] not in self._lowercase:
+            return []
+        return self._by_package.get(package, [])
 
-    def raised(self, floor: Version) -> bytes:
-        text = _raise_all(self.text, self.pins, floor)
-        if text != self.text and self._find is in_requirements:
-            text = _raise_dependencies(text, floor)
-        return self.data if text == self.text else text.encode(self._encoding, "surrogateescape")
+    @cached_property
+    def _lowercase(self) -> str:
+        return f"{self.path}\n{self.text}".lower()
 
-    def place(self, pin: Pin) -> Place:
-        line = self.text.count("\n", 0, pin.start)
-        source = self.text.split("\n")[line].strip("\ufeff\r")
-        return Place(self.path, line + 1, source=source.encode(errors="replace").decode())
+    @cached_property
+    def _by_package(self) -> dict[str, list[Requirement]]:
+        found = defaultdict(list)
+        for pin in sorted(self.find(self.text), key=lambda pin: pin.start):
+            found[normalised(pin.name)].append(Requirement(self, pin))
+        return found
 
+    def raised(self, floors: Mapping[str, Version]) -> bytes:
+        edits = [edit for package, floor in floors.items() for edit in self._edits(package, floor)]
+        text = self.text
+        for start, stop, new in sorted(edits, reverse=True):
+            text = text[:start] + new + text[stop:]
+        return text.encode(self._encoding, "surrogateescape")
 
-def raise_inline(path: str, data: bytes, floor: Version) -> bytes:
-    """A source file with the requirements that it states for itself raised."""
-    if not path.endswith(".ipynb"):
-        return (
-            _raise_script(Manifest(path, data, in_script), floor)
-            if b"# /// script" in data
-            else data
+    def to_raise(self, package: str, floor: Version) -> list[Requirement]:
+        """The requirements that can be edited, and must be."""
+        editable = [each for each in self.requirements(package) if each.pin.kind == "specifier"]
+        old = [each for each in editable if each.is_too_old(floor)]
+        has_added_line = len(old) < len(editable) and self._gains_a_line(editable)
+        return [] if has_added_line else old
+
+    def _edits(self, package: str, floor: Version) -> list[tuple[int, int, str]]:
+        old = self.to_raise(package, floor)
+        if not old or not self._gains_a_line(old):
+            return [self._edit(requirement, floor) for requirement in old]
+        start, stop, new = self._edit(old[-1], floor)
+        first, end = self.text.rfind("\n", 0, start) + 1, self.text.find("\n", stop) + 1
+        return [(end, end, self.text[first:start] + new + self.text[stop:end])]
+
+    def _edit(self, requirement: Requirement, floor: Version) -> tuple[int, int, str]:
+        pin, new = requirement.pin, raise_specifier(requirement.specifier, floor)
+        if pin.word is not None and re.search("[<>]", new):  # a shell would redirect
+            return pin.word, pin.stop, f'"{self.text[pin.word : pin.start]}{new}"'
+        return pin.start, pin.stop, new
+
+    def _gains_a_line(self, requirements: list[Requirement]) -> bool:
+        """Inline metadata is comments, and none may be lost: a new floor goes below the old."""
+        return self.find is in_script and all(
+            re.fullmatch(r"\s*>=?[\w. ]+", each.specifier)
+            and re.fullmatch(r"#\s*[\"'][^\"']*[\"'],\s*", each.place.source)
+            for each in requirements
         )
-    if not re.search(rb"(?:pip3?|conda) ", data):
-        return data
-    notebook = CodeCells(data)
-    sources = (cell.source for cell in notebook.cells)
-    return notebook.encode([_raise_all(source, in_cell(source), floor) for source in sources])
-
-
-def _raise_script(script: Manifest, floor: Version) -> bytes:
-    """No comment may be lost, so a floor on a line of its own gains a line below it."""
-    pins = [pin for pin in script.pins if pin.kind == "specifier"]
-    floors = [
-        pin for pin in pins if re.fullmatch(r"\s*>=?[\w. ]+", script.text[pin.start : pin.stop])
-    ]
-    if len(floors) < len(pins) or not pins:
-        return script.raised(floor)
-    if not all(script.is_too_old(pin, floor) for pin in pins):
-        return script.data
-    last = pins[-1]
-    start, end = script.text.rfind("\n", 0, last.start) + 1, script.text.find("\n", last.stop) + 1
-    line = script.text[start:end]
-    if not re.fullmatch(r"#\s*[\"'][^\"']*[\"'],\s*", line):
-        return script.raised(floor)
-    raised = _raise_all(
-        line, [last._replace(start=last.start - start, stop=last.stop - start)], floor
-    )
-    return (script.text[:end] + raised + script.text[end:]).encode(errors="surrogateescape")
-
-
-def _raise_dependencies(text: str, sdk: Version) -> str:
-    """A frozen list must also admit what that version of the SDK requires."""
-    for since, name, floor in _DEPENDENCIES:
-        pins = (pin for pin in of_package(text, name) if sdk >= Version(since))
-        frozen = [pin for pin in pins if re.search("==|~=|<", text[pin.start : pin.stop])]
-        text = _raise_all(text, frozen, Version(floor))
-    return text
-
-
-def _raise_all(text: str, pins: Iterable[Pin], floor: Version) -> str:
-    for pin in reversed([pin for pin in pins if pin.kind == "specifier"]):
-        old = text[pin.start : pin.stop]
-        start, new = pin.start, raise_specifier(old, floor)
-        if pin.word is not None and new != old and re.search("[<>]", new):
-            start, new = pin.word, f'"{text[pin.word : pin.start]}{new}"'  # or the shell redirects
-        text = text[:start] + new + text[pin.stop :]
-    return text

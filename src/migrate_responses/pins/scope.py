@@ -2,12 +2,16 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 from migrate_responses.files.project import Project, ancestry
+from migrate_responses.pins.commands import in_commands
+from migrate_responses.pins.environment import Environment, allowed_by
 from migrate_responses.pins.formats import finder_for, in_requirements, includes
+from migrate_responses.pins.inline import inline_manifests
 from migrate_responses.pins.manifest import Manifest
+from migrate_responses.pins.specifier import Range
 
 
 class Scopes:
@@ -18,46 +22,84 @@ class Scopes:
         for path in filter(finder_for, project.files):
             self._homes[_home(path)].append(path)
         self._manifests: dict[str, Manifest | None] = {}
-        self._governing: dict[str, list[Manifest]] = {}
+        self._found_above: dict[tuple[str, str], list[Manifest]] = {}
+        self._environments: dict[tuple[str, str], Environment] = {}
 
-    def governing(self, source: str) -> list[Manifest]:
-        """The manifests and lock files that name `openai` for this source."""
-        folder = posixpath.dirname(source)
-        if folder not in self._governing:
-            above = set(ancestry(source)[1:])
-            found = self._naming_openai(above)
-            self._governing[folder] = found or self._naming_openai(self._without_code(above))
-        return self._governing[folder]
+    def environment(self, source: str, package: str) -> Environment:
+        """The source's own requirements, and those of the folders above it and beside those."""
+        if (source, package) not in self._environments:
+            own = inline_manifests(source, self._project.read(source))
+            folder = posixpath.dirname(source)
+            found = [*own, *self._above(folder, package), *self._beside(folder, package)]
+            self._environments[source, package] = Environment(tuple(dict.fromkeys(found)))
+        return self._environments[source, package]
 
-    def _without_code(self, above: set[str]) -> Iterator[str]:
+    def _above(self, folder: str, package: str) -> list[Manifest]:
+        """A farther folder whose pin on the package contradicts a nearer one is for other code."""
+        if (folder, package) not in self._found_above:
+            manifests: list[Manifest] = []
+            nearer = Range()
+            for home in ancestry(folder):
+                group = self._with_includes(self._homes.get(home, ()))
+                listed = allowed_by(_lists(group), package).range
+                if listed.is_empty or not nearer.overlap(listed).is_empty:
+                    manifests += group
+                    nearer = nearer if listed.is_empty else nearer.overlap(listed)
+            self._found_above[folder, package] = manifests
+        return self._found_above[folder, package]
+
+    def _beside(self, folder: str, package: str) -> list[Manifest]:
+        """Install commands there always count; lists only if no folder above names the package."""
+        is_listed = allowed_by(_lists(self._above(folder, package)), package).is_named
+        manifests = []
+        for home in self._without_code(ancestry(folder)):
+            paths = self._homes[home]
+            if is_listed:
+                paths = [path for path in paths if finder_for(path) is in_commands]
+            group = self._with_includes(paths)
+            if allowed_by(group, package).is_named:
+                manifests += group
+        return manifests
+
+    def _without_code(self, above: list[str]) -> list[str]:
         """Folders such as `deploy/`, which branch off `above` and are no project of their own."""
-        for home, paths in self._homes.items():
-            if not self._code_folders.intersection(ancestry(paths[0])[1:]) - above:
-                yield home
+        return [home for branch in above for home in self._branches.get(branch, ())]
 
     @cached_property
-    def _code_folders(self) -> set[str]:
-        return {folder for source in self._project.sources for folder in ancestry(source)[1:]}
+    def _branches(self) -> dict[str, list[str]]:
+        """The homes that hold no code, by the nearest folder above them that does."""
+        folders = {posixpath.dirname(source) for source in self._project.sources}
+        with_code = {"", *(each for folder in folders for each in ancestry(folder))}
+        branches = defaultdict(list)
+        for home in sorted(self._homes.keys() - with_code):
+            branches[next(each for each in ancestry(home) if each in with_code)].append(home)
+        return branches
 
-    def _naming_openai(self, homes: Iterable[str]) -> list[Manifest]:
-        queue = [path for home in homes for path in self._homes.get(home, ())]
+    def _with_includes(self, paths: Iterable[str]) -> list[Manifest]:
+        queue = list(paths)
         found: dict[str, Manifest] = {}
         while queue:
             path = queue.pop()
             if path not in found and (manifest := self._read(path)):
                 found[path] = manifest
-                for name in includes(manifest.text):
-                    queue.append(posixpath.normpath(posixpath.join(path, "..", name)))
-        return [manifest for _, manifest in sorted(found.items()) if manifest.pins]
+                if manifest.find is in_requirements:
+                    for name in includes(manifest.text):
+                        queue.append(posixpath.normpath(posixpath.join(path, "..", name)))
+        return [found[path] for path in sorted(found)]
 
     def _read(self, path: str) -> Manifest | None:
         if path in self._files and path not in self._manifests:
             try:
                 data = self._project.read(path)
                 self._manifests[path] = Manifest(path, data, finder_for(path) or in_requirements)
-            except UnicodeError:  # cut short in UTF-16: no installer reads it either
+            except (OSError, UnicodeError):  # no installer reads it either
                 self._manifests[path] = None
         return self._manifests.get(path)
+
+
+def _lists(manifests: list[Manifest]) -> list[Manifest]:
+    """Those that list requirements, as opposed to running an installer."""
+    return [manifest for manifest in manifests if manifest.find is not in_commands]
 
 
 def _home(path: str) -> str:

@@ -1,6 +1,7 @@
-"""Raise a version specifier, in the syntax of pip, Poetry or conda, keeping how it is written."""
+"""Version specifiers in the syntax of pip, Poetry or conda: what one allows, and raising it."""
 
 import re
+from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
@@ -9,6 +10,66 @@ _CLAUSE = re.compile(
     r"(?P<build>=\w[\w*]*)?(?![\w.+*])"
 )
 _ALTERNATIVES = re.compile(r"\s*\|\|?\s*")
+_NO_START, _NO_END = Version("0"), Version("9999!0")
+
+
+class Range(NamedTuple):
+    """The versions from `start` up to, but not including, `end`."""
+
+    start: Version = _NO_START
+    end: Version = _NO_END
+
+    @property
+    def is_empty(self) -> bool:
+        return self.start >= self.end
+
+    def overlap(self, other: "Range") -> "Range":
+        return Range(max(self.start, other.start), min(self.end, other.end))
+
+    def ends_with(self, version: Version) -> bool:
+        return self.end == _just_after(version)
+
+
+def range_of(specifier: str) -> Range:
+    """The narrowest range that holds every version that the specifier allows."""
+    alternatives = []
+    for alternative in _ALTERNATIVES.split(specifier):
+        allowed = Range()
+        for clause in _CLAUSE.finditer(alternative):
+            allowed = allowed.overlap(_range_of_clause(clause))
+        alternatives.append(allowed)
+    return Range(min(each.start for each in alternatives), max(each.end for each in alternatives))
+
+
+def _range_of_clause(clause: re.Match[str]) -> Range:
+    try:
+        operator, version = clause["operator"], Version(clause["version"])
+    except InvalidVersion:
+        return Range()
+    digits = version.release
+    if operator == "!=":
+        return Range()
+    if operator.startswith("<"):
+        return Range(end=_just_after(version) if operator == "<=" else version)
+    if operator.startswith(">"):
+        return Range(version)
+    if clause["wild"] or operator == "=":
+        fixed = len(digits)
+    elif operator == "~=":
+        fixed = max(len(digits) - 1, 1)
+    elif operator == "~":
+        fixed = min(len(digits), 2)
+    elif operator == "^":
+        fixed = next((count for count, digit in enumerate(digits, 1) if digit), len(digits))
+    else:
+        return Range(version, _just_after(version))
+    end = (*digits[: fixed - 1], digits[fixed - 1] + 1)
+    return Range(version, Version(".".join(map(str, end))))
+
+
+def _just_after(version: Version) -> Version:
+    """A local label sorts after its release and before the next one."""
+    return Version(f"{version.public}+end")
 
 
 def raise_specifier(specifier: str, floor: Version) -> str:

@@ -1,45 +1,52 @@
-"""Where each string value of a TOML document lies, which `tomllib` does not tell."""
+"""Where each string value of a TOML document lies.
+
+`tomllib` gives no positions. So each string is swapped for its number before the document is
+parsed, and the numbers in the parsed document lead back to the text.
+"""
 
 import re
 from collections.abc import Iterator
 
 ELEMENT = "[]"  # stands in a key path for a position in an array
 
-_KEY_PART = r"""[\w-]++|"[^"\n]*+"|'[^'\n]*+'"""
-_KEY = rf"(?:{_KEY_PART})(?:[ \t]*\.[ \t]*(?:{_KEY_PART}))*+"
-_TOKEN = re.compile(
-    rf"""\#.* | (?P<key>{_KEY})[ \t]*=
-    | (?P<quote>\"\"\"|")(?P<basic>(?s:\\.|.)*?)(?P=quote)
-    | (?P<tick>'''|')(?P<literal>(?s:.)*?)(?P=tick)
-    | [\[\]{{}}\n]""",
+KeyPath = tuple[str, ...]
+
+_COMMENT_OR_STRING = re.compile(
+    r"""\#.* | \"\"\"((?:[^"\\]++|\\(?s:.)|"(?!""))*+)\"\"\" | '''((?:[^']++|'(?!''))*+)'''
+    | "((?:[^"\\\n]++|\\.)*+)"? | '([^'\n]*+)'?""",
     re.VERBOSE,
 )
 
 
-def toml_strings(text: str) -> Iterator[tuple[tuple[str, ...], int, int]]:
-    """The key path of each string, and the span between its quotes."""
-    table: tuple[str, ...] = ()
-    path: tuple[str, ...] | None = None  # of the value being read
-    containers: list[tuple[str, ...]] = []
-    at = 0
-    while token := _TOKEN.search(text, at):
-        at = token.end()
-        if token["key"]:
-            path = (containers[-1] if containers else table) + _parts(token["key"])
-        elif path is None:
-            if token[0] == "[" and (header := re.compile(_KEY).search(text, at)):
-                table, at = _parts(header[0]), header.end()
-        elif token["quote"] or token["tick"]:
-            yield path, *token.span("basic" if token["quote"] else "literal")
-        elif token[0] in ("[", "{"):
-            path += (ELEMENT,) * (token[0] == "[")
-            containers.append(path)
-        elif token[0] in ("]", "}") and containers:
-            containers.pop()
-            path = containers[-1] if containers else None
-        elif token[0] == "\n" and not containers:
-            path = None
+def toml_strings(text: str) -> list[tuple[KeyPath | None, int, int]]:
+    """The key path of each string, and the span between its quotes.
 
+    The paths are None if `tomllib` rejects the document, which a newer installer may accept.
+    """
+    import tomllib
 
-def _parts(key: str) -> tuple[str, ...]:
-    return tuple(part.strip("\"'") for part in re.findall(_KEY_PART, key))
+    spans: dict[str, tuple[int, int]] = {}
+
+    def numbered(token: re.Match[str]) -> str:
+        if token.lastindex is None:
+            return ""
+        number = f"#{len(spans)}"  # no bare key looks like this
+        spans[number] = token.span(token.lastindex)
+        return f'"{number}"'
+
+    def strings_in(value: object, path: KeyPath) -> Iterator[tuple[KeyPath, int, int]]:
+        if isinstance(value, str):
+            yield path, *spans[value]
+        elif isinstance(value, list):
+            for item in value:
+                yield from strings_in(item, (*path, ELEMENT))
+        elif isinstance(value, dict):
+            for key, item in value.items():
+                name = text[slice(*spans[key])] if key in spans else key
+                yield from strings_in(item, (*path, name))
+
+    try:
+        document = tomllib.loads(_COMMENT_OR_STRING.sub(numbered, text).lstrip("\ufeff"))
+    except tomllib.TOMLDecodeError:
+        return [(None, *span) for span in spans.values()]
+    return list(strings_in(document, ()))

@@ -4,29 +4,71 @@ from collections.abc import Mapping
 
 from packaging.version import Version
 
-from migrate_responses.engine.context import Context
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.steps import Problem
 from migrate_responses.outcome import Change, Finding
-from migrate_responses.pins import raise_pins, stale_pins
+from migrate_responses.pins import Rise, raise_pins, stale_pins
 from migrate_responses.plan.tasks import reach
 from migrate_responses.plan.units import Unit
+from migrate_responses.queries import rises
+from migrate_responses.syntax.tree import Node
+
+_LEGACY = "legacy"  # the route whose unit takes in all the code for the SDK before 1.0
+
+
+def block_if_ruled_out(context: Context, unit: Unit) -> None:
+    """Block a unit that needs a version on which the project would not install or not run."""
+    needed = _rises(context, unit)
+    leaves_old_api = any(site.route.name == _LEGACY for site in unit.sites)
+    together = tuple(sorted({(rise.package, rise.version) for rise in needed}))
+    for rise, node in needed.items():
+        if obstacle := _first_obstacle(context, rise, together, leaves_old_api):
+            need = f"the migrated call needs {rise.package} {rise.version}"
+            message = f"{need}, but {obstacle.reason}"
+            unit.block(Problem("pin-conflict", node, message, fix=obstacle.fix, final=True))
+            return
 
 
 def files_to_raise(context: Context, unit: Unit) -> list[str]:
-    floors = _floors(context, unit).items()
-    return [pin for source, floor in floors for pin in stale_pins(context.project, source, floor)]
+    return [path for rise in _rises(context, unit) for path in stale_pins(context.project, rise)]
 
 
 def raise_for(
     context: Context, units: list[Unit], written: Mapping[str, bytes]
 ) -> tuple[list[Change], list[Finding]]:
-    floors: dict[str, str] = {}
-    for unit in units:
-        for path, floor in _floors(context, unit).items():
-            floors[path] = max(floor, floors.get(path, floor), key=Version)
-    return raise_pins(context.project, floors, written)
+    needed = dict.fromkeys(rise for unit in units for rise in _rises(context, unit))
+    return raise_pins(context.project, needed, written)
 
 
-def _floors(context: Context, unit: Unit) -> dict[str, str]:
-    floors = [floor.version for task in reach(unit.tasks) for floor in task.floors]
-    pinned = (site for site in unit.sites if site.route.package)
-    return {context.tree.source(site.node).path: max(floors, key=Version) for site in pinned}
+@remembered
+def _first_obstacle(
+    context: Context, rise: Rise, together: tuple[tuple[str, Version], ...], leaves_old_api: bool
+) -> rises.Obstacle | None:
+    return next(rises.obstacles(context, rise, dict(together), leaves_old_api), None)
+
+
+def _rises(context: Context, unit: Unit) -> dict[Rise, Node]:
+    """What each file with a site of the unit needs, and its first such site."""
+    floors = _floors(unit)
+    found: dict[Rise, Node] = {}
+    for site in unit.sites:
+        if site.route.package:
+            path = context.tree.source(site.node).path
+            for package, floor in floors.items():
+                found.setdefault(_rise(context, path, package, floor), site.node)
+    return found
+
+
+_rise = remembered(rises.rise_for)
+
+
+def _floors(unit: Unit) -> dict[str, Version]:
+    """The highest for each package. The rules that routes share are the SDK's."""
+    packages = {site.route.package for site in unit.sites} - {None}
+    default = packages.pop() if len(packages) == 1 else None
+    highest: dict[str, Version] = {}
+    for task in reach(unit.tasks):
+        for floor in task.floors:
+            package, version = floor.package or default or "openai", Version(floor.version)
+            highest[package] = max(version, highest.get(package, version))
+    return highest
