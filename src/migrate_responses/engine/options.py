@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
+from migrate_responses.sdk import keywords
+from migrate_responses.engine.context import is_absent
 from migrate_responses.engine import unseen_reads
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.lower.containers import key_of
@@ -36,6 +38,7 @@ class Option:
     node: Node
     tree: Tree = field(compare=False)
     home: Container | None = None  # None: an argument of the call itself
+    chosen_key: Node | None = None  # the expression that picks the name, if it is no literal
 
     @property
     def is_item(self) -> bool:
@@ -60,6 +63,8 @@ class Option:
     def rename(self, name: str) -> Edit:
         if isinstance(self.node, cst.Arg) and self.node.keyword:
             return text(self.node.keyword, name)
+        if self.chosen_key:
+            return text(self.chosen_key, f'"{name}"')
         key: Node | None = getattr(self.node, "key", None)
         if isinstance(self.node, cst.Subscript):
             key = nodes.index_of(self.node)
@@ -98,10 +103,14 @@ class Option:
         return (name + (equals if equals == " = " else "="), *value)
 
     def add(self, name: str, *value: Piece) -> Edit:
-        """Put another item at the end of the same call or display."""
-        if not self.is_item:
+        """Put another item into the same call or dict."""
+        if self.is_item:
+            return Append(self.holder, self.like(name, *value))
+        line = nodes.statement_of(self.tree, self.node)
+        owner = nodes.dotted(self.node.value) if isinstance(self.node, cst.Subscript) else None
+        if not owner or not isinstance(line, cst.SimpleStatementLine) or len(line.body) > 1:
             raise CannotRewrite(self.node, f"there is no place for `{name}` beside `{self.name}`")
-        return Append(self.holder, self.like(name, *value))
+        return Wrap(line.body[0], (f'{owner}["{name}"] = ', *value, "\n"), ())
 
 
 @dataclass(eq=False)
@@ -161,11 +170,24 @@ def _collect(context: Context, options: Options, container: Container) -> None:
             continue
         options.dicts.append(layer)
         for entry in context.graph.own_entries(layer):
-            if not isinstance(entry.key, str):
+            chosen = None if isinstance(entry.key, str) else entry.key_node
+            names = [entry.key] if isinstance(entry.key, str) else _chosen_names(context, entry)
+            if not names:
                 options.unseen += _unknown_keys(context, entry)
-            elif entry.key not in dropped:
-                option = Option(entry.key, entry.value, entry.node, context.tree, layer)
-                options.by_name[entry.key].append(option)
+            for name in (name for name in names if name not in dropped):
+                option = Option(name, entry.value, entry.node, context.tree, layer, chosen)
+                options.by_name[name].append(option)
+
+
+def _chosen_names(context: Context, entry: Entry) -> list[str]:
+    """The names that a computed key can be, if all of them take the same rewrite."""
+    key = entry.key_node
+    if entry.unseen or key is None or not context.graph.knows(key):
+        return []
+    names = sorted(context.graph.strings(key))
+    if set(names) <= set(keywords.LIMITS):
+        return names[-1:]
+    return names if set(names) <= set(keywords.UNCHANGED) else []
 
 
 @remembered
@@ -216,7 +238,16 @@ def or_else(context: Context, option: Option, default: str) -> Iterator[Edit]:
         if not context.may_be_absent(value.body):
             yield text(value.orelse, default)
             return
-    if context.present(option.cell):
-        yield Wrap(value, (), (f" or {default}",), loose=True)
-    else:
+    if is_unset(context, option):
         yield text(value, default)
+    else:
+        yield Wrap(value, (), (f" or {default}",), loose=True)
+
+
+def is_unset(context: Context, option: Option) -> bool:
+    """Whether the option is written as None or NOT_GIVEN, as against a variable that is so now."""
+    if context.present(option.cell):
+        return False
+    written = option.value if isinstance(option.node, cst.Subscript) else option.cell.node
+    name = nodes.dotted(written.func if isinstance(written, cst.Call) else written) or ""
+    return name.rpartition(".")[2] in ("None", "NOT_GIVEN", "not_given", "omit", "NotGiven", "Omit")

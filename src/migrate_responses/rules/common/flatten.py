@@ -27,8 +27,10 @@ from migrate_responses.syntax.tree import Node
 Defaults = dict[str, str]
 
 
-def changes(container: Container, keys: Iterable[str], what: str) -> Then:
-    return Then(shapes.rekeyed, container, frozenset(keys), what)
+def changes(
+    container: Container, keys: Iterable[str], what: str, followed: frozenset[Use] = frozenset()
+) -> Then:
+    return Then(shapes.rekeyed, container, frozenset(keys), what, followed)
 
 
 def kind_of(context: Context, fields: Options) -> str | None:
@@ -37,13 +39,15 @@ def kind_of(context: Context, fields: Options) -> str | None:
     return kinds.pop() if len(kinds) == 1 else None
 
 
-def flatten(context: Context, nested: Option, defaults: Defaults, what: str) -> Steps:
+def flatten(
+    context: Context, nested: Option, defaults: Defaults, what: str, followed: frozenset[Use] = frozenset()
+) -> Steps:
     """Replace the item by its value's items, and add the defaults that are missing."""
     assert nested.home is not None
     values = context.present(nested.cell)
     inner = [options.of_dict(context, v) for v in values if isinstance(v, Container)]
     keys = {nested.name, *defaults, *(option.name for fields in inner for option in fields)}
-    yield changes(nested.home, keys, what)
+    yield changes(nested.home, keys, what, followed)
     if not nested.is_item:
         yield from _merged_later(context, nested, defaults, what)
         return

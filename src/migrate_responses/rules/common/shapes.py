@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from migrate_responses import doubles
+from migrate_responses.queries import doubles
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Needs, Problem, Reshapes, Steps, Then
 from migrate_responses.flow.lower.containers import key_of
@@ -15,8 +15,11 @@ from migrate_responses.syntax import nodes
 KEYED = ("item", "delete", "contains")
 
 
-def rekeyed(context: Context, container: Container, keys: frozenset[str], what: str) -> Steps:
-    """These keys of a dict are renamed, moved or given other values."""
+def rekeyed(context: Context, container: Container, keys: frozenset[str], what: str, followed: frozenset[Use] = frozenset()) -> Steps:
+    """These keys of a dict are renamed, moved or given other values.
+
+    Any code that looks at them is a problem, except for the reads that are `followed` by an edit.
+    """
     yield Reshapes()
     for use in unseen.uses_of(context, container):
         if use.kind in ESCAPES:
@@ -24,11 +27,11 @@ def rekeyed(context: Context, container: Container, keys: frozenset[str], what: 
         elif use.kind in ("keys", "iterate", "compare", "length") or (
             use.kind in KEYED and key_of(use) in (None, *keys)
         ):
-            if not is_none_test(context, use):
+            if use not in followed and not is_none_test(context, use):
                 message = f"{what} must change shape, but is also read at {context.code(use.node)}"
                 yield Problem("shared-shape", use.node, message)
     for copy in container.included_by:
-        yield Then(rekeyed, copy, keys, what)
+        yield Then(rekeyed, copy, keys, what, followed)
 
 
 def regrown(context: Context, history: Container) -> Steps:

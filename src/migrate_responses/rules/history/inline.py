@@ -4,7 +4,7 @@ import re
 
 import libcst as cst
 
-from migrate_responses.doubles import inspection
+from migrate_responses.queries import doubles, effects, texts
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
@@ -13,7 +13,9 @@ from migrate_responses.flow.model import Container, Value
 from migrate_responses.flow.queries import paths
 from migrate_responses.rewrite.edits import Comments, Edit, Items, Template
 from migrate_responses.rules.history.messages import roles_of
-from migrate_responses.rules.request.formats import may_be_json_mode
+from migrate_responses.rules.common import flatten
+from migrate_responses.rules.history import unseen_parts
+from migrate_responses.flow.model import Outside
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -28,7 +30,7 @@ def shorten(context: Context, request: Request, option: Option) -> list[Edit]:
         return []
     if option.home and (option.holder is not option.home.node or _is_read(context, option.home)):
         return []
-    if inspection.sees_arguments(context, request.site):
+    if doubles.sees_arguments(context, request.site):
         return []
     elements, is_here = list(history.node.elements), history.node is option.value
     items: list[Template] = []
@@ -39,7 +41,7 @@ def shorten(context: Context, request: Request, option: Option) -> list[Edit]:
         items.append((Comments(elements[0]), *option.like("instructions", system)))
         edits.append(Items(elements.pop(0)))
     said = _content(context, elements, "user") if is_here else None
-    if said and _has_text(context, said):
+    if said and texts.has_text(context, said):
         return [Items(option.node, (*items, option.like("input", said)))]
     return edits and [*edits, Items(option.node, (*items, option.like("input", option.value)))]
 
@@ -63,23 +65,27 @@ def _content(context: Context, elements: list[cst.BaseElement], role: str) -> No
     content, written = fields.only("content"), fields.only("role")
     if fields.unseen or len(list(fields)) != 2 or content is None or written is None:
         return None
-    is_text = not any(isinstance(value, Container) for value in context.present(content.cell))
+    is_text = not any(_may_be_parts(context, v, content) for v in context.present(content.cell))
     return content.value if is_text and nodes.string(written.value) == role else None
 
 
-def _has_text(context: Context, node: Node) -> bool:
-    """Whether this is a string that cannot be empty, which `input` must not be."""
-    if isinstance(node, cst.Name) and not nodes.is_literal(node):
-        made = [value.node for value in context.graph.origins(node)]
-        return bool(made) and all(
-            isinstance(n, cst.BaseString) and _has_text(context, n) for n in made
-        )
-    if not isinstance(node, cst.BaseString):
-        return False
-    literal = context.tree.within(node, cst.SimpleString, cst.FormattedStringText)
-    fields = list(context.tree.within(node, cst.FormattedStringExpression))
-    own = (piece for piece in literal if not any(context.tree.holds(f, piece) for f in fields))
-    return any(getattr(piece, "raw_value", True) for piece in own)
+def _may_be_parts(context: Context, value: Value, content: Option) -> bool:
+    if isinstance(value, Outside):
+        return unseen_parts.sign_of_parts(context, value, content.cell) is not None
+    return isinstance(value, Container)
+
+
+def _may_be_json_mode(context: Context, request: Request) -> bool:
+    """JSON mode looks for the word "json" in `input` alone."""
+    for option in request.options["response_format"]:
+        values = context.present(option.cell)
+        dicts = [value for value in values if isinstance(value, Container)]
+        if options.is_unset(context, option) or (request.site.method != "create" and not dicts):
+            continue
+        kinds = {flatten.kind_of(context, options.of_dict(context, each)) for each in dicts}
+        if not dicts or len(dicts) < len(values) or not kinds <= {"json_schema", "text"}:
+            return True
+    return False
 
 
 def _can_move(
@@ -87,7 +93,7 @@ def _can_move(
 ) -> bool:
     display = history.node
     assert isinstance(display, cst.List)
-    if request.options.unseen or may_be_json_mode(context, request):
+    if request.options.unseen or _may_be_json_mode(context, request):
         return False
     if not any(isinstance(element, cst.Element) for element in display.elements[1:]):
         return False
@@ -118,15 +124,20 @@ def _is_private(context: Context, option: Option, history: Container, system: No
             *(tree.spot(n).end for n in loops if not tree.holds(n, name)),
         ]
     )
-    between = tree.source(name).text[tree.spot(display).end : end]
-    names = [each.value for each in tree.within(system, cst.Name)]
-    is_steady = not any(tree.within(system, cst.Call, cst.Attribute, cst.Subscript, cst.Await))
-    reads = (each for each in tree.within(system, cst.Name) if not nodes.is_literal(each))
-    is_steady &= not any(_may_be_rebound(context, read) for read in reads)
-    return is_steady and not any(nodes.is_variable_in(between, each) for each in names)
+    if any(tree.within(system, cst.Call, cst.Attribute, cst.Subscript, cst.Await)):
+        return False
+    scope = tree.enclosing(name, cst.FunctionDef, cst.Module) or display
+    between = tree.between(scope, tree.spot(system).end, end)
+    names = {each.value for each in tree.within(system, cst.Name)}
+    if any(_rebinds(context, node, names) for node in between):
+        return False
+    call = tree.parent(option.node)
+    earlier = (node for node in between if call is None or not tree.holds(node, call))
+    is_repeated = end > tree.spot(option.node).start
+    return effects.is_steady(context, system) or not (is_repeated or effects.any_acts(context, earlier))
 
 
-def _may_be_rebound(context: Context, read: cst.Name) -> bool:
-    """Whether some other function may give the name a new value."""
-    pattern = rf"\b(global|nonlocal) [\w, ]*\b{read.value}\b"
-    return re.search(pattern, context.tree.source(read).blanked) is not None
+def _rebinds(context: Context, node: Node, names: set[str]) -> bool:
+    if not isinstance(node, cst.Name) or node.value not in names:
+        return False
+    return not context.graph.knows(node) or context.graph.cell(node).role != "read"

@@ -1,5 +1,6 @@
 """`messages` becomes `input`, and each message that can reach it must be valid there."""
 
+from migrate_responses.rules.history import replies
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
@@ -53,13 +54,14 @@ def _history(context: Context, history: Container) -> Steps:
 
 def _entry(context: Context, history: Container, entry: Entry) -> Steps:
     values = context.present(entry.value)
-    replies = [v for v in values if any(kinds.is_kind(context, v, k) for k in ("message", "dump"))]
+    answers = [v for v in values if any(kinds.is_kind(context, v, k) for k in ("message", "dump"))]
     built = [v for v in values if isinstance(v, Container) and turns.is_turn(context, v)]
-    if replies or built:
-        yield Then(shapes.regrown, history)
+    if answers or built:
+        if not replies.stays_one_entry(context, entry):
+            yield Then(shapes.regrown, history)
         yield Then(turns.spread, entry)
     for value in values:
         if isinstance(value, Container) and value.keyed:
             yield Then(dicts.message, value)
-        elif value not in replies and not isinstance(value, Constant):
+        elif value not in answers and not isinstance(value, Constant):
             yield from unseen_lists.message(context, value, entry.value)

@@ -2,6 +2,9 @@
 
 import libcst as cst
 
+from migrate_responses.queries import declared
+from migrate_responses.rules.common import keys
+from migrate_responses.flow.queries import reflection
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, Options
@@ -17,6 +20,8 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 TEXT_HISTORY = "--allow text-history"
+_OF_A_TURN = ("tool_calls", "function_call")
+_INEXPRESSIBLE = ("name", "audio")
 _RESULT_KEYS = ("role", "content", "tool_call_id", "name", "type", "call_id", "output")
 
 
@@ -60,14 +65,30 @@ def _text_message(context: Context, fields: Options, roles: set[str]) -> Steps:
 
 
 def foreign_key(context: Context, option: Option) -> Steps:
+    """A key that an input message cannot have. Chat ignored most such, and an adapter drops them."""
     assert option.home is not None
-    if context.present(option.cell):
-        message = f"Responses has no `{option.name}` on a message"
-        is_written = not isinstance(option.node, cst.AnnAssign)  # a model's field may stay unset
-        yield Problem("unsupported-message", option.node, message, final=is_written)
-    else:
+    if not context.present(option.cell):
+        if option.name in _OF_A_TURN and declared.parameter(context, option.cell):
+            raise CannotRewrite(option.node, f"a caller may pass `{option.name}` in chat's shape")
         yield flatten.changes(option.home, [option.name], "a message")
-        yield option.remove()
+        yield from keys.discard(context, option)
+        yield from keys.ignored_parameter(context, option)
+    elif option.name in _INEXPRESSIBLE:
+        message = f"Responses has no `{option.name}` on a message"
+        is_field = isinstance(option.node, cst.AnnAssign)  # a model's field may stay unset
+        is_certain = not is_field and not _may_name_a_tool(context, option)
+        yield Problem("unsupported-message", option.node, message, final=is_certain)
+    else:
+        message = f"a message has the key `{option.name}`, which Responses refuses"
+        yield Problem("extra-message-key", option.node, message)
+
+
+def _may_name_a_tool(context: Context, option: Option) -> bool:
+    """The `name` of a tool's result says nothing that its call does not."""
+    assert option.home is not None
+    fields = options.of_dict(context, option.home)
+    is_result = bool(fields["tool_call_id"]) or bool(roles_of(context, fields) & {"tool", "function"})
+    return option.name == "name" and is_result
 
 
 def _result(context: Context, container: Container, fields: Options, roles: set[str]) -> Steps:
@@ -82,7 +103,7 @@ def _result(context: Context, container: Container, fields: Options, roles: set[
     yield from (option.rename("output") for option in fields["content"])
     for name in fields["name"]:
         if fields["tool_call_id"]:
-            yield name.remove()
+            yield from keys.discard(context, name)
         else:
             yield Items(
                 name.node, (name.like("call_id", Operand(_call(context, name)), ".call_id"),)

@@ -2,6 +2,7 @@
 
 import libcst as cst
 
+from migrate_responses.syntax.tree import Node
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, Options
@@ -14,16 +15,17 @@ from migrate_responses.rules.history import unseen_parts
 from migrate_responses.syntax import nodes
 
 _WHAT = "a content part"
+_KINDS = ("text", "image_url", "file", "refusal")
 
 
 def content(context: Context, option: Option, roles: set[str]) -> Steps:
-    """Content from an unseen source is taken as text; only a visible list holds parts."""
-    yield from unseen_parts.from_mcp(context, option, roles)
-    yield from unseen_parts.from_json(context, option)
+    """Rewrite each list of parts that can be a message's content."""
+    yield from unseen_parts.content(context, option, roles)
     for value in context.present(option.cell):
         if not isinstance(value, Container) or value.keyed or value.shape == "future":
             continue
-        found = context.elements(context.graph.flow.holding(value))
+        entries = context.graph.entries(value)
+        found = [(part, entry.value) for entry in entries for part in context.present(entry.value)]
         parts = [part for part, _ in found if isinstance(part, Container) and part.keyed]
         if not any(isinstance(part, Container | Instance) for part, _ in found):
             if value.node is not option.cell.node or not found:
@@ -37,10 +39,17 @@ def content(context: Context, option: Option, roles: set[str]) -> Steps:
         for part, cell in found:
             if isinstance(part, Container) and part.keyed:
                 yield Then(_part, part, is_assistant)
+            elif isinstance(part, Constant) and value.node is option.cell.node and part.node:
+                yield _not_a_part(context, part.node)
             elif not isinstance(part, Constant):
                 yield Then(unseen.source, part, cell, "unseen-messages", _WHAT)
         if is_assistant and len(parts) == 1:
             yield from _as_string(context, option, value, parts[0])
+
+
+def _not_a_part(context: Context, node: Node) -> Problem:
+    message = f"{context.code(node)} is no kind of content part that Responses has"
+    return Problem("unsupported-message", node, message, final=True)
 
 
 def _as_string(context: Context, option: Option, listed: Container, part: Container) -> Steps:
@@ -63,7 +72,11 @@ def _part(context: Context, part: Container, is_assistant: bool) -> Steps:
     assert part.node is not None
     if kind == "input_audio" or fields["input_audio"]:
         yield Problem("unsupported-message", part.node, "Responses takes no audio", final=True)
-    elif typed is None or kind not in ("text", "image_url", "file", "refusal"):
+    elif not fields["type"] and not fields.unseen:
+        yield _not_a_part(context, part.node)
+    elif kind and GAP not in kind and kind not in _KINDS:
+        yield _not_a_part(context, part.node)
+    elif typed is None or kind not in _KINDS:
         raise CannotRewrite(part.node, "the type of this content part is not plain to see")
     elif kind != "refusal":
         yield flatten.changes(part, ["type", "image_url", "detail"], _WHAT)

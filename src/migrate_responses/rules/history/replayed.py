@@ -5,6 +5,8 @@ from collections.abc import Generator
 
 import libcst as cst
 
+from migrate_responses.rules.history.item_helpers import CALL_FIELDS
+from migrate_responses.queries import effects
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, Options
@@ -58,7 +60,7 @@ def one_item(
 
 
 def _item(flavour: str, call: Node) -> tuple[Piece, ...]:
-    code = f'{{"type": "function_call", {helpers.CALL_FIELDS[flavour]}}}'
+    code = f'{{"type": "function_call", {CALL_FIELDS[flavour]}}}'
     first, *rest = re.split(r"\bcall\b", code)
     return (first, *(piece for after in rest for piece in (call, after)))
 
@@ -80,7 +82,7 @@ def items(context: Context, calls: Option) -> Generator[Step, None, tuple[Piece,
     if (original := copies.copied_calls(context, calls.value)) is not calls.value:
         flavour, listed = "objects", (Operand(original),)
     return (
-        f'[{{"type": "function_call", {helpers.CALL_FIELDS[flavour]}}} for call in ',
+        f'[{{"type": "function_call", {CALL_FIELDS[flavour]}}} for call in ',
         *listed,
         "]",
     )
@@ -136,6 +138,8 @@ def _call_in_place(context: Context, fields: Options) -> Steps:
         elif option.name != "function":
             yield Problem("cannot-rewrite", option.node, f"a replayed call has no `{option.name}`")
         elif kinds.sources(context, option.cell, "function").sites:
+            if effects.acts(context, option.value):
+                raise CannotRewrite(option.node, "this would be evaluated twice")
             yield Then(sharing.exclusive, option.cell, "function")
             parts = (
                 option.like(name, Operand(option.value), f".{name}")

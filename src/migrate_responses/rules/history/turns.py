@@ -2,6 +2,8 @@
 
 import libcst as cst
 
+from migrate_responses.rules.history import item_helpers, replies
+from migrate_responses.engine.steps import Reshapes
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.options import Option, Options
@@ -52,10 +54,14 @@ def spread(context: Context, entry: Entry) -> Steps:
     kind: Kind = "message" if kinds.is_kind(context, values[0], "message") else "dump"
     if all(kinds.is_kind(context, each, kind) for each in values):
         yield Then(sharing.exclusive, entry.value, kind)
-        if any(site.method != "create" for site in kinds.sources(context, entry.value, kind).sites):
-            yield Floor("3.77.0")  # older SDKs send the `parsed` fields, which the API refuses
+        rebuild = replies.rebuilder(context, entry.value, kind)
+        if replies.stays_one_entry(context, entry):
+            yield Reshapes()
+            rebuild = item_helpers.turn_items(frozenset())
         if kind == "message":
             yield Wrap(value, (), (".output",), loose=not _is_plain(value), inner=True)
+        if rebuild:
+            yield Wrap(value, (rebuild, "("), (")",), inner=True)
     elif len(dicts) == len(values) and all(_is_rewritten(context, each) for each in dicts):
         yield from (Then(_turn, each) for each in dicts)
     elif all(each in dicts or kinds.is_kind(context, each, "message") for each in values):
@@ -113,7 +119,10 @@ def _split(context: Context, value: Node, turns: list[Container], has_replies: b
             raise CannotRewrite(value, "this turn may still change after it is added")
         for calls in fields["tool_calls"]:
             flavours.add((yield from replayed.flavour_of(context, calls)))
-    yield Wrap(value, (helpers.input_items(frozenset(flavours)), "("), (")",), inner=True)
+    cell = context.graph.cell(value)
+    rebuild = replies.rebuilder(context, cell, "message") if has_replies else None
+    split = item_helpers.input_items(frozenset(flavours), rebuild)
+    yield Wrap(value, (split, "("), (")",), inner=True)
 
 
 def _turn(context: Context, container: Container) -> Steps:
@@ -123,7 +132,9 @@ def _turn(context: Context, container: Container) -> Steps:
     yield flatten.changes(container, fields.by_name, _WHAT)
     if calls and (message := copies.whole_reply(context, container)):
         yield Then(sharing.exclusive, context.graph.cell(message), "message")
-        yield Replace(node, (Operand(message), ".output"))
+        output = (Operand(message), ".output")
+        rebuild = replies.rebuilder(context, context.graph.cell(message), "message")
+        yield Replace(node, (rebuild, "(", *output, ")") if rebuild else output)
         yield from () if calls.is_item else [calls.remove()]
         return
     if calls is None:

@@ -2,6 +2,8 @@
 
 import libcst as cst
 
+from migrate_responses.queries import stored
+from migrate_responses.flow.model import Outside
 from migrate_responses.engine import options, unseen_reads
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Problem, Reshapes, Steps, Then
@@ -30,6 +32,18 @@ def message(context: Context, value: Value, cell: Cell) -> Steps:
 def _source(context: Context, value: Value, cell: Cell, what: str) -> Steps:
     flag = None if _is_from_gradio(context, value) else dicts.TEXT_HISTORY
     yield from unseen.source(context, value, cell, "unseen-messages", what, flag)
+    if not unseen.is_only_from_other_projects(context, value):
+        yield Then(_stored_earlier)
+
+
+def _stored_earlier(context: Context) -> Steps:
+    """What the project saves can come back among the messages that it loads."""
+    if name := stored.named_message(context):
+        message = "Responses has no `name` on a message, and this one is stored and may be loaded"
+        yield Problem("unsupported-message", name, message, final=True)
+    if part := stored.content_part(context):
+        message = f"{context.code(part)} is stored in chat's shape, and may be loaded as content"
+        yield Problem("unseen-messages", part, message)
 
 
 def _list(context: Context, value: Value) -> Steps:

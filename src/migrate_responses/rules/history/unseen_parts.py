@@ -1,56 +1,112 @@
-"""Content that comes out of a library, and is known to hold parts rather than text."""
+"""Unseen content is taken to be text, unless the project gives a sign that it holds parts."""
+
+import json
+import sys
+from contextlib import suppress
 
 from migrate_responses.engine import unseen_reads
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
-from migrate_responses.engine.steps import Floor, Problem, Steps
-from migrate_responses.flow.model import GAP, Container, Outside, Value, call_of
+from migrate_responses.engine.steps import Problem, Steps
+from migrate_responses.flow.model import GAP, Cell, Outside, Value, call_of
+from migrate_responses.queries import declared, kinds, stored, texts
 from migrate_responses.rewrite.edits import Wrap
 from migrate_responses.rules.common import flatten
+from migrate_responses.syntax.tree import Node
 
 _CONTENT = unseen_reads.Read("attribute", "content")
+_MCP = ("mcp", "fastmcp")
+_DECODERS = ("json.loads", "json.load", "pickle.loads", "pickle.load", "orjson.loads")
 
 
-def from_json(context: Context, option: Option) -> Steps:
-    """`json.loads(json.dumps(parts))`, as a copy."""
-    for value in context.present(option.cell):
-        dumped = (
-            v
-            for text in _given(context, value, "json.loads")
-            for v in _given(context, text, "json.dumps")
-        )
-        if any(isinstance(each, Container) and not each.keyed for each in dumped):
-            message = "this content is a list of parts that passes through JSON"
-            yield Problem("unseen-messages", option.node, message)
-
-
-def _given(context: Context, value: Value, function: str) -> list[Value]:
-    """The first argument of the call of this function that made the value."""
-    call = call_of(value, function)
-    return context.present(call.positional[0].cell) if call else []
-
-
-def from_mcp(context: Context, option: Option, roles: set[str]) -> Steps:
-    """The result of an MCP client's `call_tool` holds parts in chat's shape."""
+def content(context: Context, option: Option, roles: set[str]) -> Steps:
     values = context.present(option.cell)
-    fields = [_owners_of_content(context, value) for value in values]
-    are_parts = [any(_is_mcp_result(context, owner) for owner in each) for each in fields]
+    are_parts = [_is_mcp_content(context, value) for value in values]
     if are_parts and all(are_parts) and option.home and not roles & {"assistant", GAP}:
-        yield Floor("2.0.0")
-        yield flatten.changes(option.home, ["content"], "a message")
-        yield Wrap(
-            option.value, ('[{"type": "input_text", "text": part.text} for part in ',), ("]",)
-        )
-    elif any(are_parts) or any(_is_mcp_result(context, value) for value in values):
-        message = "this content may be the parts of an MCP result, which are in chat's shape"
-        yield Problem("unseen-messages", option.node, message)
+        if all(declared.way_of(context, value, option.cell) for value in values):
+            yield flatten.changes(option.home, ["content"], "a message")
+            each = '[{"type": "input_text", "text": part.text} for part in '
+            yield Wrap(option.value, (each,), ("]",))
+            return
+    for value in values:
+        if isinstance(value, Outside) and (sign := sign_of_parts(context, value, option.cell)):
+            reason, node = sign
+            message = f"this content may be a list of parts in chat's shape: {reason}"
+            yield Problem("unseen-messages", option.node, message, trail=(node,))
+            return
+
+
+def sign_of_parts(context: Context, value: Outside, at: Cell) -> tuple[str, Node] | None:
+    """Why the value may be a list of parts where it arrives, and the code that suggests it."""
+    way = declared.way_of(context, value, at)
+    if not way or value.node is None or _is_text_of_a_reply(context, value):
+        return None
+    if _is_mcp_content(context, value) or _is_mcp_result(context, value):
+        return "it is the result of an MCP tool", value.node
+    for annotation in declared.annotations(context, way):
+        if declared.allows_a_list(context, annotation):
+            return f"it is declared as {context.code(annotation)}", annotation
+    if at.node and texts.is_text(context, value, at.node):
+        return None
+    for use in unseen_reads.uses(context, value):
+        tested = declared.types_tested(context, use.node) if use.kind == "isinstance" else None
+        if tested and "list" in tested[1]:
+            return f"it is tested by {context.code(use.node)}", use.node
+    return _sign_of_storage(context, value)
+
+
+def _sign_of_storage(context: Context, value: Outside) -> tuple[str, Node] | None:
+    assert value.node is not None
+    if any(call_of(value, decoder) for decoder in _DECODERS):
+        return "it is decoded, as plain text need not be", value.node
+    reads = list(unseen_reads.origins(context, value))
+    owners = [owner for owner, read in reads if read.name == "content"]
+    if any(_is_written_with_parts(context, owner) for owner in owners):
+        return "the JSON that it is read from holds some", value.node
+    if owners and (part := stored.content_part(context)):
+        return f"the project stores {context.code(part)}", part
+    return None
+
+
+def _is_written_with_parts(context: Context, value: Value) -> bool:
+    """Whether the value is read from a literal JSON text in which some `content` is a list."""
+    found: list[object] = []
+
+    def note(fields: dict[str, object]) -> dict[str, object]:
+        found.append(fields.get("content"))
+        return fields
+
+    wholes = [value]
+    for whole in wholes:
+        wholes += [v for v, _ in unseen_reads.origins(context, whole) if v not in wholes]
+        call = call_of(whole, "json.loads")
+        for written in context.graph.strings(call.positional[0].cell) if call else ():
+            with suppress(ValueError, RecursionError):
+                json.loads(written, object_hook=note)
+    return any(isinstance(each, list) for each in found)
+
+
+def _is_text_of_a_reply(context: Context, value: Outside) -> bool:
+    owners = _owners_of_content(context, value)
+    return bool(owners) and all(kinds.is_kind(context, owner, "message") for owner in owners)
 
 
 def _owners_of_content(context: Context, value: Value) -> list[Value]:
     return [owner for owner, read in unseen_reads.origins(context, value) if read == _CONTENT]
 
 
+def _is_mcp_content(context: Context, value: Value) -> bool:
+    return any(_is_mcp_result(context, owner) for owner in _owners_of_content(context, value))
+
+
 def _is_mcp_result(context: Context, value: Value) -> bool:
-    use = value.use if isinstance(value, Outside) else None
-    method = use.cell.maker if use and use.kind == "call" else None
-    return bool(method and method.key == "call_tool" and context.project.containing(b"mcp"))
+    """Whether it comes from `call_tool` of an MCP client, or of an object that may be one."""
+    if not isinstance(value, Outside) or value.use is None or value.use.kind != "call":
+        return False
+    method = value.use.cell.maker
+    if method is None or method.key != "call_tool":
+        return False
+    package = (value.root or "").partition(".")[0]
+    if package and package not in sys.stdlib_module_names:
+        return package in _MCP
+    return any(context.graph.importers(name) for name in _MCP)

@@ -4,6 +4,9 @@ import re
 
 import libcst as cst
 
+from migrate_responses.queries import effects
+from migrate_responses.rules.request import idle, parameters
+from migrate_responses.rewrite.edits import CannotRewrite
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.options import Option
@@ -22,11 +25,14 @@ _FINISH_ERRORS = ("LengthFinishReasonError", "ContentFilterFinishReasonError")
 
 def response_format(context: Context, request: Request, option: Option) -> Steps:
     values = context.present(option.cell)
-    if not values:
+    if options.is_unset(context, option):
         yield from keys.remove(context, option)
     elif _takes_a_class(context, request, option):
         yield from keys.rename(context, option, "text_format")
-        yield from _model_classes(context, option, values)
+        if not request.site.keeps_chat_result:
+            yield from _model_classes(context, option, values)
+    elif any(isinstance(value, Class) for value in values):
+        raise CannotRewrite(option.node, "the format is a class on one path and a dict on another")
     else:
         converted = Then(adapting.convert, "to_format", option.value)
         yield adapting.or_converted(request, "definitions", Then(_format, option), converted)
@@ -36,34 +42,21 @@ def response_format(context: Context, request: Request, option: Option) -> Steps
 
 
 def verbosity(context: Context, request: Request, option: Option) -> Steps:
-    if not context.present(option.cell):
+    if options.is_unset(context, option):
         yield from keys.remove(context, option)
         return
-    yield Floor("1.109.1" if context.may_be_absent(option.cell) else "1.99.9")
+    yield Floor("1.99.9")
+    yield from parameters.nested_marker(context, option)
     partner = _partner(context, request, option)
     if partner is None:
         yield from keys.rename(context, option, "text", same_value=False)
         yield Wrap(option.value, ('{"verbosity": ',), ("}",))
     elif partner.holder is option.holder and partner.is_item:
         first, second = sorted((option, partner), key=lambda o: context.tree.spot(o.node).start)
-        yield Items(first.node, (first.like("text", *_merged(context, first, second)),))
-        yield Items(second.node)
-        for each in (first, second):
-            yield from keys.changes(context, each)
+        yield from keys.merge(context, first, second, "text", _merged(context, first, second))
     else:
         message = "`verbosity` and `response_format` must share one `text`, but are set apart"
         yield Problem("cannot-rewrite", option.node, message, fix="Set them side by side.")
-
-
-def may_be_json_mode(context: Context, request: Request) -> bool:
-    for option in request.options["response_format"]:
-        for value in (
-            [] if _takes_a_class(context, request, option) else context.present(option.cell)
-        ):
-            fields = options.of_dict(context, value) if isinstance(value, Container) else None
-            if fields is None or flatten.kind_of(context, fields) not in ("json_schema", "text"):
-                return True
-    return False
 
 
 def finish_errors(context: Context, request: Request) -> Steps:
@@ -108,13 +101,13 @@ def _model_classes(context: Context, option: Option, values: list[Value]) -> Ste
         order = context.graph.lineage(value).order if isinstance(value, Class) else []
         if hierarchy.definer(order, "__len__") or hierarchy.definer(order, "__bool__"):
             message = "`output_parsed` is None whenever an instance of this class is falsy"
-            yield Problem("unsupported-read", value.node or option.node, message, final=True)
+            yield Problem("unsupported-read", value.node or option.node, message)
 
 
 def _partner(context: Context, request: Request, option: Option) -> Option | None:
     """The other of the two options that make up `text`."""
     other = "verbosity" if option.name == "response_format" else "response_format"
-    given = (o for o in request.options[other] if context.present(o.cell))
+    given = (o for o in request.options[other] if not options.is_unset(context, o))
     return next(
         (o for o in given if other == "verbosity" or not _takes_a_class(context, request, o)), None
     )
@@ -132,14 +125,14 @@ def _merged(context: Context, first: Option, second: Option) -> Template:
 
 
 def _format(context: Context, option: Option) -> Steps:
+    if not context.present(option.cell):
+        yield from idle.flattened(context, option, '{"type": "text"}')
+        return
     if context.may_be_absent(option.cell):
         yield from options.or_else(context, option, '{"type": "text"}')
     for value in context.present(option.cell):
         if isinstance(value, Container):
             yield Then(_format_dict, value)
-        elif isinstance(value, Class):
-            message = "the format is a class on one path and a dict on another"
-            yield Problem("cannot-rewrite", option.node, message, final=True)
         else:
             yield from unseen.source(context, value, option.cell, _CODE, "`response_format`")
 

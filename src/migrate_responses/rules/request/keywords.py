@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from migrate_responses.sdk.keywords import CHAT_ONLY, SHARED
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request, Site
@@ -12,8 +13,8 @@ from migrate_responses.rules.history import lists
 from migrate_responses.rules.request import formats, limits, merging, parameters, storing, tools
 
 KEYWORDS: dict[str, Callable[[Context, Request, Option], Steps]] = {
-    **dict.fromkeys(parameters.SHARED, parameters.shared),
-    **dict.fromkeys(parameters.CHAT_ONLY, parameters.chat_only),
+    **dict.fromkeys(SHARED, parameters.shared),
+    **dict.fromkeys(CHAT_ONLY, parameters.chat_only),
     "model": parameters.model,
     "messages": lists.messages,
     "max_tokens": limits.token_limit,
@@ -36,7 +37,8 @@ KEYWORDS: dict[str, Callable[[Context, Request, Option], Steps]] = {
 
 def keywords(context: Context, site: Site) -> Steps:
     for request in site.requests:
-        yield from formats.finish_errors(context, request)
+        if not site.keeps_chat_result:
+            yield from formats.finish_errors(context, request)
         for option in request.options:
             if option.home is None and option not in merging.overlapping(context, request):
                 yield Then(keyword, request, option)
@@ -66,6 +68,7 @@ def _converted(context: Context, request: Request) -> Steps:
         message = "unseen options of `parse` may hold a model class, which no adapter converts"
         yield Problem("unseen-options", request.call.node, message)
     for option in request.options:
+        yield from parameters.floor(request, option)
         is_class = option.name == "response_format" and request.site.method != "create"
         if option.home and (is_class or option.name in ("logprobs", "functions", "function_call")):
             yield Problem(

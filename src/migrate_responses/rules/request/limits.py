@@ -1,8 +1,5 @@
 """Both token limits become `max_output_tokens`, which must be at least 16."""
 
-import operator
-from collections.abc import Callable
-
 import libcst as cst
 
 from migrate_responses.engine import options
@@ -10,51 +7,92 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Problem, Steps
-from migrate_responses.flow.model import Constant, Value
+from migrate_responses.flow.model import Computed, Constant
 from migrate_responses.flow.queries import paths
-from migrate_responses.rewrite.edits import Verbatim, Wrap, text
+from migrate_responses.queries import amounts, declared, effects
+from migrate_responses.rewrite.edits import Helper, Verbatim, Wrap, text
 from migrate_responses.rules.common import keys
+from migrate_responses.sdk.keywords import LEAST_LIMIT
 from migrate_responses.syntax import nodes
 
-LEAST_LIMIT = 16
-_ARITHMETIC: dict[type, Callable[[float, float], float]] = {
-    cst.Add: operator.add,
-    cst.Subtract: operator.sub,
-    cst.Multiply: operator.mul,
-    cst.FloorDivide: operator.floordiv,
-}
+_NAME = "max_output_tokens"
+_AT_LEAST = Helper(
+    "_token_limit",
+    lambda _: (
+        f'''\
+def _token_limit(limit: ${{typing.Any}}) -> ${{typing.Any}}:
+    """The limit, if there is one, raised to the least that Responses takes."""
+    return limit and max(limit, {LEAST_LIMIT})
+'''
+    ),
+)
 
 
 def token_limit(context: Context, request: Request, option: Option) -> Steps:
     rivals = _rivals(request, option)
-    is_contested = any(context.present(rival.cell) for rival in rivals)
-    if (
-        rivals
-        and not context.present(option.cell)
-        and (is_contested or option.name == "max_tokens")
-    ):
+    in_use = [rival for rival in rivals if not options.is_unset(context, rival)]
+    if rivals and options.is_unset(context, option) and (in_use or option.name == "max_tokens"):
         yield from keys.remove(context, option)
         return
-    if is_contested:
+    if not in_use:
+        yield from keys.rename(context, option, _NAME)
+    elif len(in_use) == 1 and _can_merge(context, option, in_use[0]):
+        if context.tree.spot(option.node).start < context.tree.spot(in_use[0].node).start:
+            either = (option.value, " or ", in_use[0].value)
+            yield from keys.merge(context, option, in_use[0], _NAME, either)
+    else:
         message = "both `max_tokens` and `max_completion_tokens` may be given"
         yield Problem("cannot-rewrite", option.node, message, fix="Pass only one of them.")
-    yield from keys.rename(context, option, "max_output_tokens")
     yield from raised(context, option)
 
 
 def raised(context: Context, option: Option) -> Steps:
-    small = _small_limits(context, option)
-    for value, number in small:
-        message = f"a limit of {number:g} is below the least that Responses takes, {LEAST_LIMIT}"
-        node, trail = value.node or option.node, paths.trail(value, option.cell)
+    """Problems for the limits that are too low, and the edit that their flag allows."""
+    small = [each for each in amounts.possible(context, option.cell) if each.number < LEAST_LIMIT]
+    for amount in {each.value: each for each in reversed(small)}.values():
+        limit, least = f"a limit of {amount.number:g}", "the least that Responses takes"
+        said = f"{amount.origin} {limit}, below" if amount.origin else f"{limit} is below"
         yield Problem(
-            "token-limit", node, message, "--allow raise-token-limit", trail=trail, final=True
+            "token-limit",
+            amount.value.node or option.node,
+            f"{said} {least}, {LEAST_LIMIT}",
+            "--allow raise-token-limit",
+            trail=paths.trail(amount.value, option.cell),
+            final=True,
         )
-    if small and nodes.is_literal(option.value):
-        yield text(option.value, str(LEAST_LIMIT))
-    elif small:
-        guard = f"{context.tree.text(option.value)} and " * context.may_be_absent(option.cell)
-        yield Wrap(option.value, (Verbatim(guard), "max("), (f", {LEAST_LIMIT})",))
+    if not small:
+        return
+    value = option.value
+    if nodes.is_literal(value):
+        yield text(value, str(LEAST_LIMIT))
+    elif _is_always_a_number(context, option):
+        yield Wrap(value, ("max(",), (f", {LEAST_LIMIT})",))
+    elif nodes.dotted(value) and not effects.acts(context, value):
+        yield Wrap(value, (Verbatim(context.tree.text(value)), " and max("), (f", {LEAST_LIMIT})",))
+    else:
+        yield Wrap(value, (_AT_LEAST, "("), (")",))
+
+
+def _is_always_a_number(context: Context, option: Option) -> bool:
+    """A lookup such as `limits.get(kind)` may also give None, which the graph does not show."""
+    written = option.value
+    if isinstance(written, cst.Call) and nodes.dotted(written.func) in ("int", "round", "len"):
+        return True
+    values = context.graph.origins(option.cell)
+    is_called = any(isinstance(c.node, cst.Call) for c in declared.upstream(context, option.cell))
+    are_numbers = all(isinstance(value, Constant | Computed) for value in values)
+    return are_numbers and not is_called and not context.may_be_absent(option.cell)
+
+
+def _can_merge(context: Context, one: Option, other: Option) -> bool:
+    """Chat refuses two limits, so of two that stand side by side at most one is set."""
+    pair = (one, other)
+    return (
+        one.is_item
+        and one.holder is other.holder
+        and any(context.may_be_absent(each.cell) for each in pair)
+        and not any(effects.acts(context, each.value) for each in pair)
+    )
 
 
 def _rivals(request: Request, option: Option) -> list[Option]:
@@ -70,31 +108,3 @@ def _rivals(request: Request, option: Option) -> list[Option]:
         or other.holder is option.holder
         or any(other in spread[other.name] for spread in apart)
     ]
-
-
-def _small_limits(context: Context, option: Option) -> list[tuple[Value, float]]:
-    numbers = ((v, n) for v in context.present(option.cell) for n in _numbers(context, v))
-    return [(value, number) for value, number in numbers if number < LEAST_LIMIT]
-
-
-def _numbers(context: Context, value: Value, depth: int = 0) -> list[float]:
-    """The numbers that a constant, or arithmetic on constants, can be."""
-    if isinstance(value, Constant):
-        number = (
-            int(value.value)
-            if isinstance(value.value, str) and value.value.isdecimal()
-            else value.value
-        )
-        return [number] if isinstance(number, int | float) else []
-    node = value.node
-    if (
-        not isinstance(node, cst.BinaryOperation)
-        or type(node.operator) not in _ARITHMETIC
-        or depth > 2
-    ):
-        return []
-    left, right = (
-        [n for side in context.present(operand) for n in _numbers(context, side, depth + 1)]
-        for operand in (node.left, node.right)
-    )
-    return [_ARITHMETIC[type(node.operator)](a, b) for a in left[:8] for b in right[:8] if b]

@@ -4,6 +4,8 @@ from itertools import groupby
 
 import libcst as cst
 
+from migrate_responses.queries import effects
+from migrate_responses.rules.common import keys
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
@@ -47,10 +49,12 @@ def converted(context: Context, request: Request) -> Steps:
     dropped = ", ".join(f'"{name}"' for name in sorted(settings.drop))
     for index, (call, (first, *others)) in enumerate(groupby(arguments, context.tree.parent)):
         items: list[Piece] = []
+        own = [each for each in overlapping(context, request) if each.holder is call]
+        _check_order(context, first, [*others, *(option.node for option in own)])
         for other in others:
             items += [Comments(other), ", **", other.value]
             yield Items(other)
-        for option in (each for each in overlapping(context, request) if each.holder is call):
+        for option in own:
             items += [Comments(option.node), f', "{option.name}": ', option.value]
             yield option.remove()
         if items:
@@ -58,3 +62,15 @@ def converted(context: Context, request: Request) -> Steps:
         extra = f", drop=[{dropped}]" if dropped else ""
         extra += ", store=None" if stored or index else ""
         yield from adapting.convert(context, "to_options", first.value, extra)
+
+
+def _check_order(context: Context, first: cst.Arg, moved: list[Node]) -> None:
+    """These arguments are to be evaluated in this order, directly after the first spread."""
+    call = cst.ensure_type(context.tree.parent(first), cst.Call)
+    staying = [argument for argument in call.args if argument not in moved]
+    at = staying.index(first) + 1
+    order = [*staying[:at], *moved, *staying[at:]]
+    for position, argument in enumerate(call.args):
+        overtaken = [each for each in call.args[:position] if order.index(each) > order.index(argument)]
+        if not effects.can_pass(context, keys.evaluated(argument), map(keys.evaluated, overtaken)):
+            raise CannotRewrite(argument, "merging the options would change the order of effects")

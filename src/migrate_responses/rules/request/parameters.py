@@ -2,6 +2,17 @@
 
 from dataclasses import replace
 
+import libcst as cst
+
+from migrate_responses.rewrite.edits import Replace
+from migrate_responses.sdk.keywords import CHAT_ONLY, SHARED, first_sdk
+from migrate_responses.queries import signs
+from migrate_responses.rewrite.edits import CannotRewrite, Items, Operand
+from migrate_responses.queries import effects
+from migrate_responses.flow.model import is_none
+from migrate_responses.engine.context import is_absent
+from migrate_responses.syntax.tree import Node
+from collections.abc import Iterator
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
@@ -17,44 +28,24 @@ from migrate_responses.sdk import providers
 from migrate_responses.settings import DROPPABLE
 from migrate_responses.syntax import nodes
 
-# The same on both, each with the first SDK whose `create` and `parse` take it.
-SHARED = {
-    **dict.fromkeys(
-        ("temperature", "top_p", "metadata", "stream", "parallel_tool_calls"), "1.66.0"
-    ),
-    **dict.fromkeys(("extra_headers", "extra_query", "timeout"), "1.66.0"),
-    **dict.fromkeys(providers.TRACING_KEYWORDS, "1.66.0"),
-    "service_tier": "1.97.1",
-    "safety_identifier": "1.99.1",
-    "prompt_cache_key": "1.99.1",
-    "prompt_cache_retention": "2.8.0",
-    "prompt_cache_options": "3.77.0",
-    "moderation": "3.77.0",
-}
-# Only on chat, each with the values that change nothing.
-CHAT_ONLY: dict[str, tuple[object, ...]] = {
-    "n": (1,),
-    "stop": ([],),
-    "seed": (),
-    "frequency_penalty": (0,),
-    "presence_penalty": (0,),
-    "logit_bias": ({},),
-    "prediction": (),
-    "modalities": (["text"],),
-    "audio": (),
-    "web_search_options": (),
-}
-
 
 def shared(context: Context, request: Request, option: Option) -> Steps:
-    version = SHARED[option.name]
     if option.name == "extra_query":
         yield from endpoints.query(context, [option])
-    is_late = request.site.method == "stream" and version in ("1.97.1", "1.99.1")
-    yield Floor("1.109.1" if is_late else version)
+    yield from floor(request, option)
+
+
+def floor(request: Request, option: Option) -> Steps:
+    """The SDK that first took this keyword, if Responses began without it."""
+    if version := first_sdk(option.name, request.site.method):
+        yield Floor(version)
 
 
 def model(context: Context, request: Request, option: Option) -> Steps:
+    for sign in signs.suggested(context, option.cell):
+        if providers.matches(sign.text, providers.CHAT_ONLY_MODELS):
+            message = f"{sign.where}, names a model that only Chat Completions serves"
+            yield Problem("chat-only-model", option.node, message, final=True)
     for name in sorted(context.graph.strings(option.cell)):
         written = (c.node for c in context.constants(option.cell) if c.value == name and c.node)
         node = next(written, option.node)
@@ -95,38 +86,61 @@ def chat_only(context: Context, request: Request, option: Option) -> Steps:
                 "unsupported-parameter", option.node, message, flag, trail=trail, final=True
             )
     yield from keys.remove(context, option)
+    yield from keys.ignored_parameter(context, option)
 
 
 def reasoning_effort(context: Context, request: Request, option: Option) -> Steps:
-    if not context.present(option.cell):
+    if options.is_unset(context, option):
         yield from keys.remove(context, option)
         return
     yield from keys.rename(context, option, "reasoning", same_value=False)
     guard, name = "", nodes.dotted(option.value)
-    if context.may_be_absent(option.cell):
-        guard = f" if {name} else None" if name else ""
-        yield Floor("1.66.0" if name else "1.109.1")  # which leaves out a nested NOT_GIVEN
+    if name and context.may_be_absent(option.cell) and not effects.acts(context, option.value):
+        guard = f" if {name} else None"
+    else:
+        yield from nested_marker(context, option)
     yield Wrap(option.value, ('{"effort": ',), (f"}}{guard}",))
+
+
+def nested_marker(context: Context, option: Option) -> Steps:
+    """The value moves into a dict, where older SDKs fail on NOT_GIVEN."""
+    if any(is_absent(v) and not is_none(v) for v in context.graph.origins(option.cell)):
+        yield Floor("1.109.1")
 
 
 def not_nullable(context: Context, request: Request, option: Option) -> Steps:
     """`user` and `top_logprobs` may be None on chat, but not on Responses."""
-    if option.name == "top_logprobs":
-        yield Floor("1.109.1" if request.site.method == "stream" else "1.97.1")
-    if not context.present(option.cell):
+    if options.is_unset(context, option):
         yield from keys.remove(context, option)
-    elif any(
-        isinstance(v, Constant) and v.value is None for v in context.graph.origins(option.cell)
-    ):
-        yield from keys.changes(context, option)
-        yield Wrap(option.value, (), (" or ", Imported("openai", "omit")), loose=True)
-        yield Floor("2.0.0")
+        return
+    yield from floor(request, option)
+    if not any(map(is_none, context.graph.origins(option.cell))):
+        return
+    yield from keys.changes(context, option)
+    if request.site.resources:
+        yield Wrap(option.value, (), (" or ", Imported("openai", "NOT_GIVEN")), loose=True)
+    else:
+        yield from _only_if_set(context, option)
+
+
+def _only_if_set(context: Context, option: Option) -> Steps:
+    """JSON has no marker for absence, so the key itself must be left out."""
+    value, tree = option.value, context.tree
+    if effects.acts(context, value):
+        raise CannotRewrite(option.node, f"`{option.name}` may be None, which Responses refuses")
+    only = (f'({{"{option.name}": ', value, "} if ", Operand(value), " else {})")
+    statement = tree.enclosing(option.node, cst.Assign)
+    if option.is_item:
+        yield Items(option.node, (("**", *only),))
+    elif statement and isinstance(option.node, cst.Subscript):
+        yield Replace(statement, (option.node.value, ".update", *only))
+    else:
+        raise CannotRewrite(option.node, f"`{option.name}` may be None, which Responses refuses")
 
 
 def logprobs(context: Context, request: Request, option: Option) -> Steps:
-    values = context.present(option.cell)
-    wanted = [value for value in values if _plain(context, value) is not False]
-    if not wanted:
+    is_off = nodes.is_literal(option.value) and not nodes.literal(option.value)
+    if is_off or options.is_unset(context, option):
         yield from keys.remove(context, option)
         return
     yield Floor("1.92.0")
@@ -150,7 +164,7 @@ def stream_options(context: Context, request: Request, option: Option) -> Steps:
     if not kept:
         yield from keys.remove(context, option)
     for value in kept:
-        yield Floor("1.99.2")
+        yield Floor("1.99.3")
         for usage in options.of_dict(context, value)["include_usage"]:
             yield from keys.remove(context, usage)
 
@@ -161,7 +175,7 @@ def extra_body(context: Context, request: Request, option: Option) -> Steps:
         body = options.of_dict(context, value) if isinstance(value, Container) else None
         if body is None or body.unseen:
             message = "`extra_body` may hold fields that only Chat Completions takes"
-            yield Problem("unseen-options", option.node, message, final=True)
+            yield Problem("unseen-options", option.node, message)
         for field in body or ():
             if field.name not in (*SHARED, "user"):
                 kind = "On Your Data" if field.name == "data_sources" else f"`{field.name}`"

@@ -2,6 +2,12 @@
 
 import libcst as cst
 
+from migrate_responses.flow.model import Use
+from migrate_responses.flow.lower.containers import key_of
+from migrate_responses.syntax import nodes
+from migrate_responses.rewrite.edits import Operand
+from migrate_responses.rules.request import idle
+from migrate_responses.queries.sites import sites_given
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
@@ -13,12 +19,12 @@ from migrate_responses.rewrite.edits import Append, CannotRewrite, Imported, Rep
 from migrate_responses.rules.common import adapting, annotations, flatten, keys, shapes
 
 _CODE = "unseen-definition"
+_LABELS = ("name", "description")
 _DEFAULTS = {"parameters": "None", "strict": "False"}
-_FLAT_BUILDER = "pydantic_responses_function_tool"
 
 
 def tools(context: Context, request: Request, option: Option) -> Steps:
-    if not context.present(option.cell):
+    if options.is_unset(context, option):
         yield from keys.remove(context, option)
         return
     in_place = Then(_tools, option, request.site.method == "create")
@@ -28,7 +34,7 @@ def tools(context: Context, request: Request, option: Option) -> Steps:
 
 
 def tool_choice(context: Context, request: Request, option: Option) -> Steps:
-    if not context.present(option.cell):
+    if options.is_unset(context, option):
         yield from keys.remove(context, option)
         return
     converted = Then(adapting.convert, "to_tool_choice", option.value)
@@ -37,17 +43,17 @@ def tool_choice(context: Context, request: Request, option: Option) -> Steps:
 
 def functions(context: Context, request: Request, option: Option) -> Steps:
     """The legacy form: bare definitions, and at most one call a turn."""
-    if not context.present(option.cell):
+    if _is_superseded(context, request, option):
         yield from keys.remove(context, option)
+        yield from keys.ignored_parameter(context, option)
         return
     if request.options["tools"] or request.options["parallel_tool_calls"]:
-        yield Problem(
-            "cannot-rewrite", option.node, "`functions` is mixed with `tools`", final=True
-        )
+        raise CannotRewrite(option.node, "`functions` is mixed with `tools`")
     yield from keys.rename(context, option, "tools", same_value=False)
     yield option.add("parallel_tool_calls", "False")
     found = context.elements(option.cell)
-    if all(isinstance(value, Container) and isinstance(value.node, cst.Dict) for value, _ in found):
+    are_displays = (isinstance(v, Container) and isinstance(v.node, cst.Dict) for v, _ in found)
+    if found and all(are_displays):
         if not any(_is_looked_at(context, value) for value, _ in found):
             yield from _not_null(context, option, "[]")
             yield from (Then(_function, value) for value, _ in found)
@@ -57,10 +63,14 @@ def functions(context: Context, request: Request, option: Option) -> Steps:
 
 
 def function_call(context: Context, request: Request, option: Option) -> Steps:
-    if not context.present(option.cell):
+    if _is_superseded(context, request, option):
         yield from keys.remove(context, option)
+        yield from keys.ignored_parameter(context, option)
         return
     yield from keys.rename(context, option, "tool_choice", same_value=False)
+    if not context.present(option.cell):
+        yield from idle.flattened(context, option, '"auto"')
+        return
     yield from _not_null(context, option, '"auto"')
     for value in context.present(option.cell):
         if isinstance(value, Container):
@@ -70,7 +80,16 @@ def function_call(context: Context, request: Request, option: Option) -> Steps:
             yield from unseen.source(context, value, option.cell, _CODE, "`function_call`")
 
 
+def _is_superseded(context: Context, request: Request, option: Option) -> bool:
+    """Whether a legacy option is never set, and either cannot be or has its successor beside it."""
+    has_successor = bool(request.options["tools"] or request.options["tool_choice"])
+    return options.is_unset(context, option) or (has_successor and not context.present(option.cell))
+
+
 def _tools(context: Context, option: Option, is_create: bool) -> Steps:
+    if not context.present(option.cell):
+        yield from idle.tools(context, option)
+        return
     yield from _not_null(context, option, "[]")
     for value in context.present(option.cell):
         if isinstance(value, Container) and not value.keyed:
@@ -99,17 +118,20 @@ def _tool(context: Context, tool: Container, is_definition: bool) -> Steps:
     yield from flatten.unseen_keys(context, fields, _CODE, "a tool")
     yield Then(annotations.retype, tool, "request")
     for nested in fields["function"]:
-        yield from flatten.flatten(context, nested, _DEFAULTS if is_definition else {}, "a tool")
+        defaults = _DEFAULTS if is_definition else {}
+        reads = _reads_of_fields(context, tool) if is_definition else []
+        yield from flatten.flatten(context, nested, defaults, "a tool", frozenset(reads))
+        yield from (Then(_lifted_read, read) for read in reads)
         if is_definition and fields["strict"]:
             message = "`strict` stands outside `function`, where chat ignored it"
-            yield Problem("cannot-rewrite", fields["strict"][0].node, message, final=True)
+            yield Problem("cannot-rewrite", fields["strict"][0].node, message)
     for nested in fields["custom"]:
-        yield Floor("1.99.2")
+        yield Floor("1.99.3")
         yield from flatten.flatten(context, nested, {}, "a tool")
         for grammar in _below(context, _below(context, [nested], "format"), "grammar"):
             yield from flatten.flatten(context, grammar, {}, "a tool's format")
     for nested in fields["allowed_tools"]:
-        yield Floor("1.99.2")
+        yield Floor("1.99.3")
         yield from flatten.flatten(context, nested, {}, "a choice of tools")
         for listed in _below(context, [nested], "tools"):
             for value, cell in context.elements(listed.cell):
@@ -117,6 +139,39 @@ def _tool(context: Context, tool: Container, is_definition: bool) -> Steps:
                     yield Then(_tool, value, _is_definition(context, value))
                 else:
                     yield from unseen.source(context, value, cell, _CODE, "an allowed tool")
+
+
+def _reads_of_fields(context: Context, tool: Container) -> list[Use]:
+    """Each `tool["function"]` that only serves to read a name or a description."""
+    found = []
+    for use in context.graph.uses(tool):
+        if use.kind == "item" and key_of(use) == "function" and use.result and use.cell.node:
+            further = [each for each in use.result.uses if each.kind != "internal"]
+            is_chained = context.tree.parent(use.node) in [each.node for each in further]
+            if is_chained and all(map(_reads_a_label, further)) and _holds_tools(context, use):
+                found.append(use)
+    return found
+
+
+def _reads_a_label(use: Use) -> bool:
+    if use.kind == "attribute" and use.key == "get":
+        keys = [nodes.string(call.positional[0].cell.node) for call in use.calls if call.positional]
+        return bool(keys) and set(keys) <= set(_LABELS)
+    return use.kind == "item" and key_of(use) in _LABELS
+
+
+def _holds_tools(context: Context, read: Use) -> bool:
+    return all(
+        isinstance(value, Container) and options.of_dict(context, value)["function"]
+        for value in context.present(read.cell)
+    )
+
+
+def _lifted_read(context: Context, read: Use) -> Steps:
+    """`tool["function"]["name"]` becomes `tool["name"]`, so every tool read here must be flat."""
+    assert read.cell.node is not None
+    yield Replace(read.node, (Operand(read.cell.node),))
+    yield from (Then(_tool, tool, True) for tool in context.present(read.cell))
 
 
 def _is_definition(context: Context, tool: Container) -> bool:
@@ -130,20 +185,21 @@ def _below(context: Context, outer: list[Option], key: str) -> list[Option]:
 
 
 def _built_tool(context: Context, tool: Outside, is_create: bool) -> Steps:
-    """`parse` and `stream` convert `pydantic_function_tool`; `create` needs the flat builder."""
+    """`parse` and `stream` flatten what `pydantic_function_tool` makes; `create` does not."""
     if not is_create or not isinstance(tool.node, cst.Call):
         return
-    builder = tool.node.func
-    if isinstance(builder, cst.Attribute):
-        yield text(builder.attr, _FLAT_BUILDER)
-    else:
-        yield Replace(builder, (Imported("openai", _FLAT_BUILDER),))
-    yield from (Floor("3.77.0"), Reshapes())
+    yield Wrap(tool.node, ('{"type": "function", **',), ('["function"]}',))
+    yield Reshapes()
     for use in context.graph.uses(tool):
+        if any(site.method != "create" for site in sites_given(context, use)):
+            raise CannotRewrite(tool.node, "`create` and `parse` need this tool in different shapes")
         yield from shapes.handed_on(context, use, "a tool")
 
 
 def _choice(context: Context, option: Option) -> Steps:
+    if not context.present(option.cell):
+        yield from idle.flattened(context, option, '"auto"')
+        return
     yield from _not_null(context, option, '"auto"')
     for value in context.present(option.cell):
         if isinstance(value, Container) and _is_definition(context, value):

@@ -1,0 +1,155 @@
+"""What the code declares about a value on its way: parameters, annotations and tests of type."""
+
+from collections.abc import Callable, Iterator
+
+import libcst as cst
+
+from migrate_responses.engine.context import Context
+from migrate_responses.flow.model import Cell, Instance, Value
+from migrate_responses.flow.queries import conditions
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
+
+_MOST_CELLS = 400
+_LISTS = frozenset({"list", "List", "Sequence", "Iterable", "tuple", "Tuple"})
+_WRAPPERS = frozenset({"Optional", "Union", "Annotated", "Required", "NotRequired", "Mapped"})
+
+
+def upstream(
+    context: Context, cell: Cell, passes: Callable[[Cell], bool] = lambda _: True
+) -> list[Cell]:
+    """The cell and those that feed it, nearest first, as far as they pass a test."""
+    context.graph.origins(cell)
+    found = [cell] if passes(cell) else []
+    seen = {cell}
+    for current in found:
+        new = [source for source in current.sources if source not in seen]
+        seen.update(new)
+        if len(found) < _MOST_CELLS:
+            found += filter(passes, dict.fromkeys(new))
+    return found
+
+
+def parameter(context: Context, cell: Cell) -> cst.Param | None:
+    """The nearest parameter that the cell's values come through."""
+    on_the_way = (each.node for each in upstream(context, cell))
+    return next((node for node in on_the_way if isinstance(node, cst.Param)), None)
+
+
+def annotations(context: Context, cells: list[Cell]) -> Iterator[Node]:
+    """Those of these variables, and of the fields that these expressions read."""
+    for cell in cells:
+        if cell.annotation:
+            yield getattr(cell.annotation, "annotation", cell.annotation)
+        for field in fields_read(context, cell):
+            yield field.annotation.annotation
+
+
+def fields_read(context: Context, cell: Cell) -> Iterator[cst.AnnAssign]:
+    """The declarations of the field that `x.name` reads."""
+    read = cell.maker
+    if read is None or read.kind != "attribute" or not isinstance(read.key, str):
+        return
+    for owner in context.graph.origins(read.cell):
+        if isinstance(owner, Instance):
+            order = context.graph.lineage(owner.of).order
+            yield from [each.fields[read.key] for each in order if read.key in each.fields][:1]
+
+
+def allows_a_list(context: Context, annotation: Node, depth: int = 0) -> bool:
+    """Whether one of the annotation's alternatives is a list, also through an alias."""
+    if isinstance(annotation, cst.BinaryOperation):
+        return any(allows_a_list(context, s, depth) for s in (annotation.left, annotation.right))
+    if written := nodes.string(annotation):
+        return any(each.strip().partition("[")[0] in _LISTS for each in written.split("|"))
+    head = annotation.value if isinstance(annotation, cst.Subscript) else annotation
+    name = (nodes.dotted(head) or "").rpartition(".")[2]
+    if isinstance(annotation, cst.Subscript) and name in _WRAPPERS:
+        inner = (each.slice.value for each in annotation.slice if isinstance(each.slice, cst.Index))
+        return any(allows_a_list(context, each, depth) for each in inner)
+    if name in _LISTS:
+        return True
+    meanings = _aliased(context, head) if depth < 3 else []
+    return any(allows_a_list(context, meaning, depth + 1) for meaning in meanings)
+
+
+def _aliased(context: Context, name: Node) -> list[Node]:
+    """The expressions that a type alias of the project stands for."""
+    if not isinstance(name, cst.Name) or nodes.is_literal(name) or name.value == "str":
+        return []
+    values = context.graph.global_named(context.tree.source(name).path, name.value)
+    made = (value.node for value in values)
+    return [node for node in made if isinstance(node, cst.Subscript | cst.BinaryOperation)]
+
+
+def way_of(context: Context, value: Value, to: Cell) -> list[Cell]:
+    """The cells by which the value arrives without a test having shown it to be text."""
+
+    def is_open(cell: Cell) -> bool:
+        return value in cell.values and not (cell.node and is_tested_as_text(context, cell.node))
+
+    way = upstream(context, to, is_open)
+    starts = (cell for cell in way if not any(value in each.values for each in cell.sources))
+    return way if any(starts) else []
+
+
+def is_tested_as_text(context: Context, node: Node) -> bool:
+    """Whether `isinstance` has shown the expression to be a string, or no list, on this path."""
+    if not isinstance(node, cst.Name | cst.Attribute | cst.Subscript | cst.Call):
+        return False
+    for test, holds in _conditions(context, node):
+        types = types_tested(context, test)
+        if types and context.tree.text(types[0]) == context.tree.text(node):
+            if types[1] == {"str"} if holds else "list" in types[1]:
+                return True
+    return False
+
+
+def is_tested_as_true(context: Context, node: Node) -> bool:
+    """Whether the code gets here only if the variable, or its stripped text, is true."""
+    for test, holds in _conditions(context, node):
+        if isinstance(test, cst.Call) and isinstance(test.func, cst.Attribute):
+            test = test.func.value if test.func.attr.value == "strip" else test
+        test = test.target if isinstance(test, cst.NamedExpr) else test
+        if holds and _is_same_variable(context, test, node):
+            return True
+    return False
+
+
+def _is_same_variable(context: Context, tested: Node, read: Node) -> bool:
+    if not isinstance(read, cst.Name) or nodes.dotted(tested) != read.value:
+        return False
+    if not context.graph.knows(tested) or not context.graph.knows(read):
+        return False
+    before, after = (_bindings(context, each) for each in (tested, read))
+    return after <= before
+
+
+def _bindings(context: Context, name: Node) -> set[Cell]:
+    cell = context.graph.cell(name)
+    if cell.role == "bind":
+        return {cell}
+    merged = upstream(context, cell, lambda each: each is cell or each.role == "merge")
+    return {source for each in merged for source in each.sources if source.role != "merge"}
+
+
+def types_tested(context: Context, test: Node) -> tuple[Node, set[str]] | None:
+    """The subject and the names of the types in `isinstance(subject, types)`."""
+    if not isinstance(test, cst.Call) or nodes.dotted(test.func) != "isinstance":
+        return None
+    if len(test.args) != 2:
+        return None
+    names = {name.value for name in context.tree.within(test.args[1].value, cst.Name)}
+    return test.args[0].value, {"list" if name in _LISTS else name for name in names}
+
+
+def _conditions(context: Context, node: Node) -> Iterator[tuple[Node, bool]]:
+    """The simple tests whose results are certain where the node is evaluated."""
+    pending = list(conditions.on_the_way(context.graph, node))
+    for test, holds in pending:
+        if isinstance(test, cst.UnaryOperation) and isinstance(test.operator, cst.Not):
+            pending.append((test.expression, not holds))
+        elif not isinstance(test, cst.BooleanOperation):
+            yield test, holds
+        elif isinstance(test.operator, cst.And) == holds:
+            pending += [(test.left, holds), (test.right, holds)]

@@ -1,0 +1,75 @@
+"""The dicts that the project saves or sends away, and that can come back as unseen data."""
+
+from collections.abc import Iterator
+
+import libcst as cst
+
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.flow.model import ESCAPES, Container, Use
+from migrate_responses.queries import doubles, unseen
+from migrate_responses.queries.sites import sites_given
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
+
+# Libraries that only show what they get, or pass it to a model.
+_KEEP_NOTHING = (
+    "print", "len", "logging.", "loguru.", "pprint.", "rich.", "openai.", "anthropic.", "tiktoken.",
+    "litellm.", "langchain", "ollama.", "google.genai.", "google.generativeai.",
+)  # fmt: skip
+
+
+@remembered
+def content_part(context: Context) -> Node | None:
+    """A part of a message's content, in chat's shape, that goes into storage."""
+    for part in _dicts_with(context, "type", r"""["']type["']: *["'](?:image_url|text)["']"""):
+        kinds = _strings(context, part, "type")
+        has_body = any(options.of_dict(context, part)[kind] for kind in kinds & {"image_url", "text"})
+        if has_body and _is_in_a_list(context, part) and _is_stored(context, part):
+            return part.node
+    return None
+
+
+@remembered
+def named_message(context: Context) -> Node | None:
+    """The `name` of a speaker, in a message that goes into storage."""
+    pattern = r"""["']role["']:[^{}]{0,200}["']name["']:|["']name["']:[^{}]{0,200}["']role["']:"""
+    for message in _dicts_with(context, "role", pattern):
+        fields = options.of_dict(context, message)
+        is_spoken = _strings(context, message, "role") & {"user", "assistant", "system"}
+        names = [option for option in fields["name"] if context.present(option.cell)]
+        if names and is_spoken and fields["content"] and _is_stored(context, message):
+            return names[0].node
+    return None
+
+
+def _dicts_with(context: Context, key: str, pattern: str) -> Iterator[Container]:
+    """The displays with this key, in the definitions in which the pattern is found."""
+    graph = context.graph
+    for root in graph.load_mentions(key, pattern):
+        for item in context.tree.within(root, cst.DictElement):
+            display = context.tree.parent(item)
+            if nodes.string(item.key) == key and display and graph.knows(display):
+                yield from (v for v in graph.origins(display) if isinstance(v, Container))
+
+
+def _strings(context: Context, container: Container, key: str) -> set[str]:
+    given = options.of_dict(context, container)[key]
+    return {text for option in given for text in context.graph.strings(option.cell)}
+
+
+def _is_in_a_list(context: Context, part: Container) -> bool:
+    holders = (cell.owner for cell in context.graph.cells(part))
+    return any(isinstance(holder, Container) and not holder.keyed for holder in holders)
+
+
+def _is_stored(context: Context, container: Container) -> bool:
+    return any(_may_keep(context, use) for use in unseen.uses_of(context, container))
+
+
+def _may_keep(context: Context, use: Use) -> bool:
+    if use.kind not in ESCAPES or use.kind in ("format", "exported") or use.key == "uncalled":
+        return False
+    if sites_given(context, use) or doubles.receives(context, use):
+        return False
+    return not all(root.startswith(_KEEP_NOTHING) for root in unseen.callee_roots(context, use))
