@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
-from migrate_responses.sdk import keywords
-from migrate_responses.engine.context import is_absent
 from migrate_responses.engine import unseen_reads
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.lower.containers import key_of
@@ -25,6 +23,7 @@ from migrate_responses.rewrite.edits import (
     remove,
     text,
 )
+from migrate_responses.sdk import keywords
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node, Tree
 

@@ -8,7 +8,7 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context
 from migrate_responses.flow.model import Cell, Constant, Value
-from migrate_responses.queries import declared, signs
+from migrate_responses.queries import signs
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 

@@ -77,7 +77,10 @@ def _aliased(context: Context, name: Node) -> list[Node]:
     """The expressions that a type alias of the project stands for."""
     if not isinstance(name, cst.Name) or nodes.is_literal(name) or name.value == "str":
         return []
-    values = context.graph.global_named(context.tree.source(name).path, name.value)
+    flow = context.graph.flow
+    values = context.graph.origins(
+        flow.slot(flow.module(context.tree.source(name).path), name.value)
+    )
     made = (value.node for value in values)
     return [node for node in made if isinstance(node, cst.Subscript | cst.BinaryOperation)]
 

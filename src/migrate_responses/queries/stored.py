@@ -1,5 +1,6 @@
 """The dicts that the project saves or sends away, and that can come back as unseen data."""
 
+import re
 from collections.abc import Iterator
 
 import libcst as cst
@@ -24,7 +25,9 @@ def content_part(context: Context) -> Node | None:
     """A part of a message's content, in chat's shape, that goes into storage."""
     for part in _dicts_with(context, "type", r"""["']type["']: *["'](?:image_url|text)["']"""):
         kinds = _strings(context, part, "type")
-        has_body = any(options.of_dict(context, part)[kind] for kind in kinds & {"image_url", "text"})
+        has_body = any(
+            options.of_dict(context, part)[kind] for kind in kinds & {"image_url", "text"}
+        )
         if has_body and _is_in_a_list(context, part) and _is_stored(context, part):
             return part.node
     return None
@@ -46,7 +49,9 @@ def named_message(context: Context) -> Node | None:
 def _dicts_with(context: Context, key: str, pattern: str) -> Iterator[Container]:
     """The displays with this key, in the definitions in which the pattern is found."""
     graph = context.graph
-    for root in graph.load_mentions(key, pattern):
+    graph.loader.search(key, pattern)
+    roots = (root for root in list(graph.loader.roots.values()) if root)
+    for root in (root for root in roots if re.search(pattern, context.tree.text(root))):
         for item in context.tree.within(root, cst.DictElement):
             display = context.tree.parent(item)
             if nodes.string(item.key) == key and display and graph.knows(display):

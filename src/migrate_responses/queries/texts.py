@@ -94,4 +94,6 @@ def is_text(context: Context, value: Value, at: Node) -> bool:
     if getattr(value, "root", None) in _MAKE_TEXT:
         return True
     way = declared.way_of(context, value, context.graph.cell(at))
-    return not way or any(nodes.dotted(each) == "str" for each in declared.annotations(context, way))
+    return not way or any(
+        nodes.dotted(each) == "str" for each in declared.annotations(context, way)
+    )

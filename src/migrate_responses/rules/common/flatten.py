@@ -40,7 +40,11 @@ def kind_of(context: Context, fields: Options) -> str | None:
 
 
 def flatten(
-    context: Context, nested: Option, defaults: Defaults, what: str, followed: frozenset[Use] = frozenset()
+    context: Context,
+    nested: Option,
+    defaults: Defaults,
+    what: str,
+    followed: frozenset[Use] = frozenset(),
 ) -> Steps:
     """Replace the item by its value's items, and add the defaults that are missing."""
     assert nested.home is not None

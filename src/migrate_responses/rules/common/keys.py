@@ -1,21 +1,28 @@
 """Rename or remove an option, along with the other code that names it in a dict of options."""
 
+from collections.abc import Iterator
+
 import libcst as cst
 
-from migrate_responses.rewrite.edits import Items, Template
-from migrate_responses.flow.queries import paths
-from migrate_responses.queries import declared, effects
-from migrate_responses.rewrite.edits import CannotRewrite, Edit, Replace, Wrap
-from migrate_responses.syntax.tree import Node
-from collections.abc import Iterator
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, restring
 from migrate_responses.engine.steps import Problem, Reshapes, Steps, Then
 from migrate_responses.flow.lower.containers import key_of
 from migrate_responses.flow.model import ESCAPES, Cell, Container
-from migrate_responses.rewrite.edits import Unused
+from migrate_responses.flow.queries import paths
+from migrate_responses.queries import declared, effects
+from migrate_responses.rewrite.edits import (
+    CannotRewrite,
+    Edit,
+    Items,
+    Replace,
+    Template,
+    Unused,
+    Wrap,
+)
 from migrate_responses.rules.common import shapes
 from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
 
 _WHAT = "a dict of options"
 _EVALUATE_AT_ONCE = (
@@ -203,5 +210,3 @@ def _if_private(context: Context, target: Node, read: cst.Name) -> Steps:
     is_local = tree.enclosing(target, cst.FunctionDef, cst.ClassDef) is not None
     if is_local or context.project.containing(read.value.encode()) == [path]:
         yield Unused(target, read.value)
-
-

@@ -2,20 +2,25 @@
 
 from dataclasses import replace
 
-from migrate_responses.queries import doubles
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Needs, Problem, Reshapes, Steps, Then
 from migrate_responses.flow.lower.containers import key_of
 from migrate_responses.flow.model import ESCAPES, Container, Use
 from migrate_responses.flow.queries import paths
-from migrate_responses.queries import unseen
+from migrate_responses.queries import doubles, unseen
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.syntax import nodes
 
 KEYED = ("item", "delete", "contains")
 
 
-def rekeyed(context: Context, container: Container, keys: frozenset[str], what: str, followed: frozenset[Use] = frozenset()) -> Steps:
+def rekeyed(
+    context: Context,
+    container: Container,
+    keys: frozenset[str],
+    what: str,
+    followed: frozenset[Use] = frozenset(),
+) -> Steps:
     """These keys of a dict are renamed, moved or given other values.
 
     Any code that looks at them is a problem, except for the reads that are `followed` by an edit.

@@ -1,21 +1,18 @@
 """A leading system message becomes `instructions`, and a lone user message a string."""
 
-import re
-
 import libcst as cst
 
-from migrate_responses.queries import doubles, effects, texts
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
-from migrate_responses.flow.model import Container, Value
+from migrate_responses.flow.model import Container, Outside, Value
 from migrate_responses.flow.queries import paths
+from migrate_responses.queries import doubles, effects, texts
 from migrate_responses.rewrite.edits import Comments, Edit, Items, Template
-from migrate_responses.rules.history.messages import roles_of
 from migrate_responses.rules.common import flatten
 from migrate_responses.rules.history import unseen_parts
-from migrate_responses.flow.model import Outside
+from migrate_responses.rules.history.messages import roles_of
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -134,7 +131,9 @@ def _is_private(context: Context, option: Option, history: Container, system: No
     call = tree.parent(option.node)
     earlier = (node for node in between if call is None or not tree.holds(node, call))
     is_repeated = end > tree.spot(option.node).start
-    return effects.is_steady(context, system) or not (is_repeated or effects.any_acts(context, earlier))
+    return effects.is_steady(context, system) or not (
+        is_repeated or effects.any_acts(context, earlier)
+    )
 
 
 def _rebinds(context: Context, node: Node, names: set[str]) -> bool:

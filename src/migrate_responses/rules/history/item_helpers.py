@@ -57,7 +57,10 @@ def _input_items(flavours: frozenset[str]) -> str:
     ]
     if "replies" in flavours:
         convert = "${_turn_items}" if "rebuilt" in flavours else "list"
-        lines += ["    if not isinstance(message, dict):", f"        return {convert}(message.output)"]
+        lines += [
+            "    if not isinstance(message, dict):",
+            f"        return {convert}(message.output)",
+        ]
     fields = [f"fields = {{{CALL_FIELDS[each]}}}" for each in sorted(flavours & set(CALL_FIELDS))]
     if not fields:
         return "\n".join([*lines, "    return [message]", ""])

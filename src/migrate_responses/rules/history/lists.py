@@ -1,6 +1,5 @@
 """`messages` becomes `input`, and each message that can reach it must be valid there."""
 
-from migrate_responses.rules.history import replies
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
@@ -9,7 +8,7 @@ from migrate_responses.flow.model import Constant, Container, Entry
 from migrate_responses.queries import kinds
 from migrate_responses.rewrite.edits import Wrap
 from migrate_responses.rules.common import adapting, annotations, keys, shapes
-from migrate_responses.rules.history import inline, turns, unseen_lists
+from migrate_responses.rules.history import inline, replies, turns, unseen_lists
 from migrate_responses.rules.history import messages as dicts
 from migrate_responses.rules.history.messages import TEXT_HISTORY
 

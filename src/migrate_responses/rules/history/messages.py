@@ -2,18 +2,15 @@
 
 import libcst as cst
 
-from migrate_responses.queries import declared
-from migrate_responses.rules.common import keys
-from migrate_responses.flow.queries import reflection
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, Options
 from migrate_responses.engine.steps import Problem, Steps, Then
 from migrate_responses.flow.model import GAP, Container, Outside, is_none
-from migrate_responses.queries import kinds
+from migrate_responses.queries import declared, kinds
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Items, Operand, Replace, text
-from migrate_responses.rules.common import annotations, flatten, shapes
+from migrate_responses.rules.common import annotations, flatten, keys, shapes
 from migrate_responses.rules.history import parts, turns
 from migrate_responses.rules.results.text import may_be_none
 from migrate_responses.syntax import nodes
@@ -87,7 +84,9 @@ def _may_name_a_tool(context: Context, option: Option) -> bool:
     """The `name` of a tool's result says nothing that its call does not."""
     assert option.home is not None
     fields = options.of_dict(context, option.home)
-    is_result = bool(fields["tool_call_id"]) or bool(roles_of(context, fields) & {"tool", "function"})
+    is_result = bool(fields["tool_call_id"]) or bool(
+        roles_of(context, fields) & {"tool", "function"}
+    )
     return option.name == "name" and is_result
 
 

@@ -2,7 +2,6 @@
 
 import libcst as cst
 
-from migrate_responses.syntax.tree import Node
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, Options
@@ -13,6 +12,7 @@ from migrate_responses.rewrite.edits import CannotRewrite, Items, Replace, text
 from migrate_responses.rules.common import annotations, flatten, shapes
 from migrate_responses.rules.history import unseen_parts
 from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
 
 _WHAT = "a content part"
 _KINDS = ("text", "image_url", "file", "refusal")
@@ -72,9 +72,9 @@ def _part(context: Context, part: Container, is_assistant: bool) -> Steps:
     assert part.node is not None
     if kind == "input_audio" or fields["input_audio"]:
         yield Problem("unsupported-message", part.node, "Responses takes no audio", final=True)
-    elif not fields["type"] and not fields.unseen:
-        yield _not_a_part(context, part.node)
-    elif kind and GAP not in kind and kind not in _KINDS:
+    elif (not fields["type"] and not fields.unseen) or (
+        kind and GAP not in kind and kind not in _KINDS
+    ):
         yield _not_a_part(context, part.node)
     elif typed is None or kind not in _KINDS:
         raise CannotRewrite(part.node, "the type of this content part is not plain to see")

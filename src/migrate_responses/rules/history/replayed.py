@@ -5,14 +5,12 @@ from collections.abc import Generator
 
 import libcst as cst
 
-from migrate_responses.rules.history.item_helpers import CALL_FIELDS
-from migrate_responses.queries import effects
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, Options
 from migrate_responses.engine.steps import Problem, Step, Steps, Then
 from migrate_responses.flow.model import Container
-from migrate_responses.queries import copies, kinds, unseen
+from migrate_responses.queries import copies, effects, kinds, unseen
 from migrate_responses.queries.kinds import Kind
 from migrate_responses.rewrite.edits import (
     CannotRewrite,
@@ -20,7 +18,8 @@ from migrate_responses.rewrite.edits import (
     Operand,
     Piece,
 )
-from migrate_responses.rules.common import flatten, helpers
+from migrate_responses.rules.common import flatten
+from migrate_responses.rules.history.item_helpers import CALL_FIELDS
 from migrate_responses.rules.results import sharing
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node

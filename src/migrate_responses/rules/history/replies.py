@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Cell, Container, Entry, Value
 from migrate_responses.queries import kinds
 from migrate_responses.queries.sites import sites_given
@@ -56,20 +57,14 @@ def _kinds_of_call(sites: Iterable[Site]) -> frozenset[str]:
 
 
 def _is_counted(context: Context, history: Container) -> bool:
-    lists = [history]
-    for each in lists:
-        if any(isinstance(step, Problem) for step in shapes.regrown(context, each)):
-            return True
-        lists += [copy for copy in each.included_by if copy not in lists]
-    return False
+    lists = reach([history], lambda each: each.included_by)
+    steps = (step for each in lists for step in shapes.regrown(context, each))
+    return any(isinstance(step, Problem) for step in steps)
 
 
 def _is_read_back(context: Context, value: Value, added: Cell) -> bool:
     """Whether any code gets the reply out of the history again, and so expects an object."""
     context.graph.cells(value)
-    onward = [cell for cell in added.targets if isinstance(cell.owner, Container)]
-    for cell in onward:
-        if any(use.kind != "internal" for use in cell.uses):
-            return True
-        onward += [each for each in cell.targets if value in each.values and each not in onward]
-    return False
+    slots = (cell for cell in added.targets if isinstance(cell.owner, Container))
+    onward = reach(slots, lambda cell: (each for each in cell.targets if value in each.values))
+    return any(use.kind != "internal" for cell in onward for use in cell.uses)

@@ -2,12 +2,10 @@
 
 import libcst as cst
 
-from migrate_responses.rules.history import item_helpers, replies
-from migrate_responses.engine.steps import Reshapes
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.options import Option, Options
-from migrate_responses.engine.steps import Floor, Steps, Then
+from migrate_responses.engine.steps import Reshapes, Steps, Then
 from migrate_responses.flow.model import Container, Entry, Value
 from migrate_responses.queries import copies, kinds
 from migrate_responses.queries.kinds import Kind
@@ -18,8 +16,8 @@ from migrate_responses.rewrite.edits import (
     Wrap,
     text,
 )
-from migrate_responses.rules.common import flatten, helpers
-from migrate_responses.rules.history import replayed
+from migrate_responses.rules.common import flatten
+from migrate_responses.rules.history import item_helpers, replayed, replies
 from migrate_responses.rules.results import sharing
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node

@@ -2,13 +2,11 @@
 
 import libcst as cst
 
-from migrate_responses.queries import stored
-from migrate_responses.flow.model import Outside
 from migrate_responses.engine import options, unseen_reads
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Problem, Reshapes, Steps, Then
 from migrate_responses.flow.model import Cell, Container, Value
-from migrate_responses.queries import kinds, unseen
+from migrate_responses.queries import kinds, stored, unseen
 from migrate_responses.rules.history import messages as dicts
 from migrate_responses.rules.history import turns
 from migrate_responses.syntax.tree import Node

@@ -8,10 +8,12 @@ from migrate_responses.engine import unseen_reads
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.steps import Problem, Steps
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import GAP, Cell, Outside, Value, call_of
 from migrate_responses.queries import declared, kinds, stored, texts
 from migrate_responses.rewrite.edits import Wrap
 from migrate_responses.rules.common import flatten
+from migrate_responses.syntax import imports
 from migrate_responses.syntax.tree import Node
 
 _CONTENT = unseen_reads.Read("attribute", "content")
@@ -76,9 +78,7 @@ def _is_written_with_parts(context: Context, value: Value) -> bool:
         found.append(fields.get("content"))
         return fields
 
-    wholes = [value]
-    for whole in wholes:
-        wholes += [v for v, _ in unseen_reads.origins(context, whole) if v not in wholes]
+    for whole in reach([value], lambda part: (v for v, _ in unseen_reads.origins(context, part))):
         call = call_of(whole, "json.loads")
         for written in context.graph.strings(call.positional[0].cell) if call else ():
             with suppress(ValueError, RecursionError):
@@ -109,4 +109,6 @@ def _is_mcp_result(context: Context, value: Value) -> bool:
     package = (value.root or "").partition(".")[0]
     if package and package not in sys.stdlib_module_names:
         return package in _MCP
-    return any(context.graph.importers(name) for name in _MCP)
+    return any(
+        each.package in _MCP for name in _MCP for _, each in imports.naming(context.project, name)
+    )

@@ -4,9 +4,6 @@ import re
 
 import libcst as cst
 
-from migrate_responses.queries import effects
-from migrate_responses.rules.request import idle, parameters
-from migrate_responses.rewrite.edits import CannotRewrite
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.options import Option
@@ -15,8 +12,9 @@ from migrate_responses.engine.steps import Floor, Problem, Steps, Then
 from migrate_responses.flow.lower import hierarchy
 from migrate_responses.flow.model import Class, Container, Value
 from migrate_responses.queries import unseen
-from migrate_responses.rewrite.edits import Comments, Items, Template, Wrap
+from migrate_responses.rewrite.edits import CannotRewrite, Comments, Template, Wrap
 from migrate_responses.rules.common import adapting, annotations, flatten, keys
+from migrate_responses.rules.request import idle, parameters
 from migrate_responses.syntax.tree import Node
 
 _CODE = "unseen-definition"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from migrate_responses.sdk.keywords import CHAT_ONLY, SHARED
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request, Site
@@ -11,6 +10,7 @@ from migrate_responses.queries import unseen
 from migrate_responses.rules.common import shapes
 from migrate_responses.rules.history import lists
 from migrate_responses.rules.request import formats, limits, merging, parameters, storing, tools
+from migrate_responses.sdk.keywords import CHAT_ONLY, SHARED
 
 KEYWORDS: dict[str, Callable[[Context, Request, Option], Steps]] = {
     **dict.fromkeys(SHARED, parameters.shared),

@@ -4,14 +4,13 @@ from itertools import groupby
 
 import libcst as cst
 
-from migrate_responses.queries import effects
-from migrate_responses.rules.common import keys
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Steps
+from migrate_responses.queries import effects
 from migrate_responses.rewrite.edits import CannotRewrite, Comments, Items, Piece, Wrap
-from migrate_responses.rules.common import adapting
+from migrate_responses.rules.common import adapting, keys
 from migrate_responses.rules.common.keys import SYNONYMS
 from migrate_responses.syntax.tree import Node
 
@@ -71,6 +70,8 @@ def _check_order(context: Context, first: cst.Arg, moved: list[Node]) -> None:
     at = staying.index(first) + 1
     order = [*staying[:at], *moved, *staying[at:]]
     for position, argument in enumerate(call.args):
-        overtaken = [each for each in call.args[:position] if order.index(each) > order.index(argument)]
+        overtaken = [
+            each for each in call.args[:position] if order.index(each) > order.index(argument)
+        ]
         if not effects.can_pass(context, keys.evaluated(argument), map(keys.evaluated, overtaken)):
             raise CannotRewrite(argument, "merging the options would change the order of effects")

@@ -4,27 +4,27 @@ from dataclasses import replace
 
 import libcst as cst
 
-from migrate_responses.rewrite.edits import Replace
-from migrate_responses.sdk.keywords import CHAT_ONLY, SHARED, first_sdk
-from migrate_responses.queries import signs
-from migrate_responses.rewrite.edits import CannotRewrite, Items, Operand
-from migrate_responses.queries import effects
-from migrate_responses.flow.model import is_none
-from migrate_responses.engine.context import is_absent
-from migrate_responses.syntax.tree import Node
-from collections.abc import Iterator
 from migrate_responses.engine import options
-from migrate_responses.engine.context import Context
+from migrate_responses.engine.context import Context, is_absent
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Floor, Problem, Steps
-from migrate_responses.flow.model import Constant, Container, Value
+from migrate_responses.flow.model import Constant, Container, Value, is_none
 from migrate_responses.flow.queries import paths, reflection
-from migrate_responses.queries import unseen
-from migrate_responses.rewrite.edits import Imported, Wrap, text
+from migrate_responses.queries import effects, signs, unseen
+from migrate_responses.rewrite.edits import (
+    CannotRewrite,
+    Imported,
+    Items,
+    Operand,
+    Replace,
+    Wrap,
+    text,
+)
 from migrate_responses.rules.client import endpoints
 from migrate_responses.rules.common import keys
 from migrate_responses.sdk import providers
+from migrate_responses.sdk.keywords import CHAT_ONLY, SHARED, first_sdk
 from migrate_responses.settings import DROPPABLE
 from migrate_responses.syntax import nodes
 

@@ -2,21 +2,25 @@
 
 import libcst as cst
 
-from migrate_responses.flow.model import Use
-from migrate_responses.flow.lower.containers import key_of
-from migrate_responses.syntax import nodes
-from migrate_responses.rewrite.edits import Operand
-from migrate_responses.rules.request import idle
-from migrate_responses.queries.sites import sites_given
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Floor, Problem, Reshapes, Steps, Then
-from migrate_responses.flow.model import Constant, Container, Outside, Value, is_none
+from migrate_responses.flow.lower.containers import key_of
+from migrate_responses.flow.model import Constant, Container, Outside, Use, Value, is_none
 from migrate_responses.queries import unseen
-from migrate_responses.rewrite.edits import Append, CannotRewrite, Imported, Replace, Wrap, text
+from migrate_responses.queries.sites import sites_given
+from migrate_responses.rewrite.edits import (
+    Append,
+    CannotRewrite,
+    Operand,
+    Replace,
+    Wrap,
+)
 from migrate_responses.rules.common import adapting, annotations, flatten, keys, shapes
+from migrate_responses.rules.request import idle
+from migrate_responses.syntax import nodes
 
 _CODE = "unseen-definition"
 _LABELS = ("name", "description")
@@ -192,7 +196,9 @@ def _built_tool(context: Context, tool: Outside, is_create: bool) -> Steps:
     yield Reshapes()
     for use in context.graph.uses(tool):
         if any(site.method != "create" for site in sites_given(context, use)):
-            raise CannotRewrite(tool.node, "`create` and `parse` need this tool in different shapes")
+            raise CannotRewrite(
+                tool.node, "`create` and `parse` need this tool in different shapes"
+            )
         yield from shapes.handed_on(context, use, "a tool")
 
 
