@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from migrate_responses.queries import declared
 from migrate_responses.engine.context import Context
 from migrate_responses.flow.model import Cell, Constant, Value
 from migrate_responses.queries import signs
@@ -59,9 +60,9 @@ def _numbers(context: Context, value: Value, depth: int) -> list[float]:
     if isinstance(node, cst.Call):
         return _of_call(context, node, depth)
     if isinstance(node, cst.BinaryOperation):
-        sides: tuple[Node, Node] = node.left, node.right
-    elif isinstance(node, cst.AugAssign):
-        sides = node.target, node.value
+        sides = context.graph.cell(node.left), context.graph.cell(node.right)
+    elif isinstance(node, cst.AugAssign) and (before := declared.before_update(context, node)):
+        sides = before, context.graph.cell(node.value)
     else:
         return []
     apply = _ARITHMETIC.get(type(node.operator))
@@ -72,18 +73,18 @@ def _numbers(context: Context, value: Value, depth: int) -> list[float]:
     return [apply(a, b) for a in left for b in right if b or not divides] if apply else []
 
 
-def _of(context: Context, node: Node, depth: int) -> list[float]:
-    values = context.present(node) if context.graph.knows(node) else []
+def _of(context: Context, cell: Cell, depth: int) -> list[float]:
+    values = context.present(cell)
     return sorted({number for value in values for number in _numbers(context, value, depth)})[:8]
 
 
-def _is_constant(context: Context, node: Node) -> bool:
-    return all(isinstance(value, Constant) for value in context.present(node))
+def _is_constant(context: Context, cell: Cell) -> bool:
+    return all(isinstance(value, Constant) for value in context.present(cell))
 
 
 def _of_call(context: Context, call: cst.Call, depth: int) -> list[float]:
     name = _last_name(call.func)
-    given = [argument.value for argument in call.args if not argument.keyword]
+    given = [context.graph.cell(each.value) for each in call.args if not each.keyword and context.graph.knows(each.value)]
     if name in ("len", "sum", "count"):
         return [0]
     if name in _KEEP_THE_SIZE and given:

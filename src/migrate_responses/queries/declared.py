@@ -36,6 +36,12 @@ def parameter(context: Context, cell: Cell) -> cst.Param | None:
     return next((node for node in on_the_way if isinstance(node, cst.Param)), None)
 
 
+def before_update(context: Context, update: cst.AugAssign) -> Cell | None:
+    """What the variable holds just before `+=` or its like."""
+    steps = context.graph.cell(update.value).feeds
+    return next((use.cell for use in steps if use.node is update), None)
+
+
 def annotations(context: Context, cells: list[Cell]) -> Iterator[Node]:
     """Those of these variables, and of the fields that these expressions read."""
     for cell in cells:

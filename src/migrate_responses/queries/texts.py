@@ -2,6 +2,8 @@
 
 import libcst as cst
 
+from migrate_responses.flow.core.walk import reach
+from migrate_responses.flow.model import Cell
 from migrate_responses.engine.context import Context
 from migrate_responses.flow.model import Computed, Constant, Outside, Value, call_of
 from migrate_responses.queries import declared
@@ -33,14 +35,12 @@ def _is_made_of_words(context: Context, value: Value, depth: int) -> bool:
     if isinstance(value, Outside):
         tidied = next(filter(None, (call_of(value, name) for name in _TIDY)), None)
         given = tidied.positional[0].cell.node if tidied else None
-        return bool(call_of(value, "json.dumps") or (given and _has_words(context, given, depth)))
+        if call_of(value, "json.dumps") or (given and _has_words(context, given, depth)):
+            return True
     if isinstance(node, cst.BaseString):
         return any(piece.strip() for piece in _literal_pieces(node))
     if isinstance(node, cst.AugAssign) and isinstance(node.operator, cst.AddAssign):
-        others = context.graph.origins(node.target) if context.graph.knows(node.target) else []
-        starts = [each for each in others if not isinstance(each.node, cst.AugAssign)]
-        has_start = bool(starts) and all(_is_made_of_words(context, v, depth) for v in starts)
-        return has_start or _has_words(context, node.value, depth)
+        return _has_words(context, node.value, depth) or _grows_from_words(context, node, depth)
     if isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add):
         return any(_has_words(context, side, depth) for side in (node.left, node.right))
     if isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Modulo):
@@ -51,6 +51,17 @@ def _is_made_of_words(context: Context, value: Value, depth: int) -> bool:
         if node.func.attr.value in _KEEP_THE_WORDS and not node.args:
             return _has_words(context, node.func.value, depth)
     return False
+
+
+def _grows_from_words(context: Context, update: cst.AugAssign, depth: int) -> bool:
+    def earlier(node: Node | None) -> list[Value]:
+        is_growth = isinstance(node, cst.AugAssign) and isinstance(node.operator, cst.AddAssign)
+        cell = declared.before_update(context, node) if isinstance(node, cst.AugAssign) else None
+        return context.graph.origins(cell) if cell and is_growth else []
+
+    history = reach(earlier(update), lambda value: earlier(value.node))
+    starts = [value for value in history if not earlier(value.node)]
+    return bool(starts) and all(_is_made_of_words(context, value, depth) for value in starts)
 
 
 def _has_own_words(context: Context, template: Node, field: str) -> bool:
@@ -80,10 +91,10 @@ def _is_text(context: Context, node: Node) -> bool:
     """Whether every value is made as a string, or comes by a variable that is declared as one."""
     cell = context.graph.cell(node)
     values = context.graph.origins(cell)
-    return bool(values) and all(is_text(context, value, node) for value in values)
+    return bool(values) and all(is_text(context, value, cell) for value in values)
 
 
-def is_text(context: Context, value: Value, at: Node) -> bool:
+def is_text(context: Context, value: Value, at: Cell) -> bool:
     """Whether this value is a string where it arrives."""
     if isinstance(value, Constant):
         return isinstance(value.value, str)
@@ -93,7 +104,7 @@ def is_text(context: Context, value: Value, at: Node) -> bool:
         return False
     if getattr(value, "root", None) in _MAKE_TEXT:
         return True
-    way = declared.way_of(context, value, context.graph.cell(at))
+    way = declared.way_of(context, value, at)
     return not way or any(
         nodes.dotted(each) == "str" for each in declared.annotations(context, way)
     )

@@ -20,14 +20,14 @@ def _turn_items(features: frozenset[str]) -> str:
         '    """A reply as input for the next request, without its reasoning and item ids."""',
         '    parts = [p for item in output if item.type == "message" for p in item.content]',
         '    text = "".join(part.text for part in parts if part.type == "output_text")',
-        '    refusals = [{"type": "refusal", "refusal": p.refusal} for p in parts if p.type == "refusal"]',
+        '    refusals = [part for part in parts if part.type == "refusal"]',
         '    said = {"role": "assistant", "content": text or refusals or ""}',
     ]
     if not features:
         return "\n".join([*lines, "    return [said]", ""])
     lines += [
         "    calls = [",
-        '        {"type": "function_call", "call_id": c.call_id, "name": c.name, "arguments": c.arguments}',
+        '        {"type": c.type, "call_id": c.call_id, "name": c.name, "arguments": c.arguments}',
         "        for c in output",
         '        if c.type == "function_call"',
         "    ]",

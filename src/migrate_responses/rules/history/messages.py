@@ -62,7 +62,7 @@ def _text_message(context: Context, fields: Options, roles: set[str]) -> Steps:
 
 
 def foreign_key(context: Context, option: Option) -> Steps:
-    """A key that an input message cannot have. Chat ignored most such, and an adapter drops them."""
+    """A key that an input message cannot have. An adapter drops those that chat ignored."""
     assert option.home is not None
     if not context.present(option.cell):
         if option.name in _OF_A_TURN and declared.parameter(context, option.cell):

@@ -43,12 +43,13 @@ def sign_of_parts(context: Context, value: Outside, at: Cell) -> tuple[str, Node
     way = declared.way_of(context, value, at)
     if not way or value.node is None or _is_text_of_a_reply(context, value):
         return None
-    if _is_mcp_content(context, value) or _is_mcp_result(context, value):
-        return "it is the result of an MCP tool", value.node
+    is_content = any(map(_is_result_of_a_tool, _owners_of_content(context, value)))
+    if is_content or _is_mcp_result(context, value):
+        return "it is the result of `call_tool`", value.node
     for annotation in declared.annotations(context, way):
         if declared.allows_a_list(context, annotation):
             return f"it is declared as {context.code(annotation)}", annotation
-    if at.node and texts.is_text(context, value, at.node):
+    if texts.is_text(context, value, at):
         return None
     for use in unseen_reads.uses(context, value):
         tested = declared.types_tested(context, use.node) if use.kind == "isinstance" else None
@@ -99,16 +100,20 @@ def _is_mcp_content(context: Context, value: Value) -> bool:
     return any(_is_mcp_result(context, owner) for owner in _owners_of_content(context, value))
 
 
+def _is_result_of_a_tool(value: Value) -> bool:
+    use = value.use if isinstance(value, Outside) else None
+    method = use.cell.maker if use and use.kind == "call" else None
+    return method is not None and method.key == "call_tool"
+
+
 def _is_mcp_result(context: Context, value: Value) -> bool:
     """Whether it comes from `call_tool` of an MCP client, or of an object that may be one."""
-    if not isinstance(value, Outside) or value.use is None or value.use.kind != "call":
-        return False
-    method = value.use.cell.maker
-    if method is None or method.key != "call_tool":
+    if not isinstance(value, Outside) or not _is_result_of_a_tool(value):
         return False
     package = (value.root or "").partition(".")[0]
     if package and package not in sys.stdlib_module_names:
         return package in _MCP
-    return any(
-        each.package in _MCP for name in _MCP for _, each in imports.naming(context.project, name)
-    )
+    found = (each for name in _MCP for _, each in imports.naming(context.project, name))
+    return any(each.package in _MCP for each in found)
+
+

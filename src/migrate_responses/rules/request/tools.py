@@ -95,6 +95,10 @@ def _tools(context: Context, option: Option, is_create: bool) -> Steps:
         yield from idle.tools(context, option)
         return
     yield from _not_null(context, option, "[]")
+    listed = [tool for tool, _ in context.elements(option.cell)]
+    if is_create and all(map(_is_built, listed)) and any(_is_parsed(context, t) for t in listed):
+        yield Wrap(option.value, ('[{"type": "function", **tool["function"]} for tool in ',), ("]",))
+        return
     for value in context.present(option.cell):
         if isinstance(value, Container) and not value.keyed:
             yield Then(_tool_list, value, is_create)
@@ -110,7 +114,7 @@ def _tool_list(context: Context, tools: Container, is_create: bool) -> Steps:
     for value, held in ((value, cell) for cell in cells for value in context.present(cell)):
         if isinstance(value, Container) and value.keyed:
             yield Then(_tool, value, True)
-        elif isinstance(value, Outside) and (value.root or "").endswith(".pydantic_function_tool"):
+        elif _is_built(value):
             yield Then(_built_tool, value, is_create)
         else:
             yield from unseen.source(context, value, held, _CODE, "a tool")
@@ -188,17 +192,24 @@ def _below(context: Context, outer: list[Option], key: str) -> list[Option]:
     return [o for v in values if isinstance(v, Container) for o in options.of_dict(context, v)[key]]
 
 
-def _built_tool(context: Context, tool: Outside, is_create: bool) -> Steps:
+def _is_built(tool: Value) -> bool:
+    return isinstance(tool, Outside) and (tool.root or "").endswith(".pydantic_function_tool")
+
+
+def _is_parsed(context: Context, tool: Value) -> bool:
+    sites = (site for use in context.graph.uses(tool) for site in sites_given(context, use))
+    return any(site.method != "create" for site in sites)
+
+
+def _built_tool(context: Context, tool: Value, is_create: bool) -> Steps:
     """`parse` and `stream` flatten what `pydantic_function_tool` makes; `create` does not."""
     if not is_create or not isinstance(tool.node, cst.Call):
         return
     yield Wrap(tool.node, ('{"type": "function", **',), ('["function"]}',))
     yield Reshapes()
+    if _is_parsed(context, tool):
+        raise CannotRewrite(tool.node, "`create` and `parse` need this tool in different shapes")
     for use in context.graph.uses(tool):
-        if any(site.method != "create" for site in sites_given(context, use)):
-            raise CannotRewrite(
-                tool.node, "`create` and `parse` need this tool in different shapes"
-            )
         yield from shapes.handed_on(context, use, "a tool")
 
 
