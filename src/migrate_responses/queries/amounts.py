@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from migrate_responses.queries import declared
 from migrate_responses.engine.context import Context
 from migrate_responses.flow.model import Cell, Constant, Value
-from migrate_responses.queries import signs
+from migrate_responses.queries import declared, signs
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -84,7 +83,11 @@ def _is_constant(context: Context, cell: Cell) -> bool:
 
 def _of_call(context: Context, call: cst.Call, depth: int) -> list[float]:
     name = _last_name(call.func)
-    given = [context.graph.cell(each.value) for each in call.args if not each.keyword and context.graph.knows(each.value)]
+    given = [
+        context.graph.cell(each.value)
+        for each in call.args
+        if not each.keyword and context.graph.knows(each.value)
+    ]
     if name in ("len", "sum", "count"):
         return [0]
     if name in _KEEP_THE_SIZE and given:

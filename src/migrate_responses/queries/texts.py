@@ -2,10 +2,9 @@
 
 import libcst as cst
 
-from migrate_responses.flow.core.walk import reach
-from migrate_responses.flow.model import Cell
 from migrate_responses.engine.context import Context
-from migrate_responses.flow.model import Computed, Constant, Outside, Value, call_of
+from migrate_responses.flow.core.walk import reach
+from migrate_responses.flow.model import Cell, Computed, Constant, Outside, Value, call_of
 from migrate_responses.queries import declared
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node

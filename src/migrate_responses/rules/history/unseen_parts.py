@@ -115,5 +115,3 @@ def _is_mcp_result(context: Context, value: Value) -> bool:
         return package in _MCP
     found = (each for name in _MCP for _, each in imports.naming(context.project, name))
     return any(each.package in _MCP for each in found)
-
-

@@ -97,7 +97,9 @@ def _tools(context: Context, option: Option, is_create: bool) -> Steps:
     yield from _not_null(context, option, "[]")
     listed = [tool for tool, _ in context.elements(option.cell)]
     if is_create and all(map(_is_built, listed)) and any(_is_parsed(context, t) for t in listed):
-        yield Wrap(option.value, ('[{"type": "function", **tool["function"]} for tool in ',), ("]",))
+        yield Wrap(
+            option.value, ('[{"type": "function", **tool["function"]} for tool in ',), ("]",)
+        )
         return
     for value in context.present(option.cell):
         if isinstance(value, Container) and not value.keyed:
