@@ -8,45 +8,103 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from migrate_responses.files.project import Project, ancestry
+from migrate_responses.syntax import imports
+from migrate_responses.syntax.imports import Import
 
-_LAUNCHERS = ("pyproject.toml", "setup.cfg", "setup.py", "Dockerfile", "Procfile", "Makefile")
+# Files that say how a program is started or shipped.
+_LAUNCHER = re.compile(
+    r"(?:\.(?:toml|cfg|ini|ya?ml|json|sh|bat|ps1|md|conf|service)|setup\.py|[Mm]akefile|[Jj]ustfile"
+    r"|Procfile|(?:Docker|Container)file(?:\.\w+)?)$"
+)
+_LARGEST_LAUNCHER = 100_000
 _LOADS_BY_NAME = (
     b"import_module(", b"__import__(", b"load_extension", b"spec_from_file_location(", b"run_path(",
 )  # fmt: skip
 _LISTS = re.compile(rb"\b(?:listdir|scandir|iterdir|glob|iter_modules)\(")
 _WALKS = re.compile(rb"\b(?:walk|rglob|walk_packages)\(")
 _TOOLING = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|conftest|setup|noxfile|conf)\.py$")
-_MAIN_GUARD = re.compile(rb"""\A#!|^if __name__ == ["']__main__""", re.MULTILINE)
-_WORK_ON_IMPORT = re.compile(rb"^(?:for|while|with|print|st|asyncio|main)\b(?! *[=:])", re.M)
-_RELATIVE = re.compile(rb"^[ \t]*from +(\.+)", re.MULTILINE)
-_ABSOLUTE = re.compile(rb"^[ \t]*(?:from|import) +(\w+)", re.MULTILINE)
+_RUNS = re.compile(
+    rb"""\A#!|^if __name__ == ["']__main__|^(?:for|while|with|print|st|asyncio|main)\b(?! *[=:])""",
+    re.MULTILINE,
+)
+_INSTALLED = sys.stdlib_module_names | {"openai"}
 
 
 class Placement(NamedTuple):
     folder: str
     prefix: str  # what precedes the module's name in the import
-    also_script: bool = False  # the source is imported from its package, and run by its path too
+    also_script: bool = False  # the source may be loaded with or without its package
 
 
 @lru_cache(maxsize=256)
 def place(project: Project, source: str) -> Placement:
     folder = posixpath.dirname(source)
-    if source.endswith(".ipynb"):
+    if not source.endswith(".py"):  # a notebook, or a script without a suffix
         return Placement(folder, "")
-    if b"streamlit" in project.read(source) and (home := _app_folder(project, source)) is not None:
+    uses_streamlit = any(each.package == "streamlit" for each in imports.in_file(project, source))
+    if uses_streamlit and (home := _app_folder(project, source)) is not None:
         return Placement(home, "")
     usual, loaded = _by_imports(project, source), _as_a_plugin(project, source)
     return loaded if loaded and loaded.folder != usual.folder else usual
 
 
+def is_bound_to_its_neighbours(project: Project, source: str) -> bool:
+    """Whether the source only works beside the project's other modules, so may need one more."""
+    placement = place(project, source)
+    if not source.endswith(".py") or placement.also_script:
+        return False
+    if placement != _by_imports(project, source):
+        return False
+    if placement.prefix:
+        return _is_member(project, source) or any(
+            each.level or f"{each.package}." == placement.prefix
+            for each in imports.in_file(project, source)
+        )
+    # A list of modules to install, or of files to copy, would leave out a new one.
+    name = re.escape(posixpath.basename(source))
+    listed = re.compile(os.fsencode(rf"py[-_]modules|(?:COPY|ADD) [^\n]{{0,200}}\b{name}"))
+    is_listed = any(listed.search(data) for data in _launchers(project))
+    return _is_on_the_path(project, source) and not is_listed
+
+
+@lru_cache(maxsize=256)
+def _by_imports(project: Project, source: str) -> Placement:
+    folder, own = posixpath.dirname(source), imports.in_file(project, source)
+    top = _top_package(project, folder)
+    reach = max((each.level for each in own), default=0)
+    if not reach and top and any(_names_package(project, top, each) for each in own):
+        return Placement(top, f"{posixpath.basename(top)}.")
+    if not reach and (beside := _outside_a_package(project, source, top)):
+        return beside
+    parts = folder.split("/") if folder else []
+    level = len(parts) - top.count("/") if top else min(max(reach, 1), len(parts) + 1)
+    return Placement("/".join(parts[: len(parts) - level + 1]), "." * level)
+
+
+def _outside_a_package(project: Project, source: str, top: str) -> Placement | None:
+    """The place beside a source that is not surely loaded as a part of a package."""
+    folder, name = posixpath.split(source)
+    is_on_path = _is_on_the_path(project, source)
+    may_be_run = name != "__main__.py" and bool(_RUNS.search(project.read(source)))
+    either_way = Placement(folder, ".", also_script=True)
+    if _is_member(project, source):
+        return either_way if name != "__init__.py" and (may_be_run or is_on_path) else None
+    if is_on_path or not folder or posixpath.join(folder, "__init__.py") not in project.sources:
+        return Placement(folder, "")
+    siblings = (path for path in project.sources if posixpath.dirname(path) == folder)
+    is_package = top and not any(_imports_a_sibling(project, path) for path in siblings)
+    return None if is_package and not may_be_run else either_way
+
+
 def _as_a_plugin(project: Project, source: str) -> Placement | None:
     """A folder whose files are loaded by name takes no other module, nor is it on `sys.path`."""
+    if _RUNS.search(project.read(source)) or _is_on_the_path(project, source):
+        return None
     for loader in _loaders(project):
         home, prefix, _ = _by_imports(project, loader)
         below = [each for each in ancestry(source)[1:] if home in ancestry(each)[1:]]
         if below and _loads(project.read(loader), source, below):
-            if not _is_top_level(project, source):
-                return Placement(home, "." * (len(below) + 1) if prefix[:1] == "." else prefix)
+            return Placement(home, "." * (len(below) + 1) if prefix[:1] == "." else prefix)
     return None
 
 
@@ -65,22 +123,10 @@ def _loaders(project: Project) -> list[str]:
     return sorted({path for path in found if path.endswith(".py") and not _TOOLING.search(path)})
 
 
-@lru_cache(maxsize=256)
-def _by_imports(project: Project, source: str) -> Placement:
-    (folder, name), data = posixpath.split(source), project.read(source)
-    top = _top_package(project, folder)
-    reach = max(map(len, _RELATIVE.findall(data)), default=0)
-    if not reach and top and _package_import(project, top).search(data):
-        return Placement(top, f"{posixpath.basename(top)}.")
-    if not reach and not _is_member(project, source):
-        in_package = posixpath.join(folder, "__init__.py") in project.sources
-        if not (folder and in_package) or _is_top_level(project, source):
-            return Placement(folder, "")
-    if not reach and name != "__main__.py" and _MAIN_GUARD.search(data):
-        return Placement(folder, ".", also_script=True)
-    parts = folder.split("/") if folder else []
-    level = len(parts) - top.count("/") if top else min(max(reach, 1), len(parts) + 1)
-    return Placement("/".join(parts[: len(parts) - level + 1]), "." * level)
+@lru_cache(maxsize=1)
+def _launchers(project: Project) -> list[bytes]:
+    paths = (path for path in project.files if _LAUNCHER.search(path))
+    return [project.read(path) for path in paths if project.is_small(path, _LARGEST_LAUNCHER)]
 
 
 def _app_folder(project: Project, page: str) -> str | None:
@@ -103,59 +149,64 @@ def _top_package(project: Project, folder: str) -> str:
     An `__init__.py` proves nothing: stray ones lie above many an import root.
     """
     parent, name = posixpath.split(folder)
-    if not folder or _mentioned(project, name, _package_import(project, folder)):
+    if not folder or any(
+        _names_package(project, folder, each) for _, each in imports.naming(project, name)
+    ):
         return folder
     return _top_package(project, parent)
 
 
+def _names_package(project: Project, folder: str, statement: Import) -> bool:
+    """Whether this imports the folder, as opposed to a library or a module of the same name."""
+    name, _, rest = statement.dotted.partition(".")
+    if statement.level or name != posixpath.basename(folder):
+        return False
+    children = _children(project, folder)
+    if "__init__" in children and name not in children and name not in _INSTALLED:
+        return True
+    return rest.partition(".")[0] in children
+
+
 @lru_cache(maxsize=256)
-def _package_import(project: Project, folder: str) -> re.Pattern[bytes]:
-    """An import of this folder, as opposed to one of a library or a module of the same name."""
-    inside = (path[len(folder) + 1 :] for path in project.sources if path.startswith(f"{folder}/"))
-    children = {path.partition("/")[0].removesuffix(".py") for path in inside}
-    name = posixpath.basename(folder)
-    child = "|".join(map(re.escape, sorted(children)))
-    rest = rf"(?:\.| +import +\(?\s*)(?:{child})"
-    if "__init__" in children and name not in {*children, *sys.stdlib_module_names, "openai"}:
-        rest = ""
-    return _statement(rf"(?:from|import) +{re.escape(name)}{rest}\b")
+def _children(project: Project, folder: str) -> frozenset[str]:
+    """The names of the modules and packages in a folder."""
+    prefix = f"{folder}/".lstrip("/")
+    inside = (path.removeprefix(prefix) for path in project.sources if path.startswith(prefix))
+    return frozenset(path.partition("/")[0].removesuffix(".py") for path in inside)
 
 
+@lru_cache(maxsize=256)
 def _is_member(project: Project, source: str) -> bool:
     """Whether something loads the source as a part of a package."""
-    *folders, stem = source.removesuffix(".py").split("/")
-    if not folders or stem in ("__init__", "__main__"):
-        return bool(folders)
-    package, module = re.escape(folders[-1]), re.escape(stem)
-    names = rf"import +(?:\([^)]*|[^\n(]*)\b{module}\b"
-    dotted = rf"\b{package}\.{module}\b"
-    imports = (
-        rf"(?:from|import) +[\w.]*{dotted}|from +[\w.]*\b{package} +{names}"
-        rf"""|from +\.+(?:{module}\b| +{names})|.*["'][\w.]*{dotted}"""
-    )
-    launchers = (path for path in project.files if path.endswith(_LAUNCHERS))
-    return _mentioned(project, stem, _statement(imports)) or any(
-        re.search(os.fsencode(dotted), project.read(path)) for path in launchers
-    )
+    folder, stem = posixpath.split(source.removesuffix(".py"))
+    if stem in ("__init__", "__main__"):
+        return bool(folder)
+    dotted = f"{posixpath.basename(folder)}.{stem}"
+    for importer, each in imports.naming(project, stem):
+        is_beside = each.level and ancestry(importer)[1:][: each.level][-1] == folder
+        if f".{dotted}." in f".{each.dotted}." or (is_beside and each.dotted.split(".")[0] == stem):
+            return True
+    if not folder:
+        return False
+    word = re.escape(os.fsencode(dotted))
+    named, quoted = re.compile(rb"\b%s\b" % word), re.compile(rb"""["'][\w.]*\b%s\b""" % word)
+    scripts = map(project.read, project.containing(os.fsencode(dotted)))
+    return any(map(quoted.search, scripts)) or any(map(named.search, _launchers(project)))
 
 
-def _is_top_level(project: Project, source: str) -> bool:
-    """Whether the source is run by its path, or lies in a folder that is on `sys.path`."""
-    folder, name = posixpath.split(source)
-    data = project.read(source)
-    if _MAIN_GUARD.search(data) or _WORK_ON_IMPORT.search(data):
+@lru_cache(maxsize=256)
+def _is_on_the_path(project: Project, source: str) -> bool:
+    """Whether imports by bare names show that the source's folder is on `sys.path`."""
+    stem = posixpath.basename(source).removesuffix(".py")
+    if _imports_a_sibling(project, source):
         return True
-    imported = {module.decode() for module in _ABSOLUTE.findall(data)} - {"openai"}
-    siblings = {f"{folder}/{module}.py" for module in imported - sys.stdlib_module_names}
-    stem = name.removesuffix(".py")
-    by_bare_name = _statement(rf"(?:from|import) +{re.escape(stem)}(?![\w.])")
-    return not siblings.isdisjoint(project.sources) or _mentioned(project, stem, by_bare_name)
+    if stem in _INSTALLED or stem == posixpath.basename(posixpath.dirname(source)):
+        return False
+    found = imports.naming(project, stem)
+    return any(path != source and each.module == stem and not each.level for path, each in found)
 
 
-def _statement(pattern: str) -> re.Pattern[bytes]:
-    """At the start of a line, also one that a notebook holds as a JSON string."""
-    return re.compile(os.fsencode(rf'(?m)^[ \t]*"?(?:{pattern})'))
-
-
-def _mentioned(project: Project, word: str, pattern: re.Pattern[bytes]) -> bool:
-    return any(pattern.search(project.read(p)) for p in project.containing(os.fsencode(word)))
+def _imports_a_sibling(project: Project, source: str) -> bool:
+    folder, name = posixpath.split(source)
+    siblings = _children(project, folder) - _INSTALLED - {name.removesuffix(".py")}
+    return any(each.package in siblings for each in imports.in_file(project, source))

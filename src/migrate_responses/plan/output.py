@@ -1,5 +1,6 @@
 """Render and check every ready unit's files in memory. A unit that fails is left whole."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -10,10 +11,12 @@ from itertools import chain
 from migrate_responses.adapters import adapter_change, script_module
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.steps import Problem
+from migrate_responses.flow.core.imports import module_name
 from migrate_responses.outcome import Change, Finding
 from migrate_responses.plan import pinning
 from migrate_responses.plan.units import Unit
-from migrate_responses.rewrite import files
+from migrate_responses.queries import testcode
+from migrate_responses.rewrite import files, sharing
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Imported, pieces_of
 from migrate_responses.rewrite.imports import Imports
 from migrate_responses.rewrite.placement import Placement
@@ -44,9 +47,11 @@ def render(context: Context, units: list[Unit], extra: Iterable[Edit] = ()) -> O
         for unit in ready:
             for source, edits in _by_file(context, unit.edits).items():
                 shares.setdefault(source, {})[unit] = edits
+        by_file = {s: (*chain(*own.values()), *loose.get(s, ())) for s, own in shares.items()}
+        shared = sharing.share(context.project, by_file, partial(_settings, context))
         results = {
-            source: _attempt(context, source, (*chain(*own.values()), *loose.get(source, ())))
-            for source, own in shares.items()
+            source: _attempt(context, source, edits, shared.imports.get(source, ()))
+            for source, edits in by_file.items()
         }
         failures = {source: r for source, r in results.items() if isinstance(r, Problem)}
         if not failures:
@@ -56,7 +61,7 @@ def render(context: Context, units: list[Unit], extra: Iterable[Edit] = ()) -> O
                 del loose[source]
     written = {source.path: data for source, data in results.items() if isinstance(data, bytes)}
     _check_unwritten(context, units, written)
-    return _complete(context, ready, written)
+    return _complete(context, ready, written, shared.changes)
 
 
 def _by_file(context: Context, edits: Iterable[Edit]) -> dict[Source, list[Edit]]:
@@ -67,9 +72,13 @@ def _by_file(context: Context, edits: Iterable[Edit]) -> dict[Source, list[Edit]
 
 
 @remembered
-def _attempt(context: Context, source: Source, edits: tuple[Edit, ...]) -> bytes | Problem:
+def _attempt(
+    context: Context, source: Source, edits: tuple[Edit, ...], shared: sharing.Shared = ()
+) -> bytes | Problem:
     try:
-        return source.document.encode(files.rewrite(_placement(context, source, edits), edits))
+        placement = _placement(context, source, edits, shared)
+        text = files.rewrite(placement, edits, partial(_is_taken, context, source.path))
+        return source.document.encode(text)
     except CannotRewrite as error:
         node = error.node if context.tree.parent(error.node) else edits[0].node
         return Problem("cannot-rewrite", node, str(error))
@@ -77,15 +86,40 @@ def _attempt(context: Context, source: Source, edits: tuple[Edit, ...]) -> bytes
         return Problem("internal-error", edits[0].node, f"{type(error).__name__}: {error}")
 
 
-def _placement(context: Context, source: Source, edits: Iterable[Edit]) -> Placement:
+def _placement(
+    context: Context, source: Source, edits: Iterable[Edit], shared: sharing.Shared
+) -> Placement:
     adapters = {path.rpartition("/")[2][:-3] for path, _ in _adapters(edits)}
-    find = partial(context.graph.flow.resolver.find, source.path)
+    added = adapters | {imported.module for _, imported in shared}
     return Placement(
         Imports(context.tree, source),
         Style(source, partial(_settings, context)),
-        lambda name: name in adapters or find(name),
+        lambda name: name in added or context.graph.imports.find(source.path, name),
         script_module(context.project, source.path) if adapters else None,
+        shared,
     )
+
+
+def _is_taken(context: Context, path: str, name: str, is_import: bool) -> bool:
+    """Whether another file, a patch or a user of the package may get this name from the module."""
+    project, modules = context.project, context.graph.imports
+    if not path.endswith(".py"):
+        return False
+    is_offered = not name.startswith("_") and (not is_import or path.endswith("__init__.py"))
+    if is_offered and modules.is_packaged(path) and not testcode.is_collected(path):
+        if "closed-world" not in context.settings.allow and _is_in_package(context, path):
+            return True
+    target = re.compile(rf"""\b{re.escape(module_name(path))}[.:]{name}["'.]""".encode())
+    patchers = (each for each in project.containing(name.encode()) if each != path)
+    return modules.is_taken_from(path, name) or any(
+        target.search(project.read(each)) for each in patchers
+    )
+
+
+def _is_in_package(context: Context, path: str) -> bool:
+    """Whether the module is one to import, rather than a script that lies in the project."""
+    marker = posixpath.join(posixpath.dirname(path), "__init__.py")
+    return marker in context.project.sources or bool(context.graph.imports.importers(path))
 
 
 @remembered
@@ -105,8 +139,9 @@ def _blame(context: Context, source: Source, shares: _Shares, problem: Problem) 
     failing = [(h, r) for h, r in zip(halves, results, strict=True) if isinstance(r, Problem)]
     for half, reason in failing:
         _blame(context, source, half, reason)
-    for unit, edits in shares.items() if not failing else ():
-        unit.block(_unreadable(context, edits[0].node) if is_broken else problem)
+    if not failing:
+        for unit, edits in shares.items():
+            unit.block(_unreadable(context, edits[0].node) if is_broken else problem)
     return bool(shares)
 
 
@@ -155,6 +190,7 @@ def _check_paths(context: Context, unit: Unit) -> None:
     nodes = {context.tree.source(edit.node).path: edit.node for edit in unit.edits}
     for path in sorted(nodes.keys() & failed.keys()):
         unit.block(_unreadable(context, nodes[path]))
+    pinning.block_if_ruled_out(context, unit)
     if context.settings.whole_units:
         return
     pins = pinning.files_to_raise(context, unit)
@@ -165,7 +201,9 @@ def _check_paths(context: Context, unit: Unit) -> None:
             unit.block(Problem("outside-paths", node, message, "--whole-units"))
 
 
-def _complete(context: Context, units: list[Unit], written: dict[str, bytes]) -> Output:
+def _complete(
+    context: Context, units: list[Unit], written: dict[str, bytes], shared: list[Change]
+) -> Output:
     project = context.project
     adapters: dict[str, set[str]] = defaultdict(set)
     for unit in units:
@@ -174,5 +212,5 @@ def _complete(context: Context, units: list[Unit], written: dict[str, bytes]) ->
     pins, findings = pinning.raise_for(context, units, written)
     changes = {path: Change(path, project.read(path), data) for path, data in written.items()}
     added = (adapter_change(project, path, names) for path, names in adapters.items())
-    changes.update((change.path, change) for change in (*pins, *filter(None, added)))
+    changes.update((change.path, change) for change in (*pins, *shared, *filter(None, added)))
     return Output([c for _, c in sorted(changes.items()) if c.before != c.after], findings)

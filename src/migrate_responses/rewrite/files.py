@@ -10,12 +10,14 @@ from migrate_responses.rewrite.folding import fold
 from migrate_responses.rewrite.names import Names
 from migrate_responses.rewrite.placement import Placement
 from migrate_responses.rewrite.renderer import Renderer
-from migrate_responses.rewrite.tidying import tidy
+from migrate_responses.rewrite.tidying import IsTaken, tidy
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.validity import syntax_error
 
 
-def rewrite(placement: Placement, edits: Iterable[Edit]) -> str:
+def rewrite(
+    placement: Placement, edits: Iterable[Edit], is_taken: IsTaken = lambda *_: False
+) -> str:
     """The file's new text. Raises CannotRewrite if that would not be sound.
 
     Only the rendered text tells which names are needed or no longer used, so a file whose
@@ -28,7 +30,8 @@ def rewrite(placement: Placement, edits: Iterable[Edit]) -> str:
     extra, insertions = names.additions()
     uses = "\n".join([text, *(lines for _, lines in insertions)])
     unused = [edit for edit in given if isinstance(edit, Unused)]
-    extra += tidy(imports, uses, unused, {*(edit.node for edit in extra), *names.blocks})
+    gaining = {*(edit.node for edit in extra), *names.blocks}
+    extra += tidy(imports, uses, unused, gaining, is_taken)
     if extra or insertions or names.is_renamed:
         text = Renderer(names, [*plain, *extra], insertions).module(imports.root)
     if problem := _problem(imports.source, text):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from migrate_responses.syntax import nodes
+from migrate_responses.syntax.imports import in_code
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node, Tree
 
@@ -38,6 +39,13 @@ def aliases(statement: Statement) -> Iterator[Alias]:
         else:
             bound = name if alias else package_of(name)
             yield Alias(statement, node, alias or bound, bound)
+
+
+def is_lazy(source: Source) -> bool:
+    """Whether the file imports the SDK only on some paths, as it may be missing."""
+    starts = [each.start for each in in_code(source.blanked) if each.package == "openai"]
+    leads = (source.leading_to(start).rstrip(" ") or source.indent_at(start) for start in starts)
+    return bool(starts) and all(lead[:1].isspace() or lead.endswith(":") for lead in leads)
 
 
 class Imports:

@@ -11,7 +11,7 @@ import libcst as cst
 
 from migrate_responses.rewrite import definitions
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Helper, Imported
-from migrate_responses.rewrite.imports import Alias, aliases, module_of, package_of
+from migrate_responses.rewrite.imports import Alias, aliases, is_lazy, module_of, package_of
 from migrate_responses.rewrite.placement import Insertion, Placement, Wanted
 from migrate_responses.rewrite.scopes import Scopes
 from migrate_responses.syntax.tree import Node
@@ -37,6 +37,8 @@ class Names:
     def spell(self, piece: Imported | Helper, at: Node) -> str:
         if isinstance(piece, Imported):
             return self._imported(piece, at)
+        if shared := self._placement.shared.get(piece.name):
+            return self._imported(shared, self._placement.anchor(self._top_statement(at)), True)
         if piece.name in self._helper_names:
             return self._helper_names[piece.name]
         for needed in piece.needs:
@@ -61,12 +63,13 @@ class Names:
         """The helpers and imports that were asked for."""
         added: dict[int, list[str]] = defaultdict(list)
         for name, (helper, user) in self._helpers.items():
-            offset, code = self._placement.definition_offset(user), self._definition(helper, user)
+            anchor = self._placement.anchor(user)
+            code, needed_at = self._definition(helper, anchor), self._placement.above(user)
             for local in _candidates(name, name):
                 renamed = re.sub(rf"\b{name}\b", local, code)
                 if local not in self._taken:
-                    added[offset].append(renamed)
-                elif not definitions.is_defined(self.source, local, renamed, offset):
+                    added[self._placement.above(anchor)].append(renamed)
+                elif not definitions.is_defined(self.source, local, renamed, needed_at):
                     continue
                 self._helper_names[name] = local
                 break
@@ -157,16 +160,14 @@ class Names:
 
     @cached_property
     def _is_lazy(self) -> bool:
-        """Whether the file imports the SDK only on some paths, as it may be missing."""
-        top = self._imports.before(self._imports.root, len(self.source.text))
-        if any(package_of(module_of(statement)) == "openai" for statement in top):
-            return False
-        return bool(re.search(r"[\n:][ \t]+(from|import) openai\b", self.source.blanked))
+        return is_lazy(self.source)
 
     def _definition(self, helper: Helper, user: Node) -> str:
         def name_of(module: str, name: str) -> str:
             if module:
                 return self._imported(Imported(module, name), user, at_top=True)
+            if shared := self._placement.shared.get(name):
+                return self._imported(shared, user, at_top=True)
             return self._helper_names.get(name, name)
 
         code = self.with_builtins(helper.source(helper.features), user, at_top=True)

@@ -1,15 +1,15 @@
-"""Put new imports where an import sorter would, and new definitions ahead of their first use."""
+"""Put new imports where an import sorter would, and new definitions ahead of the others."""
 
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import libcst as cst
 
 from migrate_responses.rewrite import comments
-from migrate_responses.rewrite.edits import Append, Edit
+from migrate_responses.rewrite.edits import Append, Edit, Imported
 from migrate_responses.rewrite.imports import Imports, Statement, aliases, module_of, package_of
 from migrate_responses.rewrite.style import Style
 from migrate_responses.rewrite.wrapping import Wrapper
@@ -41,11 +41,19 @@ class _Slot(NamedTuple):
 
 class Placement:
     def __init__(
-        self, imports: Imports, style: Style, is_own: Callable[[str], object], as_script: str | None
+        self,
+        imports: Imports,
+        style: Style,
+        is_own: Callable[[str], object],
+        as_script: str | None,
+        shared: Iterable[tuple[str, Imported]] = (),
+        appends: bool = False,
     ) -> None:
         """`is_own` knows the project's modules. `as_script` is how an added relative import
-        reads when the file is run by its path."""
-        self.imports, self.style = imports, style
+        reads when the file is run by its path. `shared` are the helpers that another module holds.
+        With `appends`, new definitions follow those that the file has."""
+        self.imports, self.style, self.shared = imports, style, dict(shared)
+        self._appends = appends
         self._tree, self._source = imports.tree, imports.source
         self._is_own, self._as_script = is_own, as_script
 
@@ -75,12 +83,31 @@ class Placement:
             texts[offset] = above + "\n" * gap + "".join(f"{code}\n\n" for code in codes)
         return edits, [Insertion(*each) for each in texts.items()]
 
-    def definition_offset(self, statement: Node) -> int:
-        """Above a top-level definition. For another statement, after the last import or
-        definition before it; in a notebook, or if there is none, above its paragraph."""
+    def anchor(self, user: Node) -> Node:
+        """The statement that a helper goes above, so as not to part the user's own definitions.
+
+        That is the first definition below the imports that precede the helper's first user.
+        """
+        if self._appends or self._source.document.is_notebook:
+            return user
+        body, anchor = self.imports.root.body, user
+        start = self._tree.spot(user).start
+        for statement in reversed([each for each in body if self._tree.spot(each).end < start]):
+            if self._defines(statement):
+                anchor = statement
+            elif self._has_import(statement):
+                break
+        return anchor
+
+    def above(self, statement: Node) -> int:
+        """The offset for a definition that a top-level statement needs.
+
+        That is directly above another definition. For other code it is after the last import or
+        definition before it; in a notebook, or if there is none, above its paragraph.
+        """
         tree, body = self._tree, self.imports.root.body
         start = comments.start_with_comments(tree, statement)
-        if isinstance(statement, cst.FunctionDef | cst.ClassDef):
+        if self._defines(statement) or self._appends:
             return start
         earlier = [each for each in body if tree.spot(each).end < start]
         last = next((s for s in reversed(earlier) if self._defines(s) or self._has_import(s)), None)
@@ -156,10 +183,10 @@ class Placement:
                 for s in peers
                 if isinstance(s, cst.Import) or module_of(s).lower() <= module.lower()
             ]
-            return _Slot(self._after(earlier[-1]) if earlier else self._above(peers[0]))
+            return _Slot(self._after(earlier[-1]) if earlier else self._line_above(peers[0]))
         if earlier := [s for s in run if self._section(module_of(s)) < section]:
             return _Slot(self._after(earlier[-1]), above=1)
-        return _Slot(self._above(run[0]), below=1)
+        return _Slot(self._line_above(run[0]), below=1)
 
     def _first(self, where: Wanted) -> _Slot:
         """The place for a block's first import; in a notebook, in the cell that needs it."""
@@ -167,7 +194,7 @@ class Placement:
         body: list[Node] = list(getattr(where.block, "body", ()))
         first, *others = (s for s in body if self._tree.spot(s).start >= cell)
         is_documented = bool(others) and self._is_docstring(first)
-        offset = self._above(others[0] if is_documented else first, with_comments=True)
+        offset = self._line_above(others[0] if is_documented else first, with_comments=True)
         below = (
             2
             if where.block is self.imports.root
@@ -209,7 +236,7 @@ class Placement:
             self._source.line_end(self._tree.spot(line if line and is_small else statement).end) + 1
         )
 
-    def _above(self, statement: Node, with_comments: bool = False) -> int:
+    def _line_above(self, statement: Node, with_comments: bool = False) -> int:
         """The start of a statement's line, or of its comments unless they head the file."""
         start = comments.start_with_comments(self._tree, statement)
         above = self._source.blanked[:start]
