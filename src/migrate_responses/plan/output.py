@@ -1,6 +1,5 @@
 """Render and check every ready unit's files in memory. A unit that fails is left whole."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,11 +10,10 @@ from itertools import chain
 from migrate_responses.adapters import adapter_change, script_module
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.steps import Problem
-from migrate_responses.flow.core.imports import module_name
 from migrate_responses.outcome import Change, Finding
 from migrate_responses.plan import pinning
 from migrate_responses.plan.units import Unit
-from migrate_responses.queries import testcode
+from migrate_responses.queries import exports
 from migrate_responses.rewrite import files, sharing
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Imported, pieces_of
 from migrate_responses.rewrite.imports import Imports
@@ -77,7 +75,7 @@ def _attempt(
 ) -> bytes | Problem:
     try:
         placement = _placement(context, source, edits, shared)
-        text = files.rewrite(placement, edits, partial(_is_taken, context, source.path))
+        text = files.rewrite(placement, edits, partial(exports.is_taken, context, source.path))
         return source.document.encode(text)
     except CannotRewrite as error:
         node = error.node if context.tree.parent(error.node) else edits[0].node
@@ -98,28 +96,6 @@ def _placement(
         script_module(context.project, source.path) if adapters else None,
         shared,
     )
-
-
-def _is_taken(context: Context, path: str, name: str, is_import: bool) -> bool:
-    """Whether another file, a patch or a user of the package may get this name from the module."""
-    project, modules = context.project, context.graph.imports
-    if not path.endswith(".py"):
-        return False
-    is_offered = not name.startswith("_") and (not is_import or path.endswith("__init__.py"))
-    if is_offered and modules.is_packaged(path) and not testcode.is_collected(path):
-        if "closed-world" not in context.settings.allow and _is_in_package(context, path):
-            return True
-    target = re.compile(rf"""\b{re.escape(module_name(path))}[.:]{name}["'.]""".encode())
-    patchers = (each for each in project.containing(name.encode()) if each != path)
-    return modules.is_taken_from(path, name) or any(
-        target.search(project.read(each)) for each in patchers
-    )
-
-
-def _is_in_package(context: Context, path: str) -> bool:
-    """Whether the module is one to import, rather than a script that lies in the project."""
-    marker = posixpath.join(posixpath.dirname(path), "__init__.py")
-    return marker in context.project.sources or bool(context.graph.imports.importers(path))
 
 
 @remembered
