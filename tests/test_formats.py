@@ -99,3 +99,9 @@ def test_sarif_is_valid(outcome):
     schema = json.loads(Path(os.environ["SARIF_SCHEMA"]).read_bytes())
     validator = jsonschema.validators.validator_for(schema)(schema)
     assert list(validator.iter_errors(json.loads(rendered(outcome, "sarif")))) == []
+
+
+def test_sarif_doubles_braces():
+    finding = Finding("cannot-rewrite", "blocker", Place("a.py", 1), "`{0}` is odd")
+    (run,) = json.loads(rendered(outcome_of(manual(1, finding)), "sarif"))["runs"]
+    assert run["results"][0]["message"]["text"].startswith("`{{0}}` is odd")

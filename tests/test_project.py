@@ -126,3 +126,39 @@ def test_search_reads_once_and_records_what_it_cannot_read(root):
     assert project.read("a.py") == b"needle"
     with pytest.raises(FileNotFoundError):
         project.read("gone.py")
+
+
+@pytest.mark.parametrize("layout", ["--index-version=2", "--index-version=4", "--split-index"])
+@pytest.mark.parametrize("hashes", ["sha1", "sha256"])
+def test_tracked_files_are_read_although_they_match_gitignore(tmp_path, layout, hashes):
+    git(tmp_path, "init", "-q", f"--object-format={hashes}")
+    tracked = [f"lib/{'deep/' * 30}a.py", "lib/z.py", "local_é.py"]
+    touch(tmp_path, *tracked, "lib/z.pyi", "lib/new/b.py", "li/c.py", "local_x.py")
+    lay_out(tmp_path, {".gitignore": "lib/\nli/\nlocal_*\n"})
+    git(tmp_path, "add", "--force", *tracked[:2])
+    git(tmp_path, "add", "--force", "--intent-to-add", tracked[2])
+    git(tmp_path, "update-index", layout)
+    assert Project([tmp_path]).files == [".gitignore", *tracked]
+    assert Project([tmp_path], ["lib/"]).sources == tracked[2:]
+
+
+def test_a_script_is_known_by_its_shebang(root):
+    scripts = {
+        "bin.d/a": "#!/usr/bin/env python3\r\n",
+        "b": "#!/usr/bin/python3.12 -u\n",
+        "c": "#!/usr/bin/env -S uv run --quiet --script\n",
+        "d.cgi": "#!/usr/bin/pypy",
+    }
+    others = {"e": "#!/opt/python/bin/bash\n", "f": "\n#!python\n", "g.txt": "#!python\n"}
+    lay_out(root, scripts | others)
+    assert Project([root]).sources == sorted(scripts)
+    assert Project([root / "b", root / "e"]).chosen == ["b"]
+
+
+def test_links_to_code_outside_the_project_are_listed(root):
+    outside = touch(root.parent / "outside", "a.py", "b.txt")
+    touch(root, "c.py")
+    targets = {"a.py": outside / "a.py", "b.txt": outside / "b.txt", "d.py": "c.py", "lib": outside}
+    for name, target in targets.items():
+        (root / name).symlink_to(target)
+    assert Project([root]).skipped_links == ["a.py", "lib"]

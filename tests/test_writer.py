@@ -48,7 +48,7 @@ def test_writes_everything_and_leaves_nothing_else(root):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="POSIX modes")
-@pytest.mark.parametrize("mode", [0o755, 0o600, 0o444])
+@pytest.mark.parametrize("mode", [0o755, 0o600])
 def test_keeps_modes(root, mode):
     (root / "a.py").chmod(mode)
     write(root, CHANGES)
@@ -93,9 +93,32 @@ def test_a_failed_rename_rolls_back(root, monkeypatch):
     assert_untouched(root)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.fixture(params=["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"])
+def number(request):
+    """A signal, whose handler is put back afterwards."""
+    if not (number := getattr(signal, request.param, None)):
+        pytest.skip("not on this system")
+    before = signal.signal(number, signal.default_int_handler)
+    yield number
+    signal.signal(number, before)
+
+
+def test_an_ignored_signal_stays_ignored(root, monkeypatch, number):
+    signal.signal(number, signal.SIG_IGN)
+    before_renaming(monkeypatch, "n.py", lambda: signal.raise_signal(number))
+    write(root, CHANGES)
+    assert all((root / change.path).read_bytes() == change.after for change in CHANGES)
+
+
+def test_a_read_only_file_stops_the_write(root):
+    (root / "z.py").chmod(0o444)
+    with pytest.raises(WriteError, match=r"z\.py: it is read-only.*No file was changed"):
+        write(root, CHANGES)
+    assert_untouched(root)
+
+
 def test_an_interrupt_rolls_back(root, monkeypatch, number):
-    handler = signal.getsignal(number)
+    signal.signal(number, handler := lambda *_: pytest.fail("the signal was not deferred"))
     before_renaming(monkeypatch, "n.py", lambda: signal.raise_signal(number))
     with pytest.raises(WriteError, match="interrupted"):
         write(root, CHANGES)

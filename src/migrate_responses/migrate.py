@@ -2,6 +2,8 @@
 
 import gc
 import sys
+import threading
+from contextlib import suppress
 
 from migrate_responses.files.project import Project
 from migrate_responses.outcome import Finding, Outcome, Place, Progress
@@ -11,6 +13,7 @@ from migrate_responses.sites import may_hold_a_site
 
 _STACK_BYTES = 255 * 2**20  # the most that Windows grants; only what is used is committed
 _RECURSION_LIMIT = 100_000
+_PATIENCE = 0.2  # seconds
 
 
 def migrate(project: Project, settings: Settings, progress: Progress | None = None) -> Outcome:
@@ -34,9 +37,8 @@ def _analyse(
     project: Project, settings: Settings, paths: list[str], progress: Progress | None
 ) -> Outcome:
     """Syntax trees are deep and long-lived: use a large stack, and no cycle collection."""
-    import threading
-
     results: list[Outcome | BaseException] = []
+    finished = threading.Event()
 
     def work() -> None:
         try:
@@ -45,6 +47,8 @@ def _analyse(
             results.append(pipeline.run(project, settings, paths, progress or (lambda *_: None)))
         except BaseException as error:
             results.append(error)
+        finally:
+            finished.set()
 
     limit, collects, stack = (
         sys.getrecursionlimit(),
@@ -53,10 +57,14 @@ def _analyse(
     )
     sys.setrecursionlimit(_RECURSION_LIMIT)
     gc.disable()
+    worker = threading.Thread(target=work, daemon=True)
     try:
-        worker = threading.Thread(target=work, daemon=True)  # an interrupt need not wait for it
         worker.start()
-        worker.join()
+        while not finished.wait(_PATIENCE):  # on Windows, an endless wait is deaf to Ctrl-C
+            pass
+    except BaseException:
+        _stop(worker)
+        raise
     finally:
         threading.stack_size(stack)
         sys.setrecursionlimit(limit)
@@ -66,3 +74,18 @@ def _analyse(
     if isinstance(results[0], BaseException):
         raise results[0]
     return results[0]
+
+
+def _stop(worker: threading.Thread) -> None:
+    """Raise an exception in the worker, and wait for it to end.
+
+    The process would abort if it exited while the worker is inside LibCST's native parser, or if
+    the recursion limit were lowered while the worker is deep in its stack.
+    """
+    import ctypes
+
+    while worker.ident in sys._current_frames():  # `is_alive` errs after an interrupted `join`
+        with suppress(KeyboardInterrupt):  # a second Ctrl-C
+            thread, stop = ctypes.c_ulong(worker.ident or 0), ctypes.py_object(SystemExit)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, stop)
+            worker.join(_PATIENCE)

@@ -6,8 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from migrate_responses.files.git_index import Tracked
 from migrate_responses.files.ignore import Patterns
 from migrate_responses.files.root import find_root
+from migrate_responses.files.shebang import has_python_shebang, may_be_script
 
 SOURCE_SUFFIXES = (".py", ".ipynb")
 _SKIPPED_FOLDERS = frozenset(
@@ -21,6 +23,7 @@ _Ignores = tuple[Patterns, ...]  # the deepest, which has the last word, first
 class _Listing(NamedTuple):
     files: list[str]
     env_files: list[str]
+    links: list[str]
 
 
 class Project:
@@ -36,6 +39,7 @@ class Project:
         self._hits: dict[bytes, list[str]] = {}
         self._listings: dict[str, _Listing] = {}
         self._patterns: dict[str, _Ignores] = {}
+        self._scripts: dict[str, bool] = {}
         self._named_files: set[str] = set()
         self._named_folders: tuple[str, ...] = ()
         for path in paths:
@@ -43,24 +47,40 @@ class Project:
 
     @cached_property
     def files(self) -> list[str]:
-        """Every file that is not ignored or excluded, of any kind, sorted."""
+        """Every file that git does not ignore and that is not excluded, of any kind, sorted."""
         return sorted({*self._listing("").files, *self._under_paths()})
 
     @cached_property
     def sources(self) -> list[str]:
         """The Python files and notebooks among `files`."""
-        return [path for path in self.files if path.endswith(SOURCE_SUFFIXES)]
+        return list(filter(self.is_source, self.files))
 
     @cached_property
     def chosen(self) -> list[str]:
         """The sources under the PATHs. Named files cost no walk of the project."""
-        return sorted({path for path in self._under_paths() if path.endswith(SOURCE_SUFFIXES)})
+        return sorted(set(filter(self.is_source, self._under_paths())))
 
     @cached_property
     def env_files(self) -> list[str]:
         """The `.env` files, ignored ones too, as they configure the program all the same."""
         folders = ("", *self._named_folders)
         return sorted({path for folder in folders for path in self._listing(folder).env_files})
+
+    @cached_property
+    def skipped_links(self) -> list[str]:
+        """The links under the PATHs that lead to a source or a folder outside the project."""
+        links = {link for folder in self._named_folders for link in self._listing(folder).links}
+        return sorted(filter(self._leads_to_other_code, links))
+
+    def is_source(self, path: str) -> bool:
+        """Whether it is a Python file, a notebook, or a script with a Python shebang."""
+        if path.endswith(SOURCE_SUFFIXES):
+            return True
+        if not may_be_script(path):
+            return False
+        if path not in self._scripts:
+            self._scripts[path] = has_python_shebang(self._base + path)
+        return self._scripts[path]
 
     def is_chosen(self, path: str) -> bool:
         """Whether a file, which need not exist yet, lies under the PATHs."""
@@ -112,8 +132,8 @@ class Project:
 
     @cached_property
     def script_size(self) -> int:
-        """The bytes in the `.py` files; most of a notebook is its output."""
-        return sum(len(data) for path, data in self._contents if path.endswith(".py"))
+        """The bytes in all but the notebooks; most of a notebook is its output."""
+        return sum(len(data) for path, data in self._contents if not path.endswith(".ipynb"))
 
     @cached_property
     def _contents(self) -> list[tuple[str, bytes]]:
@@ -144,6 +164,11 @@ class Project:
         for folder in self._named_folders:
             yield from self._listing(folder).files
 
+    def _leads_to_other_code(self, link: str) -> bool:
+        target = Path(os.path.realpath(self._base + link))
+        is_code = link.endswith(SOURCE_SUFFIXES) or os.path.isdir(target)  # noqa: PTH112
+        return is_code and not target.is_relative_to(self.root)
+
     def _is_excluded(self, path: str) -> bool:
         exclude = self._exclude
         return exclude is not None and any(exclude.verdict(*step) for step in _steps(path))
@@ -164,13 +189,15 @@ class Project:
 
     def _walk(self, top: str) -> _Listing:
         """Links are not followed: what they reach inside the project is found where it lies."""
-        found = _Listing([], [])
-        pending = [(top, self._inherited(top))]
+        found = _Listing([], [], [])
+        pending = [(top, self._inherited(top), Tracked(self.root, ""), False)]
         while pending:
-            folder, ignores = pending.pop()
+            folder, ignores, tracked, is_in_ignored = pending.pop()
             entries = self._entries(folder)
             if folder != top and any(marker in entries for marker in _ENVIRONMENT_MARKERS):
                 continue
+            if folder and ".git" in entries:
+                tracked = Tracked(self.root, folder)
             if ".gitignore" in entries:
                 ignores = self._ignore_file(folder) + ignores
             for name, entry in entries.items():
@@ -183,12 +210,15 @@ class Project:
                     continue
                 if _is_env_name(name) and os.path.isfile(entry):  # noqa: PTH113
                     found.env_files.append(path)
-                if ignores and _is_ignored(ignores, path, name):
+                is_ignored = is_in_ignored or (bool(ignores) and _is_ignored(ignores, path, name))
+                if is_ignored and not tracked.holds(path):
                     continue
                 if is_folder:
-                    pending.append((path, ignores))
+                    pending.append((path, ignores, tracked, is_ignored))
                 elif entry.is_file(follow_symlinks=False) and name != ".git":
                     found.files.append(path)
+                elif entry.is_symlink() and name not in _SKIPPED_FOLDERS:
+                    found.links.append(path)
         return found
 
     def _entries(self, folder: str) -> dict[str, os.DirEntry[str]]:

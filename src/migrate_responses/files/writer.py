@@ -11,6 +11,9 @@ from typing import NamedTuple
 
 from migrate_responses.outcome import Change
 
+# The signals that end a process unless it handles them, and that come from outside it.
+_ENDING = ("INT", "TERM", "HUP", "QUIT", "BREAK", "ALRM", "VTALRM", "XCPU", "USR1", "USR2")
+
 
 class WriteError(Exception):
     """The changes were not applied. The message says why, and what state the files are in."""
@@ -123,16 +126,26 @@ def _verify(change: Change, target: Path) -> None:
             raise OSError("it already exists")
     elif target.read_bytes() != change.before:
         raise OSError("it has changed since it was read")
+    elif not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+        # Renaming over it would succeed, as that needs only the folder to be writable.
+        raise OSError("it is read-only. Make it writable, and run again")
+
+
+def _signals_to_defer() -> list[signal.Signals]:
+    """One that is ignored, as `nohup` does with SIGHUP, stays ignored."""
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    known = (number for number in signal.Signals if number.name.removeprefix("SIG") in _ENDING)
+    return [number for number in known if signal.getsignal(number) not in (signal.SIG_IGN, None)]
 
 
 @contextmanager
 def _deferred_signals() -> Iterator[list[int]]:
     """Collect interrupts instead of raising them, so that none lands between two steps."""
     received: list[int] = []
-    in_main = threading.current_thread() is threading.main_thread()
     previous = {
         number: signal.signal(number, lambda number, _: received.append(number))
-        for number in ((signal.SIGINT, signal.SIGTERM) if in_main else ())
+        for number in _signals_to_defer()
     }
     try:
         yield received

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 import libcst as cst
-from libcst.helpers import get_full_name_for_node
 
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.core.loader import TooFar
@@ -12,6 +11,7 @@ from migrate_responses.flow.graph import Graph
 from migrate_responses.flow.model import Outside
 from migrate_responses.outcome import Place
 from migrate_responses.sdk.floors import Removed
+from migrate_responses.syntax import imports
 from migrate_responses.syntax.tree import Node
 
 _MOST_EFFORT = 300_000  # for each file
@@ -41,10 +41,15 @@ def first_use(context: Context, removed: Removed, path: str) -> Place | None:
     source = graph.source(path)
     if source is None:
         return None
-    spellings = (*removed.attributes, *removed.keywords, *removed.imports)
-    words = "|".join({spelling.rpartition(".")[2] for spelling in spellings})
+    prefixes = tuple(f"{name}." for name in removed.imports)
+    for each in imports.in_file(context.project, path):
+        if not each.level and f"{each.dotted}.".startswith(prefixes):
+            return source.place(each.start)
+    words = {spelling.rpartition(".")[2] for spelling in (*removed.attributes, *removed.keywords)}
+    if not words:
+        return None
     seen: set[int] = set()
-    for word in re.finditer(rf"\b(?:{words})\b", source.blanked):
+    for word in re.finditer(rf"\b(?:{'|'.join(words)})\b", source.blanked):
         try:
             root = graph.load_at(source, word.start())
             if root is not None and id(root) not in seen:
@@ -66,16 +71,6 @@ def _uses(graph: Graph, removed: Removed, root: Node) -> Iterator[Node]:
         for keyword in filter(None, (argument.keyword for argument in call.args)):
             if _is_among(graph, resource, keyword.value, removed.keywords):
                 yield keyword
-    prefixes = tuple(f"{name}." for name in removed.imports)
-    for alias in tree.within(root, cst.ImportAlias):
-        statement = tree.enclosing(alias, cst.ImportFrom)
-        if statement and statement.relative:
-            continue
-        parts = (statement.module, alias.name) if statement else (alias.name,)
-        name = "".join(f"{get_full_name_for_node(part)}." for part in parts if part)
-        # A program that tries an import is ready for it to fail.
-        if name.startswith(prefixes) and not tree.enclosing(alias, cst.Try):
-            yield alias
 
 
 def _is_among(graph: Graph, owner: Node, name: str, spellings: tuple[str, ...]) -> bool:

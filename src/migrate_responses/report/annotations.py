@@ -16,7 +16,9 @@ _SCHEMA = (
 )
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
-_IN_SARIF = str.maketrans({"[": "\\[", "]": "\\]"})  # brackets would start a link
+# In a SARIF message a bracket would start a link, and a brace a placeholder.
+_BRACES = str.maketrans({"{": "{{", "}": "}}"})
+_IN_SARIF = _BRACES | str.maketrans({"[": "\\[", "]": "\\]"})
 
 
 def github(outcome: Outcome, run: Run) -> str:
@@ -88,7 +90,8 @@ def _message(finding: Finding) -> str:
 def _rule(code: str) -> dict[str, object]:
     known = entry(code)
     texts = {"shortDescription": known.title, "fullDescription": known.meaning, "help": known.fix}
-    return {"id": code} | {name: {"text": text} for name, text in texts.items() if text}
+    messages = {name: {"text": text.translate(_BRACES)} for name, text in texts.items() if text}
+    return {"id": code, **messages}
 
 
 def _location(place: Place) -> dict[str, object]:
