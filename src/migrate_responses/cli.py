@@ -72,6 +72,7 @@ _OK, _CHECK_FAILED, _ERROR = 0, 1, 2
 @click.option(
     "--exclude", metavar="GLOB", multiple=True, help="Leave out these files (.gitignore syntax)."
 )
+@click.option("--verbose", is_flag=True, help="Report every place and finding in full.")
 @click.option("--explain", metavar="CODE", help="Say what a finding means, with an example.")
 @click.version_option(package_name="migrate-responses", message="%(package)s %(version)s")
 def main(
@@ -92,7 +93,9 @@ def main(
         given = {name.replace("_", "-"): value for name, value in options.items()}
         settings = load_settings(chosen, given)._replace(lists_tools=form == "json")
         project = Project(chosen, settings.exclude)
-        run = Run(project.root, settings, _arguments(paths, given), write, check)
+        run = Run(
+            project.root, settings, _arguments(paths, given), write, check, options["verbose"]
+        )
         status = _run(project, run, form)
     except SettingsError as error:
         raise click.UsageError(str(error)) from error

@@ -2,5 +2,5 @@
 
 `programs` runs and migrates files, `packages` installs what a case needs,
  `judge` compares, `cases` reads the fixtures, and
-`endpoint`, `ask`, `answer` and `wire` are the simulation.
+`endpoint` serves the product's simulated model in the process.
 """

@@ -9,21 +9,16 @@ from importlib import import_module
 from importlib.util import find_spec
 from types import SimpleNamespace
 from typing import Any, NoReturn
-from urllib.parse import parse_qs, urlsplit
 
-from support import wire
-from support.answer import answer
-from support.ask import Json, Refused, read_chat, read_responses, require
+from migrate_responses.verify.model import service, wire
+from migrate_responses.verify.model.answer import answer
+from migrate_responses.verify.model.ask import Json, Refused
+from migrate_responses.verify.model.service import TIMEOUT, Reply, Request
 
 # Stands for a gateway that the user has vouched for; no other custom host serves /responses.
 VOUCHED_HOST = "responses-gateway.example"
-FIRST_AZURE_VERSION = "2025-03-01"
-CHAT_ONLY_MODELS = ("search-preview", "search-api", "audio")
-# The SDK states its time limit in this header since 1.0; for other clients it is filled in.
-TIMEOUT = "x-stainless-read-timeout"
 CLIENTS = [import_module(n) for n in ("httpx", "httpx2", "requests", "aiohttp") if find_spec(n)]
 
-Reply = tuple[int, str, bytes]  # status, content type, body
 Serve = Callable[[Any, Json, bytes], Reply]  # from URL, headers and body
 
 
@@ -106,57 +101,16 @@ def _no_network(*_: Any, **__: Any) -> NoReturn:
 
 
 def _serve(url: str, headers: Json, body: Json, record: Callable[[Json], None]) -> Reply:
-    address = urlsplit(url)
-    host, chat = address.hostname or "", address.path.endswith("/chat/completions")
-    azure = host.endswith(".azure.com")
-    if "/deployments/" in address.path:
-        body["model"] = address.path.split("/deployments/")[1].split("/")[0]
-    compared = ("x-app", TIMEOUT, "openai-organization")
-    custom = {name: value for name, value in headers.items() if name.startswith(compared)}
-    key = headers.get("api-key") or headers.get("authorization", "").removeprefix("Bearer ")
-    sender = {"host": host, "headers": custom, "key": key}
-    if not chat and (other := wire.other_body(address.path, body)):
-        body.pop("encoding_format", None)  # the SDK's own choice, which it undoes
-        record({"endpoint": "other", "ask": body | sender})
-        return 200, "application/json", json.dumps(other).encode()
-    note: Json = {"endpoint": "chat" if chat else "responses"}
+    request = Request(url, headers, body)
+    note: Json = {"endpoint": request.endpoint}
     try:
-        if not chat:
-            _check_route(host, address.path, address.query, body)
-        ask = read_chat(body) if chat else read_responses(body)
+        ask = service.read(request, request.host == VOUCHED_HOST)
     except Refused as refusal:
         record(note | {"refused": str(refusal)})
-        return _error(400, str(refusal))
-    record(note | {"ask": ask | sender})
-    reply = answer(ask)
-    if host == "api.openai.com" and not chat:  # other hosts must be asked for it
-        body["include"] = [*(body.get("include") or []), "reasoning.encrypted_content"]
-    if reply.status != 200:
-        return _error(reply.status, "The request was turned away.")
-    if not ask["stream"]:
-        whole = wire.chat_body(body, reply) if chat else wire.responses_body(body, reply)
-        return 200, "application/json", json.dumps(whole).encode()
-    if chat:
-        frames = [f"data: {json.dumps(e)}" for e in wire.chat_events(body, reply, azure)]
-        frames.append("data: [DONE]")
-    else:
-        events = wire.responses_events(body, reply)
-        frames = [f"event: {e['type']}\ndata: {json.dumps(e)}" for e in events]
-    return 200, "text/event-stream", "".join(f"{frame}\n\n" for frame in frames).encode()
-
-
-def _error(status: int, message: str) -> Reply:
-    error = {"error": {"message": message, "type": "invalid_request_error"}}
-    return status, "application/json", json.dumps(error).encode()
-
-
-def _check_route(host: str, path: str, query: str, body: Json) -> None:
-    missing = f"{host}{path} is not served."
-    require(path.endswith("/responses") and "/deployments/" not in path, missing)
-    if host.endswith(".azure.com"):
-        version = parse_qs(query).get("api-version", [""])[0]
-        require("/openai/v1/" in path or version >= FIRST_AZURE_VERSION, "api-version too old.")
-    else:
-        require(host in ("api.openai.com", VOUCHED_HOST), missing)
-    model = str(body.get("model"))
-    require(not any(word in model for word in CHAT_ONLY_MODELS), f"{model} is not supported.")
+        return service.error(400, str(refusal))
+    compared = ("x-app", TIMEOUT, "openai-organization")
+    custom = {name: value for name, value in headers.items() if name.startswith(compared)}
+    record(note | {"ask": ask | {"host": request.host, "headers": custom, "key": request.key}})
+    if request.endpoint == "other":
+        return service.whole(wire.other_body(request.path, body))
+    return service.render(request, answer(ask))

@@ -16,13 +16,14 @@ from typing import NamedTuple
 
 import pytest  # noqa: F401  (imported once, before forking)
 
+from migrate_responses.verify.model.ask import Json
 from support import endpoint
-from support.ask import Json
 from support.cases import Files, changed, read_files, write_files
 from support.packages import python_with
 from support.program import TESTS, execute
 
 SECONDS = 60  # after which a fork counts as hung
+SOURCE = str(Path(TESTS).with_name("src"))
 
 
 class Run(NamedTuple):
@@ -62,7 +63,9 @@ def run(
             os.dup2(sys.stdout.fileno(), 1)
             os.dup2(sys.stderr.fileno(), 2)
             command = [python, "-BP", "-m", "support.program", entry, str(log), *env]
-            os.execve(python, command, {"PYTHONPATH": TESTS, "PYTHONUTF8": "1"})
+            os.execve(
+                python, command, {"PYTHONPATH": TESTS + os.pathsep + SOURCE, "PYTHONUTF8": "1"}
+            )
         return execute(entry, env, log)
 
     with tempfile.TemporaryDirectory() as folder:

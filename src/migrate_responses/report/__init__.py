@@ -20,6 +20,7 @@ class Run(NamedTuple):
     arguments: tuple[str, ...] = ()  # those that preview the same run again
     written: bool = False
     check: bool = False
+    verbose: bool = False
 
 
 def show(outcome: Outcome, run: Run, form: str) -> None:

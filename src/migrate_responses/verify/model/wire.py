@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from support.answer import Answer, Call
-from support.ask import Json, reasons
+from migrate_responses.verify.model.answer import Answer, Call
+from migrate_responses.verify.model.ask import Json, reasons
 
 CREATED = 1_750_000_000
 FAILURE = "The server had an error while processing your request."
@@ -16,7 +16,7 @@ CALL_KIND = {item_type: kind for kind, item_type in ITEM_TYPE.items()}
 
 
 def chat_body(body: Json, reply: Answer) -> Json:
-    message = {"role": "assistant", "content": reply.text, "refusal": reply.refusal}
+    message: Json = {"role": "assistant", "content": reply.text, "refusal": reply.refusal}
     message["annotations"] = []
     calls = [_chat_call(call) for call in reply.calls]
     if calls and body.get("functions"):
@@ -89,7 +89,7 @@ def responses_events(body: Json, reply: Answer) -> Iterator[Json]:
     events = list(_events(responses_body(body, reply)))
     if reply.breaks:
         start = events[0][1]["response"]
-        error = {"code": "server_error", "message": FAILURE}
+        error: Json = {"code": "server_error", "message": FAILURE}
         events = list(takewhile(_before_the_break, events))
         if reply.breaks == "fail":
             events.append(("failed", {"response": start | {"status": "failed", "error": error}}))
@@ -153,12 +153,12 @@ def _events(final: Json) -> Iterator[tuple[str, Json]]:
 
 def _output(body: Json, reply: Answer) -> list[Json]:
     items: list[Json] = []
-    if reasons(body["model"]):
-        thought = {"type": "reasoning", "id": f"rs_{reply.id}", "summary": []}
+    if reply.reasons and reasons(body["model"]):
+        thought: Json = {"type": "reasoning", "id": f"rs_{reply.id}", "summary": []}
         is_sealed = "reasoning.encrypted_content" in (body.get("include") or [])
         items.append(thought | {"encrypted_content": "sealed"} if is_sealed else thought)
     if reply.text or reply.refusal:
-        part = {"type": "refusal", "refusal": reply.refusal}
+        part: Json = {"type": "refusal", "refusal": reply.refusal}
         if reply.text:
             wanted = "message.output_text.logprobs" in (body.get("include") or [])
             part = {"type": "output_text", "text": reply.text, "annotations": []}

@@ -4,9 +4,12 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from support.ask import Json, text_of
+from migrate_responses.verify.model.ask import Json, text_of
+from migrate_responses.verify.model.schema import instance
+
+_CUE = re.compile(r"\[\[([a-z-]+):?(.{0,20000}?)\]\](?!\])", re.DOTALL)
 
 
 class Call(NamedTuple):
@@ -29,23 +32,25 @@ class Answer:
     output_tokens: int = 23
     cached_tokens: int = 3
     reasoning_tokens: int = 7
+    reasons: bool = True  # whether a reasoning model puts a reasoning item first
 
 
-def answer(ask: Json) -> Answer:
+def answer(ask: Json, manner: dict[str, str] | None = None) -> Answer:
+    """`manner` holds cues, as the last user message may: `[[rounds:2]]` is `{"rounds": "2"}`."""
     turns = ask["turns"]
     digest = hashlib.sha256(json.dumps(turns, sort_keys=True).encode()).hexdigest()[:8]
     users = [index for index, turn in enumerate(turns) if turn.get("role") == "user"]
     since = turns[users[-1] :] if users else turns
-    cues = dict(re.findall(r"\[\[([a-z-]+):?(.*?)\]\](?!\])", text_of(since[0]), re.DOTALL))
+    cues = (manner or {}) | dict(_CUE.findall(text_of(since[0]) if since else ""))
     reply = Answer(digest, 11 + len(json.dumps(turns)) // 4)
     reply.breaks = next((cue for cue in ("fail", "error") if cue in cues), None)
-    reply.status = int(cues.get("status", 200))
+    reply.status = _number(cues, "status", 200)
     if "refuse" in cues:
         reply.refusal = "I cannot help with that."
         return reply
     called = sum("call" in turn for turn in since)
     for tool in _tools_to_call(ask, cues, called):
-        arguments = json.dumps(_instance(tool.get("parameters") or {"type": "object"}))
+        arguments = json.dumps(instance(tool.get("parameters") or {"type": "object"}))
         if tool["type"] == "custom":
             arguments = "the weather in Paris"
         call_id = f"call_{digest}_{len(reply.calls)}"
@@ -60,12 +65,17 @@ def answer(ask: Json) -> Answer:
     return reply
 
 
+def _number(cues: dict[str, str], name: str, default: int) -> int:
+    return int(cues[name]) if cues.get(name, "").isdecimal() else default
+
+
 def _tools_to_call(ask: Json, cues: dict[str, str], called: int) -> list[Json]:
-    tools, choice = ask["tools"], ask["tool_choice"]
+    tools = [tool for tool in ask["tools"] if tool["type"] in ("function", "custom")]
+    choice = ask["tool_choice"]
     if isinstance(choice, dict):
         tools = [tool for tool in tools if tool["name"] in choice["among"]]
         choice = choice["mode"]
-    rounds = int(cues.get("rounds", 1))
+    rounds = _number(cues, "rounds", 1)
     if not tools or choice == "none":
         return []
     if choice == "auto" and ("no-tool" in cues or called >= rounds):
@@ -77,24 +87,7 @@ def _tools_to_call(ask: Json, cues: dict[str, str], called: int) -> list[Json]:
 
 def _text(shape: Json, digest: str) -> str:
     if shape["type"] == "json_schema":
-        return json.dumps(_instance(shape["schema"]))
+        return json.dumps(instance(shape["schema"]))
     if shape["type"] == "json_object":
         return json.dumps({"answer": digest})
     return f" Reply {digest}, with a café and a second line.\nThat is all. "
-
-
-def _instance(schema: Json, root: Json | None = None) -> Any:
-    root = root or schema
-    if "$ref" in schema:
-        return _instance(root["$defs"][schema["$ref"].rsplit("/", 1)[1]], root)
-    if "enum" in schema or "const" in schema:
-        return schema.get("enum", [schema.get("const")])[0]
-    if "anyOf" in schema:
-        return _instance(schema["anyOf"][0], root)
-    kind = schema.get("type", "object")
-    kind = kind[0] if isinstance(kind, list) else kind
-    if kind == "object":
-        return {key: _instance(value, root) for key, value in schema.get("properties", {}).items()}
-    if kind == "array":
-        return [_instance(schema.get("items", {"type": "string"}), root)]
-    return {"string": "Paris", "integer": 3, "number": 1.5, "boolean": True, "null": None}[kind]
