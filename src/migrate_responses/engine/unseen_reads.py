@@ -46,6 +46,16 @@ def elements(context: Context, value: Value) -> list[Value]:
     return _parts(context, _aliases(context, value, _DEEPEST), ELEMENT)
 
 
+def in_other_elements(context: Context, value: Value) -> list[Value]:
+    """The same field, wherever it is read from an element of the same list."""
+    found: list[Value] = []
+    for owner, read in origins(context, value):
+        lists = (whole for whole, how in origins(context, owner) if how == ELEMENT)
+        peers = [peer for whole in lists for peer in elements(context, whole)]
+        found += _parts(context, peers, read) if read.name else []
+    return found
+
+
 def _aliases(context: Context, value: Value, depth: int) -> list[Value]:
     fields = [(cell, read) for cell, read in _made_by(context, value) if read.name and depth]
     return [value, *(same for field in fields for same in _reread(context, *field, depth - 1))]

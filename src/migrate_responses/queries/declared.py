@@ -1,16 +1,19 @@
 """What the code declares about a value on its way: parameters, annotations and tests of type."""
 
+import builtins
 from collections.abc import Callable, Iterator
 
 import libcst as cst
 
 from migrate_responses.engine.context import Context
-from migrate_responses.flow.model import Cell, Instance, Value
+from migrate_responses.flow.core.walk import reach
+from migrate_responses.flow.model import Cell, Class, Container, Instance, Value
 from migrate_responses.flow.queries import conditions
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _MOST_CELLS = 400
+_A_LIST = Container(cst.List([]), "list")  # to try the narrowing of a variable on
 _LISTS = frozenset({"list", "List", "Sequence", "Iterable", "tuple", "Tuple"})
 _WRAPPERS = frozenset({"Optional", "Union", "Annotated", "Required", "NotRequired", "Mapped"})
 
@@ -81,21 +84,44 @@ def allows_a_list(context: Context, annotation: Node, depth: int = 0) -> bool:
 
 def _aliased(context: Context, name: Node) -> list[Node]:
     """The expressions that a type alias of the project stands for."""
-    if not isinstance(name, cst.Name) or nodes.is_literal(name) or name.value == "str":
+    made = (value.node for value in _meanings(context, name))
+    return [node for node in made if isinstance(node, cst.Subscript | cst.BinaryOperation)]
+
+
+def typed_fields(context: Context, annotation: Node, name: str) -> Iterator[Node]:
+    """The annotations of this field, in the classes that an annotation leads to."""
+
+    def onward(each: Node) -> Iterator[Node]:
+        for of in _classes(context, each):
+            yield from (field.annotation.annotation for field in of.fields.values())
+
+    for each in reach([annotation], onward):
+        fields = (of.fields.get(name) for of in _classes(context, each))
+        yield from (field.annotation.annotation for field in fields if field)
+
+
+def _classes(context: Context, annotation: Node) -> list[Class]:
+    names = context.tree.within(annotation, cst.Name)
+    named = (v for name in names for v in _meanings(context, name) if isinstance(v, Class))
+    return [each for of in named for each in context.graph.lineage(of).order]
+
+
+def _meanings(context: Context, name: Node) -> list[Value]:
+    """What a name in an annotation stands for."""
+    if not isinstance(name, cst.Name) or nodes.is_literal(name) or hasattr(builtins, name.value):
         return []
     flow = context.graph.flow
-    values = context.graph.origins(
-        flow.slot(flow.module(context.tree.source(name).path), name.value)
-    )
-    made = (value.node for value in values)
-    return [node for node in made if isinstance(node, cst.Subscript | cst.BinaryOperation)]
+    module = flow.module(context.tree.source(name).path)
+    return context.graph.origins(flow.slot(module, name.value))
 
 
 def way_of(context: Context, value: Value, to: Cell) -> list[Cell]:
     """The cells by which the value arrives without a test having shown it to be text."""
 
     def is_open(cell: Cell) -> bool:
-        return value in cell.values and not (cell.node and is_tested_as_text(context, cell.node))
+        if value not in cell.values or (cell.accepts and not cell.accepts(_A_LIST)):
+            return False
+        return not (cell.node and is_tested_as_text(context, cell.node))
 
     way = upstream(context, to, is_open)
     starts = (cell for cell in way if not any(value in each.values for each in cell.sources))

@@ -11,7 +11,9 @@ from migrate_responses.flow.lower.containers import key_of
 from migrate_responses.flow.model import ESCAPES, Cell, Container
 from migrate_responses.flow.queries import paths
 from migrate_responses.queries import declared, effects
+from migrate_responses.rewrite import comments
 from migrate_responses.rewrite.edits import (
+    Above,
     CannotRewrite,
     Edit,
     Items,
@@ -56,7 +58,7 @@ def discard(context: Context, option: Option) -> Iterator[Edit]:
     """Take the option out. If computing its value has an effect, that stays as a statement."""
     value = option.value
     if not effects.acts(context, value):
-        yield option.remove()
+        yield from _explained(context, option, option.remove())
         return
     statement = context.tree.enclosing(option.node, cst.BaseSmallStatement)
     if statement is None or any(context.tree.within(value, cst.NamedExpr)):
@@ -67,6 +69,16 @@ def discard(context: Context, option: Option) -> Iterator[Edit]:
         yield from (option.remove(), Wrap(statement, (value, "\n"), ()))
     else:
         raise CannotRewrite(option.node, f"`{option.name}` must go, but its value has an effect")
+
+
+def _explained(context: Context, option: Option, removal: Edit) -> Iterator[Edit]:
+    """Comments outlive the code that they are about, so say what stood there."""
+    spot = context.tree.spot(removal.node)
+    inside = spot.source.comments_in(spot.start, spot.end)
+    note = f"# `{option.name}` was set here; Responses does without it."
+    if isinstance(removal, Replace) and (inside or comments.around(context.tree, removal.node)):
+        yield Above(removal.node, note)
+    yield removal
 
 
 def merge(context: Context, first: Option, second: Option, name: str, value: Template) -> Steps:
@@ -98,7 +110,9 @@ def _items(holder: Node | None) -> list[Node]:
 def evaluated(item: Node) -> Node:
     """The item's value; or the item, if it also reads the contents of that."""
     is_spread = isinstance(item, cst.StarredElement | cst.StarredDictElement)
-    return item if is_spread or getattr(item, "star", "") else getattr(item, "value", item)
+    if is_spread or (isinstance(item, cst.Arg) and item.star):
+        return item
+    return getattr(item, "value", item)
 
 
 def ignored_parameter(context: Context, option: Option) -> Steps:

@@ -39,7 +39,8 @@ def shorten(context: Context, request: Request, option: Option) -> list[Edit]:
         edits.append(Items(elements.pop(0)))
     said = _content(context, elements, "user") if is_here else None
     if said and texts.has_text(context, said):
-        return [Items(option.node, (*items, option.like("input", said)))]
+        as_text = (Comments(elements[0]), *option.like("input", said))
+        return [Items(option.node, (*items, as_text))]
     return edits and [*edits, Items(option.node, (*items, option.like("input", option.value)))]
 
 

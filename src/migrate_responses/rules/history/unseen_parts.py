@@ -17,6 +17,7 @@ from migrate_responses.syntax import imports
 from migrate_responses.syntax.tree import Node
 
 _CONTENT = unseen_reads.Read("attribute", "content")
+Sign = tuple[str, Node]  # a reason, and the code that gives it
 _MCP = ("mcp", "fastmcp")
 _DECODERS = ("json.loads", "json.load", "pickle.loads", "pickle.load", "orjson.loads")
 
@@ -38,8 +39,8 @@ def content(context: Context, option: Option, roles: set[str]) -> Steps:
             return
 
 
-def sign_of_parts(context: Context, value: Outside, at: Cell) -> tuple[str, Node] | None:
-    """Why the value may be a list of parts where it arrives, and the code that suggests it."""
+def sign_of_parts(context: Context, value: Outside, at: Cell) -> Sign | None:
+    """Why the value may be a list of parts where it arrives."""
     way = declared.way_of(context, value, at)
     if not way or value.node is None or _is_text_of_a_reply(context, value):
         return None
@@ -51,14 +52,40 @@ def sign_of_parts(context: Context, value: Outside, at: Cell) -> tuple[str, Node
             return f"it is declared as {context.code(annotation)}", annotation
     if texts.is_text(context, value, at):
         return None
-    for use in unseen_reads.uses(context, value):
-        tested = declared.types_tested(context, use.node) if use.kind == "isinstance" else None
-        if tested and "list" in tested[1]:
-            return f"it is tested by {context.code(use.node)}", use.node
-    return _sign_of_storage(context, value)
+    signs = (_sign_of_fields, _sign_of_tests, _sign_of_storage)
+    return next(filter(None, (sign(context, value) for sign in signs)), None)
 
 
-def _sign_of_storage(context: Context, value: Outside) -> tuple[str, Node] | None:
+def _sign_of_fields(context: Context, value: Outside) -> Sign | None:
+    """The value is a field of something whose declared type allows a list there."""
+    names = {read.name for _, read in unseen_reads.origins(context, value) if read.name}
+    cells = (cell for whole in _wholes(context, value)[1:] for cell in context.graph.cells(whole))
+    for annotation in declared.annotations(context, list(cells)) if names else ():
+        for field in (
+            f for name in names for f in declared.typed_fields(context, annotation, name)
+        ):
+            if declared.allows_a_list(context, field):
+                return f"it is declared as {context.code(field)}", field
+    return None
+
+
+def _sign_of_tests(context: Context, value: Outside) -> Sign | None:
+    """A test for a list; or for a string, if this is the content of another message."""
+    is_content = any(read.name == "content" for _, read in unseen_reads.origins(context, value))
+    for same in (value, *unseen_reads.in_other_elements(context, value)):
+        for use in unseen_reads.uses(context, same):
+            tested = declared.types_tested(context, use.node) if use.kind == "isinstance" else None
+            if tested and ("list" in tested[1] or (is_content and "str" in tested[1])):
+                return f"it is tested by {context.code(use.node)}", use.node
+    return None
+
+
+def _wholes(context: Context, value: Value) -> list[Value]:
+    """The value, and all that it is read from."""
+    return reach([value], lambda part: (whole for whole, _ in unseen_reads.origins(context, part)))
+
+
+def _sign_of_storage(context: Context, value: Outside) -> Sign | None:
     assert value.node is not None
     if any(call_of(value, decoder) for decoder in _DECODERS):
         return "it is decoded, as plain text need not be", value.node
@@ -79,7 +106,7 @@ def _is_written_with_parts(context: Context, value: Value) -> bool:
         found.append(fields.get("content"))
         return fields
 
-    for whole in reach([value], lambda part: (v for v, _ in unseen_reads.origins(context, part))):
+    for whole in _wholes(context, value):
         call = call_of(whole, "json.loads")
         for written in context.graph.strings(call.positional[0].cell) if call else ():
             with suppress(ValueError, RecursionError):
