@@ -13,10 +13,10 @@ from migrate_responses.engine.steps import Problem
 from migrate_responses.outcome import Change, Finding
 from migrate_responses.plan import pinning
 from migrate_responses.plan.units import Unit
-from migrate_responses.queries import exports
+from migrate_responses.queries import exports, testcode
 from migrate_responses.rewrite import files, sharing
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Imported, pieces_of
-from migrate_responses.rewrite.imports import Imports
+from migrate_responses.rewrite.imports import Imports, is_lazy
 from migrate_responses.rewrite.placement import Placement
 from migrate_responses.rewrite.style import Style
 from migrate_responses.syntax.source import Source
@@ -46,7 +46,8 @@ def render(context: Context, units: list[Unit], extra: Iterable[Edit] = ()) -> O
             for source, edits in _by_file(context, unit.edits).items():
                 shares.setdefault(source, {})[unit] = edits
         by_file = {s: (*chain(*own.values()), *loose.get(s, ())) for s, own in shares.items()}
-        shared = sharing.share(context.project, by_file, partial(_settings, context))
+        with_sdk = {s: edits for s, edits in by_file.items() if not _may_lack_sdk(context, s)}
+        shared = sharing.share(context.project, with_sdk, partial(_settings, context))
         results = {
             source: _attempt(context, source, edits, shared.imports.get(source, ()))
             for source, edits in by_file.items()
@@ -90,12 +91,27 @@ def _placement(
     adapters = {path.rpartition("/")[2][:-3] for path, _ in _adapters(edits)}
     added = adapters | {imported.module for _, imported in shared}
     return Placement(
-        Imports(context.tree, source),
+        Imports(context.tree, source, _may_lack_sdk(context, source)),
         Style(source, partial(_settings, context)),
         lambda name: name in added or context.graph.imports.find(source.path, name),
         script_module(context.project, source.path) if adapters else None,
         shared,
     )
+
+
+@remembered
+def _may_lack_sdk(context: Context, source: Source) -> bool:
+    """Whether the file guards its import of the SDK or, if it has none, all other modules do."""
+    own = is_lazy(source)
+    return _is_sdk_optional(context) if own is None else own
+
+
+@remembered
+def _is_sdk_optional(context: Context) -> bool:
+    paths = (p for p in context.project.containing(b"openai") if not testcode.is_collected(p))
+    verdicts = (is_lazy(source) for source in map(context.graph.source, paths) if source)
+    found = (verdict for verdict in verdicts if verdict is not None)
+    return next(found, False) and all(found)
 
 
 @remembered

@@ -41,15 +41,17 @@ def aliases(statement: Statement) -> Iterator[Alias]:
             yield Alias(statement, node, alias or bound, bound)
 
 
-def is_lazy(source: Source) -> bool:
-    """Whether the file imports the SDK only on some paths, as it may be missing."""
+def is_lazy(source: Source) -> bool | None:
+    """Whether the file imports the SDK only on some paths, as it may be missing; None if on none."""
     starts = [each.start for each in in_code(source.blanked) if each.package == "openai"]
     leads = (source.leading_to(start).rstrip(" ") or source.indent_at(start) for start in starts)
-    return bool(starts) and all(lead[:1].isspace() or lead.endswith(":") for lead in leads)
+    return all(lead[:1].isspace() or lead.endswith(":") for lead in leads) if starts else None
 
 
 class Imports:
-    def __init__(self, tree: Tree, source: Source) -> None:
+    def __init__(self, tree: Tree, source: Source, may_lack_sdk: bool = False) -> None:
+        """`may_lack_sdk` says that the file must load where the SDK is not installed."""
+        self.may_lack_sdk = may_lack_sdk or bool(is_lazy(source))
         parts = tree.parts[source]
         self.tree, self.source, self.root = tree, source, cst.ensure_type(parts[0], cst.Module)
         self.all: list[Statement] = [

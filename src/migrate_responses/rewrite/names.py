@@ -11,7 +11,7 @@ import libcst as cst
 
 from migrate_responses.rewrite import definitions
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Helper, Imported
-from migrate_responses.rewrite.imports import Alias, aliases, is_lazy, module_of, package_of
+from migrate_responses.rewrite.imports import Alias, aliases, module_of, package_of
 from migrate_responses.rewrite.placement import Insertion, Placement, Wanted
 from migrate_responses.rewrite.scopes import Scopes
 from migrate_responses.syntax.tree import Node
@@ -137,7 +137,7 @@ class Names:
             if self._scopes.shadows(piece.replaces, at):
                 raise CannotRewrite(at, f"`{piece.replaces}` is not only bound by its import")
             near = [alias.statement for alias in self._bindings(piece.replaces, at)]
-        elif package_of(piece.module) != "openai" or not self._is_lazy:
+        elif not imports.may_lack_sdk or not (piece.file or package_of(piece.module) == "openai"):
             return None
         else:
             near = [
@@ -158,10 +158,6 @@ class Names:
             return None
         return blocks[0], max([start, *(self.tree.spot(statement).end for statement in near[:1])])
 
-    @cached_property
-    def _is_lazy(self) -> bool:
-        return is_lazy(self.source)
-
     def _definition(self, helper: Helper, user: Node) -> str:
         def name_of(module: str, name: str) -> str:
             if module:
@@ -171,7 +167,7 @@ class Names:
             return self._helper_names.get(name, name)
 
         code = self.with_builtins(helper.source(helper.features), user, at_top=True)
-        return definitions.write(code, name_of, self.style, self._is_lazy)
+        return definitions.write(code, name_of, self.style, self._imports.may_lack_sdk)
 
 
 def _candidates(name: str, alternative: str) -> Iterator[str]:

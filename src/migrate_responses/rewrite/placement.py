@@ -143,9 +143,8 @@ class Placement:
 
         earlier = self.imports.before(where.block, where.before)
         if where.module.startswith(".") and self._as_script:
-            lines = (
-                f"if __package__:\n{line(where.module, unit)}else:\n{line(self._as_script, unit)}"
-            )
+            within, beside = (line(each, indent + unit) for each in (where.module, self._as_script))
+            lines = f"{indent}if __package__:\n{within}{indent}else:\n{beside}"
             return _Slot(self._after(earlier[-1]), 1) if earlier else self._first(where), lines
         slot = self._among(where.module, self._run(where.module, earlier)) if earlier else None
         return slot or self._first(where), line(where.module, indent)

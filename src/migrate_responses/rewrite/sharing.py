@@ -23,7 +23,7 @@ from migrate_responses.rewrite.edits import (
     Replace,
     pieces_of,
 )
-from migrate_responses.rewrite.imports import Imports, is_lazy
+from migrate_responses.rewrite.imports import Imports
 from migrate_responses.rewrite.placement import Placement
 from migrate_responses.rewrite.style import Style
 from migrate_responses.syntax.source import Source
@@ -50,7 +50,7 @@ def share(
     packages: dict[str, dict[Source, list[Helper]]] = defaultdict(dict)
     if len(wanted) > 1 or has_module:
         for source, helpers in wanted.items():
-            if not is_lazy(source) and is_bound_to_its_neighbours(project, source.path):
+            if is_bound_to_its_neighbours(project, source.path):
                 packages[place(project, source.path).folder][source] = helpers
     sharing = Sharing({}, [])
     for folder, users in packages.items():

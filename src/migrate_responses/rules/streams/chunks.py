@@ -49,7 +49,7 @@ def chunk(form: Form) -> Shape:
             any_text = (aliases.operand(use),) if keeps_guard else None
             yield from choices.choices(context, use, "chunk", listed, any_text)
 
-    of_chunk = dict.fromkeys(generators.SHARED_FIELDS, same)
+    of_chunk: dict[str, Reader] = dict.fromkeys(generators.SHARED_FIELDS, same)
     of_chunk["object"] = _constant("chunk", '"chat.completion.chunk"')
     return _shape("chunk", {"choices": _choices, "usage": usage.of_chunk, **of_chunk})
 
