@@ -89,6 +89,7 @@ class Items:
 
     node: Node
     items: tuple[Template, ...] = ()
+    note: str = ""  # a comment that stands for a removed item, if that has comments of its own
 
 
 @dataclass(frozen=True)

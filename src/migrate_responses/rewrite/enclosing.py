@@ -1,5 +1,7 @@
 """What goes around an expression: the wraps that edits ask for, and parentheses."""
 
+import re
+
 import libcst as cst
 
 from migrate_responses.rewrite import brackets
@@ -14,6 +16,7 @@ from migrate_responses.rewrite.precedence import (
     needed_between,
 )
 from migrate_responses.rewrite.printer import Printer
+from migrate_responses.rewrite.wrapping import split_at
 from migrate_responses.syntax.tree import Node
 
 _NESTING = (*brackets.OPENERS, '":', "':")
@@ -49,10 +52,14 @@ def _wrapped(printer: Printer, code: str, wrap: Wrap) -> str:
         code = f"({code})"
     opener = max(map(before.rfind, brackets.OPENERS))
     is_nested = before.rstrip().endswith(_NESTING) and after.endswith(brackets.CLOSERS)
-    if not is_nested or opener < 0 or not brackets.hangs(code):
-        return before + code + after
     outer = printer.source.indent_at(printer.tree.spot(wrap.node).start)
+    is_stacked = brackets.spans_lines(code) and brackets.indent_of(brackets.lines(code)[1]) == outer
+    if not is_nested or opener < 0 or not (brackets.hangs(code) or is_stacked):
+        return before + code + after
     inner = outer + printer.style.indent
-    items = before[opener + 1 :] + shift(code, outer, inner) + after[:-1]
-    comma = "," * (before[opener] == "{" and code[:-1].rstrip().endswith(","))
-    return f"{before[: opener + 1]}\n{inner}{items}{comma}\n{outer}{after[-1]}"
+    inside = before[opener + 1 :] + shift(code, outer, inner) + after[:-1]
+    items = split_at(inside, ", ") if " for " not in brackets.outermost(inside) else [inside]
+    is_display = before[opener] == "{" or re.search(r"(?<![]\w)])\[\Z", before[: opener + 1])
+    has_comma = len(items) > 1 or bool(is_display)
+    lines = f",\n{inner}".join(items) + "," * has_comma
+    return f"{before[: opener + 1]}\n{inner}{lines}\n{outer}{after[-1]}"

@@ -42,7 +42,7 @@ def aliases(statement: Statement) -> Iterator[Alias]:
 
 
 def is_lazy(source: Source) -> bool | None:
-    """Whether the file imports the SDK only on some paths, as it may be missing; None if on none."""
+    """Whether the file imports the SDK only on some paths; None if it does on none."""
     starts = [each.start for each in in_code(source.blanked) if each.package == "openai"]
     leads = (source.leading_to(start).rstrip(" ") or source.indent_at(start) for start in starts)
     return all(lead[:1].isspace() or lead.endswith(":") for lead in leads) if starts else None

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import libcst as cst
 
-from migrate_responses.rewrite import sequences
+from migrate_responses.rewrite import comments, sequences
 from migrate_responses.rewrite.comments import MARK
 from migrate_responses.rewrite.edits import CannotRewrite, Inline, Items
 from migrate_responses.rewrite.indentation import shift
@@ -33,6 +33,9 @@ def sequence_of(printer: Printer, node: Node) -> Sequence:
         if isinstance(edit, Inline):
             _inline(printer, sequence, index, edit)
         elif isinstance(edit, Items):
+            gap = sequence.gaps[index]
+            if edit.note and gap.indent is not None and comments.around(printer.tree, edit.node):
+                sequence.gaps[index] = replace(gap, lines=(*gap.lines, gap.indent + edit.note))
             sequence.splice(index, [printer.expand(each, edit.node) for each in edit.items])
             spot = printer.tree.spot(edit.node)
             marks = printer.displaced(spot.start, spot.end) + marks

@@ -37,7 +37,7 @@ def lay_out(new: str, old: str, indent: str, beside: str, style: Style) -> str:
     marked, before = brackets.lines(indent + new), brackets.lines(indent + old)
     lines = realign([MARK.sub("", line) for line in marked], before)
     lines = list(realign_comments(lines, before))
-    longest = max(map(_length, before))
+    longest = max((_length(line) for line in before if not _is_one_atom(line)), default=0)
     limit = style.width if longest <= style.width else longest + _TOLERANCE
     result = []
     broken = [[line] for line in lines] if is_pinned else fit(lines, limit, wrapper)
@@ -123,6 +123,11 @@ def _inside_parentheses(value: str) -> str | None:
     if not re.fullmatch(r"\(_+\)", brackets.outermost(value)):
         return None
     return value[1:-1] if binding(value[1:-1]) > Binding.WALRUS else None
+
+
+def _is_one_atom(line: str) -> bool:
+    """Whether the line holds just a string, perhaps under a key. No formatter can shorten that."""
+    return re.fullmatch(r'(?:\w+=|"+: )?\w*"+,?', blank(line).strip()) is not None
 
 
 def _is_whole(code: str) -> bool:
