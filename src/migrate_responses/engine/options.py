@@ -9,7 +9,7 @@ import libcst as cst
 from migrate_responses.engine import unseen_reads
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.lower.containers import key_of
-from migrate_responses.flow.model import Argument, Call, Cell, Container, Entry, Value
+from migrate_responses.flow.model import Argument, Call, Cell, Container, Entry, Value, is_none
 from migrate_responses.rewrite.edits import (
     Append,
     CannotRewrite,
@@ -250,3 +250,9 @@ def is_unset(context: Context, option: Option) -> bool:
     written = option.value if isinstance(option.node, cst.Subscript) else option.cell.node
     name = nodes.dotted(written.func if isinstance(written, cst.Call) else written) or ""
     return name.rpartition(".")[2] in ("None", "NOT_GIVEN", "not_given", "omit", "NotGiven", "Omit")
+
+
+def not_null(context: Context, option: Option, default: str) -> Iterator[Edit]:
+    """Put a default in place of None, which Responses refuses for this option."""
+    if any(map(is_none, context.graph.origins(option.cell))):
+        yield from or_else(context, option, default)

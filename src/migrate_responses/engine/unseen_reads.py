@@ -52,7 +52,8 @@ def in_other_elements(context: Context, value: Value) -> list[Value]:
     for owner, read in origins(context, value):
         lists = (whole for whole, how in origins(context, owner) if how == ELEMENT)
         peers = [peer for whole in lists for peer in elements(context, whole)]
-        found += _parts(context, peers, read) if read.name else []
+        if read.name:
+            found += _parts(context, peers, read)
     return found
 
 
@@ -73,7 +74,8 @@ def _parts(context: Context, owners: Iterable[Value], wanted: Read) -> list[Valu
     for use in _uses(context, owners):
         calls = use.result.uses if use.kind == "attribute" and use.result else ()
         for each in (use, *(call for call in calls if call.kind == "call")):
-            found += context.graph.results(each) if _read(each) == wanted else ()
+            if _read(each) == wanted:
+                found += context.graph.results(each)
     return list(dict.fromkeys(found))
 
 

@@ -12,7 +12,7 @@ from migrate_responses.syntax.tree import Node
 
 
 def is_replaced(context: Context, node: Node) -> bool:
-    """Whether the node is within a turn that the whole output takes the place of."""
+    """Whether the node is within a hand-built turn that the reply's output replaces."""
     return any(whole_reply(context, container) for container in _turns_around(context, node))
 
 

@@ -1,4 +1,4 @@
-"""Say where the graph lost track of a value, coming or going."""
+"""Problems for a value that comes from unseen code, or goes to it."""
 
 from collections.abc import Iterator
 
@@ -85,7 +85,7 @@ def escape(context: Context, use: Use, code: str, what: str) -> Problem:
 
 
 def uses_of(context: Context, value: Value, unreached: frozenset[Cell] = frozenset()) -> list[Use]:
-    """The value's uses, and those that carry off an object with the value in one of its fields."""
+    """The value's uses, and those that hand unseen code an object with the value in a field."""
     graph, carried = context.graph, []
     for cell in graph.cells(value):
         if isinstance(cell.owner, Instance) and cell not in unreached:

@@ -136,7 +136,7 @@ def is_inline(context: Context, nested: Option) -> bool:
 
 
 def is_complete(context: Context, value: Value, copied: Node) -> bool:
-    """Whether every change to the dict is made before it sets out for the expression `copied`."""
+    """Whether every change to the dict is made before the expression `copied` reads it."""
     tree, graph = context.tree, context.graph
     if isinstance(value, Container) and isinstance(value.node, cst.Param):
         return True

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import libcst as cst
+
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Needs, Problem, Reshapes, Steps, Then
 from migrate_responses.flow.lower.containers import key_of
@@ -80,5 +82,6 @@ def is_none_test(context: Context, use: Use) -> bool:
 
 def _touches_only_the_start(context: Context, use: Use) -> bool:
     """`insert(0, m)` and `[:1]` concern the opening message, which no output item precedes."""
-    is_opening = use.kind == "slice" and context.tree.text(use.node).endswith(("[:1]", "[0:1]"))
-    return is_opening or (use.kind == "reorder" and use.key == 0)
+    if use.kind == "slice" and isinstance(use.node, cst.Subscript):
+        return context.tree.text(use.node.slice[0]).replace(" ", "") in (":1", "0:1")
+    return use.kind == "reorder" and use.key == 0

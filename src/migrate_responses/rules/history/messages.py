@@ -10,7 +10,7 @@ from migrate_responses.flow.model import GAP, Container, Outside, is_none
 from migrate_responses.queries import declared, kinds
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Items, Operand, Replace, text
-from migrate_responses.rules.common import annotations, flatten, keys, shapes
+from migrate_responses.rules.common import annotations, flatten, removing, shapes
 from migrate_responses.rules.history import parts, turns
 from migrate_responses.rules.results.text import may_be_none
 from migrate_responses.syntax import nodes
@@ -50,9 +50,13 @@ def roles_of(context: Context, fields: Options) -> set[str]:
 
 
 def _text_message(context: Context, fields: Options, roles: set[str]) -> Steps:
-    for option in fields["role"] if roles & {"tool", "function"} and fields["name"] else ():
-        yield Problem("cannot-rewrite", option.node, "this dict is a result on some paths only")
-    for option in fields["content"] if roles & {"assistant", GAP} else ():
+    """Text stays as it is, except that an assistant's None, which chat took, becomes empty."""
+    if roles & {"tool", "function"} and fields["name"]:
+        reason = "this dict is a result on some paths only"
+        yield Problem("cannot-rewrite", fields["role"][0].node, reason)
+    if not roles & {"assistant", GAP}:
+        return
+    for option in fields["content"]:
         values = context.graph.origins(option.cell)
         is_written = any(is_none(v) and v.node is option.cell.node for v in values)
         if is_written or any(may_be_none(context, value) for value in values):
@@ -68,8 +72,8 @@ def foreign_key(context: Context, option: Option) -> Steps:
         if option.name in _OF_A_TURN and declared.parameter(context, option.cell):
             raise CannotRewrite(option.node, f"a caller may pass `{option.name}` in chat's shape")
         yield flatten.changes(option.home, [option.name], "a message")
-        yield from keys.discard(context, option)
-        yield from keys.ignored_parameter(context, option)
+        yield from removing.discard(context, option)
+        yield from removing.ignored_parameter(context, option)
     elif option.name in _INEXPRESSIBLE:
         message = f"Responses has no `{option.name}` on a message"
         is_field = isinstance(option.node, cst.AnnAssign)  # a model's field may stay unset
@@ -102,7 +106,7 @@ def _result(context: Context, container: Container, fields: Options, roles: set[
     yield from (option.rename("output") for option in fields["content"])
     for name in fields["name"]:
         if fields["tool_call_id"]:
-            yield from keys.discard(context, name)
+            yield from removing.discard(context, name)
         else:
             yield Items(
                 name.node, (name.like("call_id", Operand(_call(context, name)), ".call_id"),)

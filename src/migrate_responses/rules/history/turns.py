@@ -66,7 +66,8 @@ def spread(context: Context, entry: Entry) -> Steps:
         if any(_is_rewritten(context, each) for each in dicts):
             raise CannotRewrite(entry.node, "this turn is also added elsewhere, in another way")
         has_replies = len(dicts) < len(values)
-        yield from [Then(sharing.exclusive, entry.value, "message")] if has_replies else ()
+        if has_replies:
+            yield Then(sharing.exclusive, entry.value, "message")
         yield from _split(context, value, [d for d in dicts if is_turn(context, d)], has_replies)
     else:
         raise CannotRewrite(entry.node, "this adds a reply on some paths and a dict on others")
@@ -74,7 +75,7 @@ def spread(context: Context, entry: Entry) -> Steps:
 
 @remembered
 def _is_rewritten(context: Context, container: Container) -> bool:
-    """Whether the turn itself can become a list: it is one piece, and shares no way with others."""
+    """Whether the dict can be rewritten as a list, and so can all that is added by the same code."""
     return is_turn(context, container) and all(
         isinstance(peer, Container) and _is_one_piece(context, peer)
         for peer in _peers(context, container)
@@ -94,7 +95,7 @@ def _stays_one_item(context: Context, container: Container) -> bool:
 
 
 def _peers(context: Context, container: Container) -> set[Value]:
-    """All that arrives at the places where the turn is put into a container."""
+    """The values that are added to a list by the same code as this turn."""
     holders = {cell.owner for cell in context.graph.cells(container)}
     entries = (e for holder in holders if isinstance(holder, Container) for e in holder.entries)
     beside = (context.present(e.value) for e in entries if container in e.value.values)
@@ -102,6 +103,7 @@ def _peers(context: Context, container: Container) -> set[Value]:
 
 
 def _is_one_piece(context: Context, container: Container) -> bool:
+    """Whether the turn has all its keys from the start, or is a faithful copy of a reply."""
     is_written = all(o.holder is container.node for o in options.of_dict(context, container))
     return is_turn(context, container) and (
         is_written or bool(copies.whole_reply(context, container))
@@ -124,6 +126,7 @@ def _split(context: Context, value: Node, turns: list[Container], has_replies: b
 
 
 def _turn(context: Context, container: Container) -> Steps:
+    """Replace a dict with tool calls by the items that say the same."""
     fields, node = options.of_dict(context, container), container.node
     calls = fields.only("tool_calls") or fields.only("function_call")
     assert node is not None
@@ -133,7 +136,8 @@ def _turn(context: Context, container: Container) -> Steps:
         output = (Operand(message), ".output")
         rebuild = replies.rebuilder(context, context.graph.cell(message), "message")
         yield Replace(node, (rebuild, "(", *output, ")") if rebuild else output)
-        yield from () if calls.is_item else [calls.remove()]
+        if not calls.is_item:
+            yield calls.remove()
         return
     if calls is None:
         raise CannotRewrite(node, "this turn gets its calls in more than one place")
@@ -155,7 +159,7 @@ def _turn(context: Context, container: Container) -> Steps:
 
 def _said(context: Context, fields: Options) -> Option | None:
     said = fields.only("content")
-    return said if said and context.present(said.cell) else None
+    return said if said and not options.is_unset(context, said) else None
 
 
 def _adds_to_lists_only(context: Context, method: cst.Attribute) -> bool:

@@ -1,4 +1,4 @@
-"""Messages from out of sight. What the code visibly puts into them is not taken on trust."""
+"""Messages from an unseen source, and what the project's own code adds to them."""
 
 import libcst as cst
 

@@ -59,8 +59,10 @@ def sign_of_parts(context: Context, value: Outside, at: Cell) -> Sign | None:
 def _sign_of_fields(context: Context, value: Outside) -> Sign | None:
     """The value is a field of something whose declared type allows a list there."""
     names = {read.name for _, read in unseen_reads.origins(context, value) if read.name}
+    if not names:
+        return None
     cells = (cell for whole in _wholes(context, value)[1:] for cell in context.graph.cells(whole))
-    for annotation in declared.annotations(context, list(cells)) if names else ():
+    for annotation in declared.annotations(context, list(cells)):
         for field in (
             f for name in names for f in declared.typed_fields(context, annotation, name)
         ):
@@ -106,9 +108,8 @@ def _is_written_with_parts(context: Context, value: Value) -> bool:
         found.append(fields.get("content"))
         return fields
 
-    for whole in _wholes(context, value):
-        call = call_of(whole, "json.loads")
-        for written in context.graph.strings(call.positional[0].cell) if call else ():
+    for call in filter(None, (call_of(whole, "json.loads") for whole in _wholes(context, value))):
+        for written in context.graph.strings(call.positional[0].cell):
             with suppress(ValueError, RecursionError):
                 json.loads(written, object_hook=note)
     return any(isinstance(each, list) for each in found)

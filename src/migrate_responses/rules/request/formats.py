@@ -12,8 +12,8 @@ from migrate_responses.engine.steps import Floor, Problem, Steps, Then
 from migrate_responses.flow.lower import hierarchy
 from migrate_responses.flow.model import Class, Container, Value
 from migrate_responses.queries import unseen
-from migrate_responses.rewrite.edits import CannotRewrite, Comments, Template, Wrap
-from migrate_responses.rules.common import adapting, annotations, flatten, keys
+from migrate_responses.rewrite.edits import CannotRewrite, Comments, Replace, Template, Wrap
+from migrate_responses.rules.common import adapting, annotations, flatten, keys, removing
 from migrate_responses.rules.request import idle, parameters
 from migrate_responses.syntax.tree import Node
 
@@ -24,7 +24,7 @@ _FINISH_ERRORS = ("LengthFinishReasonError", "ContentFilterFinishReasonError")
 def response_format(context: Context, request: Request, option: Option) -> Steps:
     values = context.present(option.cell)
     if options.is_unset(context, option):
-        yield from keys.remove(context, option)
+        yield from removing.remove(context, option)
     elif _takes_a_class(context, request, option):
         yield from keys.rename(context, option, "text_format")
         if not request.site.keeps_chat_result:
@@ -34,21 +34,18 @@ def response_format(context: Context, request: Request, option: Option) -> Steps
     else:
         converted = Then(adapting.convert, "to_format", option.value)
         yield adapting.or_converted(request, "definitions", Then(_format, option), converted)
-        if not _partner(context, request, option):
-            yield from keys.rename(context, option, "text", same_value=False)
-            yield Wrap(option.value, ('{"format": ',), ("}",))
+        yield from _into_text(context, request, option, "format")
 
 
 def verbosity(context: Context, request: Request, option: Option) -> Steps:
     if options.is_unset(context, option):
-        yield from keys.remove(context, option)
+        yield from removing.remove(context, option)
         return
     yield Floor("1.99.9")
     yield from parameters.nested_marker(context, option)
     partner = _partner(context, request, option)
-    if partner is None:
-        yield from keys.rename(context, option, "text", same_value=False)
-        yield Wrap(option.value, ('{"verbosity": ',), ("}",))
+    if partner is None or _are_set_in_turn(context, request, option, partner):
+        yield from _into_text(context, request, option, "verbosity")
     elif partner.holder is option.holder and partner.is_item:
         first, second = sorted((option, partner), key=lambda o: context.tree.spot(o.node).start)
         yield from keys.merge(context, first, second, "text", _merged(context, first, second))
@@ -87,6 +84,29 @@ def _handlers(context: Context) -> list[tuple[Node | None, Node]]:
                 body = guarded.body if isinstance(guarded, cst.Try) else None
                 found.append((body, name))
     return list(found)
+
+
+def _into_text(context: Context, request: Request, option: Option, key: str) -> Steps:
+    """Put the value under this key of `text`, unless it is merged with its partner."""
+    partner = _partner(context, request, option)
+    if partner and not _are_set_in_turn(context, request, option, partner):
+        return
+    if partner and isinstance(option.node, cst.Subscript):
+        yield Replace(option.node, (option.node.value, f'.setdefault("text", {{}})["{key}"]'))
+        yield from keys.changes(context, option)
+    else:
+        yield from keys.rename(context, option, "text", same_value=False)
+        yield Wrap(option.value, (f'{{"{key}": ',), ("}",))
+
+
+def _are_set_in_turn(context: Context, request: Request, one: Option, other: Option) -> bool:
+    """Whether both go into one dict, as it is made or by `d[key] = value`, and not both at once."""
+    given = [each for name in (one.name, other.name) for each in request.options[name]]
+    home = one.home
+    if home is None or any(each.home is not home for each in given):
+        return False
+    later = [each for each in given if each.holder is not home.node]
+    return len(given) - len(later) < 2 and all(isinstance(e.node, cst.Subscript) for e in later)
 
 
 def _takes_a_class(context: Context, request: Request, option: Option) -> bool:

@@ -9,7 +9,15 @@ from migrate_responses.engine.steps import Adaptable, Problem, Steps, Then
 from migrate_responses.queries import unseen
 from migrate_responses.rules.common import shapes
 from migrate_responses.rules.history import lists
-from migrate_responses.rules.request import formats, limits, merging, parameters, storing, tools
+from migrate_responses.rules.request import (
+    formats,
+    legacy,
+    limits,
+    merging,
+    parameters,
+    storing,
+    tools,
+)
 from migrate_responses.sdk.keywords import CHAT_ONLY, SHARED
 
 KEYWORDS: dict[str, Callable[[Context, Request, Option], Steps]] = {
@@ -30,8 +38,8 @@ KEYWORDS: dict[str, Callable[[Context, Request, Option], Steps]] = {
     "verbosity": formats.verbosity,
     "tools": tools.tools,
     "tool_choice": tools.tool_choice,
-    "functions": tools.functions,
-    "function_call": tools.function_call,
+    "functions": legacy.functions,
+    "function_call": legacy.function_call,
 }
 
 

@@ -11,7 +11,7 @@ from migrate_responses.flow.model import Computed, Constant
 from migrate_responses.flow.queries import paths
 from migrate_responses.queries import amounts, declared, effects
 from migrate_responses.rewrite.edits import Helper, Verbatim, Wrap, text
-from migrate_responses.rules.common import keys
+from migrate_responses.rules.common import keys, removing
 from migrate_responses.sdk.keywords import LEAST_LIMIT
 from migrate_responses.syntax import nodes
 
@@ -32,7 +32,7 @@ def token_limit(context: Context, request: Request, option: Option) -> Steps:
     rivals = _rivals(request, option)
     in_use = [rival for rival in rivals if not options.is_unset(context, rival)]
     if rivals and options.is_unset(context, option) and (in_use or option.name == "max_tokens"):
-        yield from keys.remove(context, option)
+        yield from removing.remove(context, option)
         return
     if not in_use:
         yield from keys.rename(context, option, _NAME)

@@ -1,4 +1,4 @@
-"""One call of the adapter takes all the options that could become the same keyword."""
+"""Gather a call's `**` options into one call of the adapter, with the keywords that may clash."""
 
 from itertools import groupby
 
@@ -8,9 +8,9 @@ from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Steps
-from migrate_responses.queries import effects
+from migrate_responses.queries import effects, order
 from migrate_responses.rewrite.edits import CannotRewrite, Comments, Items, Piece, Wrap
-from migrate_responses.rules.common import adapting, keys
+from migrate_responses.rules.common import adapting
 from migrate_responses.rules.common.keys import SYNONYMS
 from migrate_responses.syntax.tree import Node
 
@@ -23,7 +23,7 @@ def spreads(request: Request) -> list[Node | None]:
 
 @remembered
 def overlapping(context: Context, request: Request) -> list[Option]:
-    """The call's own keywords whose new name one of the spread options may get too."""
+    """The call's own keywords that would clash with a `**` option once both are converted."""
     options = request.options
     is_class = request.site.method != "create" and not options["verbosity"]
     texts = [] if is_class else [option for name in _IN_TEXT for option in options[name]]
@@ -39,7 +39,7 @@ def overlapping(context: Context, request: Request) -> list[Option]:
 
 
 def converted(context: Context, request: Request) -> Steps:
-    """A `partial` and its call each have their own spreads, and the first one decides `store`."""
+    """Wrap the `**` options. With a `partial` only the first of the two calls sets `store`."""
     settings, given = context.settings, spreads(request)
     arguments = [each for each in given if isinstance(each, cst.Arg) and each.star]
     if len(arguments) < len(given):
@@ -68,10 +68,12 @@ def _check_order(context: Context, first: cst.Arg, moved: list[Node]) -> None:
     call = cst.ensure_type(context.tree.parent(first), cst.Call)
     staying = [argument for argument in call.args if argument not in moved]
     at = staying.index(first) + 1
-    order = [*staying[:at], *moved, *staying[at:]]
+    merged = [*staying[:at], *moved, *staying[at:]]
     for position, argument in enumerate(call.args):
         overtaken = [
-            each for each in call.args[:position] if order.index(each) > order.index(argument)
+            each for each in call.args[:position] if merged.index(each) > merged.index(argument)
         ]
-        if not effects.can_pass(context, keys.evaluated(argument), map(keys.evaluated, overtaken)):
+        if not effects.can_pass(
+            context, order.evaluated(argument), map(order.evaluated, overtaken)
+        ):
             raise CannotRewrite(argument, "merging the options would change the order of effects")

@@ -22,7 +22,7 @@ from migrate_responses.rewrite.edits import (
     text,
 )
 from migrate_responses.rules.client import endpoints
-from migrate_responses.rules.common import keys
+from migrate_responses.rules.common import keys, removing
 from migrate_responses.sdk import providers
 from migrate_responses.sdk.keywords import CHAT_ONLY, SHARED, first_sdk
 from migrate_responses.settings import DROPPABLE
@@ -85,13 +85,13 @@ def chat_only(context: Context, request: Request, option: Option) -> Steps:
             yield Problem(
                 "unsupported-parameter", option.node, message, flag, trail=trail, final=True
             )
-    yield from keys.remove(context, option)
-    yield from keys.ignored_parameter(context, option)
+    yield from removing.remove(context, option)
+    yield from removing.ignored_parameter(context, option)
 
 
 def reasoning_effort(context: Context, request: Request, option: Option) -> Steps:
     if options.is_unset(context, option):
-        yield from keys.remove(context, option)
+        yield from removing.remove(context, option)
         return
     yield from keys.rename(context, option, "reasoning", same_value=False)
     guard, name = "", nodes.dotted(option.value)
@@ -111,7 +111,7 @@ def nested_marker(context: Context, option: Option) -> Steps:
 def not_nullable(context: Context, request: Request, option: Option) -> Steps:
     """`user` and `top_logprobs` may be None on chat, but not on Responses."""
     if options.is_unset(context, option):
-        yield from keys.remove(context, option)
+        yield from removing.remove(context, option)
         return
     yield from floor(request, option)
     if not any(map(is_none, context.graph.origins(option.cell))):
@@ -141,7 +141,7 @@ def _only_if_set(context: Context, option: Option) -> Steps:
 def logprobs(context: Context, request: Request, option: Option) -> Steps:
     is_off = nodes.is_literal(option.value) and not nodes.literal(option.value)
     if is_off or options.is_unset(context, option):
-        yield from keys.remove(context, option)
+        yield from removing.remove(context, option)
         return
     yield Floor("1.92.0")
     yield from keys.rename(context, option, "include", same_value=False)
@@ -162,11 +162,11 @@ def stream_options(context: Context, request: Request, option: Option) -> Steps:
         elif options.of_dict(context, value)["include_obfuscation"]:
             kept.append(value)
     if not kept:
-        yield from keys.remove(context, option)
+        yield from removing.remove(context, option)
     for value in kept:
         yield Floor("1.99.3")
         for usage in options.of_dict(context, value)["include_usage"]:
-            yield from keys.remove(context, usage)
+            yield from removing.remove(context, usage)
 
 
 def extra_body(context: Context, request: Request, option: Option) -> Steps:

@@ -2,6 +2,7 @@
 
 import libcst as cst
 
+from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
@@ -18,13 +19,14 @@ def explicit(context: Context, request: Request, option: Option) -> Steps:
     if context.settings.store or all(isinstance(getattr(v, "value", None), bool) for v in values):
         return
     yield from keys.changes(context, option)
-    if not context.present(option.cell):
+    if options.is_unset(context, option):
         yield text(option.value, "False")
     elif context.may_be_absent(option.cell) or not all(isinstance(v, Constant) for v in values):
         yield Wrap(option.value, ("bool(",), (")",))
 
 
 def default(context: Context, request: Request) -> Steps:
+    """Add `store=False`, unless the call surely sets `store` itself."""
     given = request.options["store"]
     if context.settings.store or any(_is_certain(context, request, option) for option in given):
         return
@@ -36,13 +38,14 @@ def default(context: Context, request: Request) -> Steps:
     named = [option for option in request.options if option.home is None]
     last = named[-1].node if named else spread and spread.node
     call = context.tree.parent(last) if isinstance(last, cst.Arg) else None
-    if not isinstance(call, cst.Call) or (not named and _is_thread(context, call)):
+    if not isinstance(call, cst.Call) or (not named and _is_thread(call)):
         raise CannotRewrite(request.call.node, "there is no place for `store=False`")
     before = call.args[-1] if call.args[-1].star and named else None
     yield Append(call, named[-1].like("store", "False") if named else ("store=False",), before)
 
 
-def _is_thread(context: Context, call: cst.Call) -> bool:
+def _is_thread(call: cst.Call) -> bool:
+    """Whether the options travel as `kwargs=`, as with `Thread(target=create, kwargs=...)`."""
     return any(nodes.dotted(argument.keyword) == "kwargs" for argument in call.args)
 
 

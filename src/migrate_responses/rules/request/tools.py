@@ -8,28 +8,27 @@ from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Floor, Problem, Reshapes, Steps, Then
 from migrate_responses.flow.lower.containers import key_of
-from migrate_responses.flow.model import Constant, Container, Outside, Use, Value, is_none
+from migrate_responses.flow.model import Constant, Container, Outside, Use, Value
 from migrate_responses.queries import unseen
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import (
-    Append,
     CannotRewrite,
     Operand,
     Replace,
     Wrap,
 )
-from migrate_responses.rules.common import adapting, annotations, flatten, keys, shapes
+from migrate_responses.rules.common import adapting, annotations, flatten, removing, shapes
 from migrate_responses.rules.request import idle
 from migrate_responses.syntax import nodes
 
 _CODE = "unseen-definition"
 _LABELS = ("name", "description")
-_DEFAULTS = {"parameters": "None", "strict": "False"}
+DEFAULTS = {"parameters": "None", "strict": "False"}
 
 
 def tools(context: Context, request: Request, option: Option) -> Steps:
     if options.is_unset(context, option):
-        yield from keys.remove(context, option)
+        yield from removing.remove(context, option)
         return
     in_place = Then(_tools, option, request.site.method == "create")
     yield adapting.or_converted(
@@ -39,62 +38,17 @@ def tools(context: Context, request: Request, option: Option) -> Steps:
 
 def tool_choice(context: Context, request: Request, option: Option) -> Steps:
     if options.is_unset(context, option):
-        yield from keys.remove(context, option)
+        yield from removing.remove(context, option)
         return
     converted = Then(adapting.convert, "to_tool_choice", option.value)
     yield adapting.or_converted(request, "definitions", Then(_choice, option), converted)
-
-
-def functions(context: Context, request: Request, option: Option) -> Steps:
-    """The legacy form: bare definitions, and at most one call a turn."""
-    if _is_superseded(context, request, option):
-        yield from keys.remove(context, option)
-        yield from keys.ignored_parameter(context, option)
-        return
-    if request.options["tools"] or request.options["parallel_tool_calls"]:
-        raise CannotRewrite(option.node, "`functions` is mixed with `tools`")
-    yield from keys.rename(context, option, "tools", same_value=False)
-    yield option.add("parallel_tool_calls", "False")
-    found = context.elements(option.cell)
-    are_displays = (isinstance(v, Container) and isinstance(v.node, cst.Dict) for v, _ in found)
-    if found and all(are_displays):
-        if not any(_is_looked_at(context, value) for value, _ in found):
-            yield from _not_null(context, option, "[]")
-            yield from (Then(_function, value) for value, _ in found)
-            return
-    each = '[{"type": "function", "parameters": None, "strict": False, **function} for function in '
-    yield Wrap(option.value, (each,), (" or []]" if context.may_be_absent(option.cell) else "]",))
-
-
-def function_call(context: Context, request: Request, option: Option) -> Steps:
-    if _is_superseded(context, request, option):
-        yield from keys.remove(context, option)
-        yield from keys.ignored_parameter(context, option)
-        return
-    yield from keys.rename(context, option, "tool_choice", same_value=False)
-    if not context.present(option.cell):
-        yield from idle.flattened(context, option, '"auto"')
-        return
-    yield from _not_null(context, option, '"auto"')
-    for value in context.present(option.cell):
-        if isinstance(value, Container):
-            yield flatten.changes(value, ["type"], "a choice of function")
-            yield from _typed(context, value)
-        elif not isinstance(value, Constant):
-            yield from unseen.source(context, value, option.cell, _CODE, "`function_call`")
-
-
-def _is_superseded(context: Context, request: Request, option: Option) -> bool:
-    """Whether a legacy option is never set, and either cannot be or has its successor beside it."""
-    has_successor = bool(request.options["tools"] or request.options["tool_choice"])
-    return options.is_unset(context, option) or (has_successor and not context.present(option.cell))
 
 
 def _tools(context: Context, option: Option, is_create: bool) -> Steps:
     if not context.present(option.cell):
         yield from idle.tools(context, option)
         return
-    yield from _not_null(context, option, "[]")
+    yield from options.not_null(context, option, "[]")
     listed = [tool for tool, _ in context.elements(option.cell)]
     if is_create and all(map(_is_built, listed)) and any(_is_parsed(context, t) for t in listed):
         yield Wrap(
@@ -128,7 +82,7 @@ def _tool(context: Context, tool: Container, is_definition: bool) -> Steps:
     yield from flatten.unseen_keys(context, fields, _CODE, "a tool")
     yield Then(annotations.retype, tool, "request")
     for nested in fields["function"]:
-        defaults = _DEFAULTS if is_definition else {}
+        defaults = DEFAULTS if is_definition else {}
         reads = _reads_of_fields(context, tool) if is_definition else []
         yield from flatten.flatten(context, nested, defaults, "a tool", frozenset(reads))
         yield from (Then(_lifted_read, read) for read in reads)
@@ -219,7 +173,7 @@ def _choice(context: Context, option: Option) -> Steps:
     if not context.present(option.cell):
         yield from idle.flattened(context, option, '"auto"')
         return
-    yield from _not_null(context, option, '"auto"')
+    yield from options.not_null(context, option, '"auto"')
     for value in context.present(option.cell):
         if isinstance(value, Container) and _is_definition(context, value):
             raise CannotRewrite(option.node, "a whole definition is given as the choice")
@@ -227,31 +181,3 @@ def _choice(context: Context, option: Option) -> Steps:
             yield Then(_tool, value, False)
         elif not isinstance(value, Constant):
             yield from unseen.source(context, value, option.cell, _CODE, "`tool_choice`")
-
-
-def _function(context: Context, function: Container) -> Steps:
-    yield flatten.changes(function, ["type", *_DEFAULTS], "a function definition")
-    yield from _typed(context, function)
-    yield from flatten.add_defaults(context, options.of_dict(context, function), _DEFAULTS)
-
-
-def _typed(context: Context, container: Container) -> Steps:
-    first = next(iter(options.of_dict(context, container)), None)
-    if first is None or first.holder is not container.node:
-        raise CannotRewrite(
-            container.node or container.entries[0].node, "this dict is filled in later"
-        )
-    yield Append(first.holder, first.like("type", '"function"'), first.node)
-
-
-def _is_looked_at(context: Context, function: Value) -> bool:
-    assert isinstance(function, Container)
-    steps = shapes.rekeyed(context, function, frozenset({"type", *_DEFAULTS}), "")
-    return bool(options.of_dict(context, function).unseen) or any(
-        isinstance(s, Problem) for s in steps
-    )
-
-
-def _not_null(context: Context, option: Option, default: str) -> Steps:
-    if any(map(is_none, context.graph.origins(option.cell))):
-        yield from options.or_else(context, option, default)
