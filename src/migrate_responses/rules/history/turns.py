@@ -75,7 +75,7 @@ def spread(context: Context, entry: Entry) -> Steps:
 
 @remembered
 def _is_rewritten(context: Context, container: Container) -> bool:
-    """Whether the dict can be rewritten as a list, and so can all that is added by the same code."""
+    """Whether the dict, and all that the same code adds, can be rewritten as a list."""
     return is_turn(context, container) and all(
         isinstance(peer, Container) and _is_one_piece(context, peer)
         for peer in _peers(context, container)
