@@ -1,9 +1,11 @@
 """A pin rises to a version that works, or the call stays and the report says what holds it."""
 
 import pytest
+from packaging.version import Version
 
 from migrate_responses.files.project import Project
 from migrate_responses.migrate import migrate
+from migrate_responses.queries import rises
 from migrate_responses.settings import Settings
 from support.cases import write_files
 
@@ -96,3 +98,8 @@ def test_any_other_rise_goes_ahead(tmp_path, app, old, others, new):
     after = {change.path: change.after.decode() for change in outcome.changes}
     assert [site.status for site in outcome.sites] == ["rewritten"]
     assert after.get("requirements.txt", old) == new
+
+
+def test_a_framework_takes_the_sdk_along():
+    needed = {"langchain-openai": Version("0.3.34"), "openai": Version("1.66.5")}
+    assert rises.with_the_sdk(needed) == needed | {"openai": Version("1.104.2")}

@@ -71,4 +71,4 @@ def _floors(unit: Unit) -> dict[str, Version]:
         for floor in task.floors:
             package, version = floor.package or default or "openai", Version(floor.version)
             highest[package] = max(version, highest.get(package, version))
-    return highest
+    return rises.with_the_sdk(highest)

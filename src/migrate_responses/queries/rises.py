@@ -12,6 +12,8 @@ from migrate_responses.pins import Allowed, Environment, Requirement, Rise
 from migrate_responses.queries import removed_uses
 from migrate_responses.sdk import floors
 
+_NONE = Version("0")
+
 
 class Obstacle(NamedTuple):
     reason: str  # continues "the migrated code needs openai 2.0.0, but ..."
@@ -36,6 +38,13 @@ def rise_for(context: Context, source: str, package: str, floor: Version) -> Ris
     return Rise(source, package, floor, companions)
 
 
+def with_the_sdk(needed: Mapping[str, Version]) -> dict[str, Version]:
+    """These floors, and the one on the SDK that the frameworks among them bring."""
+    sdk = [_requirements_of(*each).get("openai") for each in needed.items()]
+    versions = [version for version in (*sdk, needed.get("openai")) if version]
+    return {**needed, "openai": max(versions)} if versions else dict(needed)
+
+
 def obstacles(
     context: Context, rise: Rise, also_rising: Mapping[str, Version], leaves_old_api: bool
 ) -> Iterator[Obstacle]:
@@ -51,7 +60,7 @@ def obstacles(
     yield from _caps(installed, {**needs, rise.package: rise.version}, also_rising)
     yield from _old_python(installed, rise, needs.pop(pins.PYTHON, None))
     for name, version in needs.items():
-        if name not in floors.COMPANIONS and name not in also_rising:
+        if name not in floors.COMPANIONS and also_rising.get(name, _NONE) < version:
             if held := installed.allowed(name).holding_below(version):
                 reason = f"that needs {name} {version}, and {_stated(held)}"
                 yield Obstacle(reason, f"Allow {name} {version} or later, and run again.")
@@ -80,7 +89,7 @@ def _caps(
         holder, until = installed.allowed(cap.holder), cap.until and Version(cap.until)
         if not holder.stated or holder.range.start < Version(cap.since):
             continue
-        if until and cap.holder in also_rising and also_rising[cap.holder] >= until:
+        if until and also_rising.get(cap.holder, _NONE) >= until:
             continue
         if held := holder.holding_below(until) if until else holder.stated[0]:
             reason = f"{_stated(held)}, which needs {cap.package} below {cap.below}"

@@ -1,6 +1,7 @@
 """What a version of a package costs: what it requires, what rules it out, and what it has lost.
 
-Requirements and caps are those in the metadata of the released packages.
+Requirements and caps are those in the metadata of the released packages. Not every release was
+read, so a row may begin a few releases late.
 """
 
 from typing import NamedTuple
@@ -53,6 +54,8 @@ REQUIRES = (
     Requires("langchain-openai", "1.0.0", "openai", "1.109.1"),
     Requires("pydantic-ai-slim", "1.52.0", "python", "3.10"),
     Requires("pydantic-ai-slim", "1.52.0", "openai", "2.11.0"),
+    Requires("pydantic-ai", "1.52.0", "python", "3.10"),
+    Requires("pydantic-ai", "1.52.0", "openai", "2.11.0"),
     Requires("litellm", "1.115.1", "python", "3.10"),
     Requires("litellm", "1.115.1", "openai", "2.20.0"),
     Requires("litellm", "1.115.1", "httpx", "0.28.0"),
@@ -78,19 +81,30 @@ CAPS = (
     Cap("langchain-openai", "0", "1.5.0", "openai", "3"),
     Cap("llama-index-llms-openai", "0.1.28", "0.6.8", "openai", "2"),
     Cap("llama-index-llms-openai", "0.1.28", "0.8.4", "openai", "3"),
+    Cap("llama-index", "0.11.0", "0.14.1", "openai", "2"),  # through llama-index-llms-openai
     Cap("openai-agents", "0.2.0", "0.4.0", "openai", "2"),
     Cap("openai-agents", "0.2.0", "0.21.0", "openai", "3"),
     Cap("instructor", "0", "1.13.0", "openai", "2"),
     Cap("instructor", "0", "1.17.0", "openai", "3"),
     Cap("instructor", "1.7.1", "1.18.0", "jiter", "0.15"),
-    Cap("litellm", "1.68.0", "1.71.1", "openai", "1.76"),
+    Cap("litellm", "1.69.0", "1.71.1", "openai", "1.76"),
     Cap("crewai", "1.7.0", "1.10.1", "openai", "1.84"),
     Cap("crewai", "1.7.0", None, "openai", "3"),
     Cap("fastapi", "0.103.1", "0.108.0", "anyio", "4"),
 )
 
-# What a version requires may also leave out a range: (package, since, needed, from, until).
-GAPS = (("openai", "3.77.0", "pydantic", "2.0", "2.4"),)
+
+class Gap(NamedTuple):
+    """From `since` on, `package` rejects the releases of `needed` from `start` and before `end`."""
+
+    package: str
+    since: str
+    needed: str
+    start: str
+    end: str
+
+
+GAPS = (Gap("openai", "3.77.0", "pydantic", "2.0", "2.4"),)
 
 
 class Removed(NamedTuple):
