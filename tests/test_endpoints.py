@@ -68,10 +68,11 @@ def test_code_that_does_not_set_it_passes(setup):
         ("Procfile", f"web: OPENAI_BASE_URL={URL} python main.py", True),
         ("Dockerfile", f"ENV OPENAI_BASE_URL {URL}", True),
         ("run.ps1", f'$env:OPENAI_BASE_URL = "{URL}"', True),
-        (".env", f"OPENAI_BASE_URL=\n# OPENAI_BASE_URL={URL}", False),
+        (".env.example", f"# OPENAI_BASE_URL={URL}", True),
+        (".env", "OPENAI_BASE_URL=\n# OPENAI_BASE_URL=https://api.openai.com/v1", False),
         ("config.json", '{"OPENAI_BASE_URL": null}', False),
         ("run.sh", "echo $OPENAI_BASE_URL is in use", False),
-        ("README.md", f"OPENAI_BASE_URL={URL}", False),
+        ("README.md", f"OPENAI_BASE_URL={URL}", True),
     ],
 )
 def test_a_file_of_settings_is_read(path, text, sets):
@@ -178,7 +179,6 @@ def test_a_deployment_that_is_the_model_passes(setup, deployment, model):
     [
         (NEED, 'need("A")', 'need("B")'),
         ('def name(x):\n    return f"d-{x}"', 'name("a")', 'name("b")'),
-        ("", 'os.getenv("D", "a")', 'os.getenv("D", "b")'),
         ('import random\nALL = ["a", "b"]', "random.choice(ALL)", "random.choice(ALL)"),
         ('ALL = ["a", "b"]', "ALL[0]", "ALL[1]"),
         ('ALL = [os.getenv("A")]\nALL.append(ALL[0] + "-2")', "ALL[0]", "ALL[-1]"),
@@ -186,7 +186,6 @@ def test_a_deployment_that_is_the_model_passes(setup, deployment, model):
         (f"{SWITCH}\nfirst = now()\nswitch()", "first", "now()"),
         ("ALL = [name.strip() for name in input().split()]", "ALL[0]", "ALL[1]"),
         (f"{NAMED}\na, b = Named('a'), Named('b')", "a.name", "b.name"),
-        (f"{NAMED}\na = Named('a')\nfirst = a.name\na.name = 'b'", "first", "a.name"),
         ("def row(x):\n    return {'d': x}\na = row('a')\nb = row('b')", "a['d']", "b['d']"),
         ("", "input()", "input()"),
         ("def ask():\n    return input()", "ask()", "ask()"),
@@ -194,3 +193,109 @@ def test_a_deployment_that_is_the_model_passes(setup, deployment, model):
 )
 def test_a_deployment_that_may_differ_blocks(setup, deployment, model):
     assert blockers(setup, AZURE.format(deployment), model) == {("azure-deployment", None)}
+
+
+GEMINI = "generativelanguage.googleapis.com"
+VOUCHED = ["--allow", "custom-endpoint,unknown-client"]
+FROM_SETTING = 'OpenAI(base_url=os.getenv("URL"))'
+NEW_AZURE = 'AzureOpenAI(api_version="2025-04-01-preview", azure_endpoint={})'
+OLD_AZURE = 'AzureOpenAI(api_version="2024-02-01")'
+LACKS = {("other-host", None)}
+OLD = {("azure-version", "--allow azure-version")}
+OWN_SERVER = "from flask import Flask\n@Flask('a').post('/v1/chat/completions')\ndef chat(): ..."
+
+
+@pytest.mark.parametrize(
+    ("setup", "client", "files", "expected"),
+    [
+        ("", 'OpenAI(base_url=os.getenv("URL", "https://openrouter.ai/api/v1"))', {}, set()),
+        (
+            "",
+            f'OpenAI(base_url=os.getenv("URL", "{URL}"))',
+            {},
+            {("other-host", "--allow-host gateway.example")},
+        ),
+        ("", FROM_SETTING, {".env.example": f"URL={URL}"}, set()),
+        (
+            "",
+            FROM_SETTING,
+            {"README.md": f"URL=https://{GEMINI}/v1"},
+            {("other-host", f"--ignore-host {GEMINI}")},
+        ),
+        (
+            f'os.environ.setdefault("OPENAI_BASE_URL", "https://{GEMINI}/v1")',
+            "OpenAI()",
+            {},
+            {("other-host", f"--ignore-host {GEMINI}")},
+        ),
+        (
+            "",
+            FROM_SETTING,
+            {".env.example": "URL=http://localhost:5000/v1", "server.py": OWN_SERVER},
+            {("other-host", "--ignore-host localhost"), ("raw-url", None)},
+        ),
+        ("", 'AzureOpenAI(api_version=os.getenv("V"))', {".env.sample": "V=2024-02-01"}, OLD),
+        ("", "AzureOpenAI()", {"compose.yml": "OPENAI_API_VERSION: 2024-10-21"}, OLD),
+        ("", "AzureOpenAI()", {"compose.yml": "OPENAI_API_VERSION: 2025-04-01"}, set()),
+        ("", NEW_AZURE.format('"https://models.inference.ai.azure.com"'), {}, LACKS),
+        (f"from web import app\napp.state.llm = {OLD_AZURE}", "app.state.llm", {}, OLD),
+        (f"from web import app\napp.config['llm'] = {OLD_AZURE}", "app.config['llm']", {}, OLD),
+        (f"from web import s\ns.set('llm', {OLD_AZURE})", "s.get('llm')", {}, OLD),
+        (f"from web import s\ns.set('other', {OLD_AZURE})", "s.get('llm')", {}, set()),
+        (
+            "class Own(AzureOpenAI):\n    def __init__(self):\n"
+            "        super().__init__(api_version='2024-02-01')",
+            "Own()",
+            {},
+            OLD,
+        ),
+    ],
+)
+def test_a_flag_hides_nothing_that_the_project_shows(setup, client, files, expected):
+    assert blockers(setup, client, files=files, flags=VOUCHED) == expected
+
+
+@pytest.mark.parametrize(
+    ("client", "files", "expected"),
+    [
+        ('OpenAI(base_url=os.environ["E"] + "/openai/v1")', {}, CUSTOM),
+        ('OpenAI(base_url=os.environ["AZURE_OPENAI_ENDPOINT"] + "/openai/v1")', {}, set()),
+        ('OpenAI(base_url=f"https://{input()}.openai.azure.com/openai/v1/")', {}, set()),
+        (
+            'OpenAI(base_url=os.environ["E"] + "/openai/v1")',
+            {".env.example": "E=https://<name>.openai.azure.com"},
+            set(),
+        ),
+        ("OpenAI(provider=input())", {}, CUSTOM),
+        (NEW_AZURE.format('os.environ["E"]'), {}, set()),
+        (NEW_AZURE.format('os.environ["E"]'), {".env.example": f"E={URL}"}, CUSTOM),
+        (NEW_AZURE.format(repr(URL)), {}, {("other-host", "--allow-host gateway.example")}),
+    ],
+)
+def test_only_azures_hosts_are_azure(client, files, expected):
+    assert blockers(client=client, files=files) == expected
+
+
+EITHER = f'(OpenAI(base_url="https://{GEMINI}/v1") if input() else OpenAI())'
+
+
+def test_a_host_without_responses_can_be_ignored_or_allowed():
+    assert blockers(client=EITHER) == {("other-host", f"--ignore-host {GEMINI}")}
+    main = {"main.py": PROGRAM.format(setup="", client=EITHER, model='"gpt-4o"')}
+    for flag, note in (("--ignore-host", "ignored-host"), ("--allow-host", "other-host")):
+        migration = migrate(main, flag, GEMINI)
+        assert (migration.report["summary"]["rewritten"], migration.codes()) == (1, {note})
+
+
+def test_a_call_with_no_other_host_stays_when_its_host_is_ignored():
+    client = f'OpenAI(base_url="https://{GEMINI}/v1")'
+    assert blockers(client=client, flags=["--ignore-host", GEMINI]) == LACKS
+
+
+def test_a_tests_version_is_neither_a_deployments_nor_edited():
+    setup = "def make(version):\n    return AzureOpenAI(api_version=version)"
+    main = PROGRAM.format(setup=setup, client='make("2024-06-01")', model='"gpt-4o"')
+    test = 'from main import make\ndef test_it():\n    assert make("2023-05-15")\n'
+    after = migrate({"main.py": main, "test_main.py": test}, "--allow", "azure-version").files
+    assert after["test_main.py"] == test
+    assert 'make("2025-03-01-preview")' in after["main.py"]

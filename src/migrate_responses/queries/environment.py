@@ -1,55 +1,80 @@
-"""Where a project sets one of the environment variables that the SDK reads."""
+"""Where a project sets, or tells its users to set, an environment variable that the SDK reads."""
 
 import re
 from collections.abc import Iterator
 
+import libcst as cst
+
 from migrate_responses.engine.context import Context, remembered
-from migrate_responses.outcome import Place
+from migrate_responses.flow.model import GAP
+from migrate_responses.queries import mentions, signs, testcode
+from migrate_responses.queries.signs import Sign
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
 
-_SETTINGS_FILE = re.compile(
-    r"(\.(sh|ps1|bat|cmd|ya?ml|toml|json|ini|cfg|conf|tf|service)|(^|/)(Dockerfile[^/]*|[^/.]*file))$"
-)
-_LARGEST_SETTINGS = 100_000  # bytes; a larger file holds data
-_QUOTE = r"""\\?["']"""  # escaped in a notebook
-_IS_READ = re.compile(r"(getenv|\bget|\bpop|delenv|unsetenv|\benv|\bconfig)\((\s|\\n|\")*$")
-_OPENAI = re.compile(rf"[=,:]\s*({_QUOTE})?https://api\.openai\.com/")
-
-
-@remembered
-def setting(context: Context, variable: str) -> Place | None:
-    """Where the project's code or settings give the variable a value other than OpenAI's URL."""
-    project, name = context.project, variable.encode()
-    for paths, find in ((project.containing(name), _in_code), (_settings(context), _in_settings)):
-        for path in (path for path in paths if name in project.read(path)):
-            text = project.read(path).decode("utf-8-sig", "replace")
-            for offset in find(text, variable):
-                start = text.rfind("\n", 0, offset) + 1
-                line = text[start:].partition("\n")[0]
-                is_default = _OPENAI.search(line) and "getenv" not in line
-                if not line.lstrip(' \t"').startswith("#") and not is_default:
-                    return Place(path, text.count("\n", 0, start) + 1)
-    return None
+_SETTERS = ("setdefault", "putenv", "setenv", "set_key")
+_READERS = ("getenv", "get", "pop", "delenv", "unsetenv", "env", "config", "print")
 
 
-def _in_code(text: str, variable: str) -> Iterator[int]:
-    """Code can set it in any number of ways, so each mention counts that is not plainly a read."""
-    for found in re.finditer(rf"{_QUOTE}{variable}{_QUOTE}", text):
-        before, after = text[max(found.start() - 80, 0) : found.start()], text[found.end() :][:40]
-        is_item = before.endswith("[") and re.match(r"\](?!\s*=[^=])", after)
-        is_read = (is_item and re.search(r"[\w\])]\[$", before)) or _IS_READ.search(before)
-        if not is_read and not re.match(r" +(not +)?in\b", after):
-            yield found.start()
-    keyword = rf"""(?:%env +|(?:update|dict)\([^)]*\b){variable}\b[ =]"""
-    yield from (found.end() for found in re.finditer(keyword, text))
-
-
-def _in_settings(text: str, variable: str) -> Iterator[int]:
-    value = r"""["']?[ \t]*[=: ][ \t]*(?!""|''|null\b)[^\s#=]|["']?\s+value"""
-    return (found.start() for found in re.finditer(rf"(?<![\w${{.]){variable}(?:{value})", text))
+def settings(context: Context, variable: str, reader: Node) -> list[Sign]:
+    """The values that the variable may have there. `GAP` stands for a part that is not shown."""
+    is_test = testcode.holds(context, reader)
+    in_code = [
+        sign
+        for sign in _in_code(context, variable)
+        if is_test or not testcode.is_test_file(context, sign.place.path)
+    ]
+    return [sign for sign in (*in_code, *signs.of_variable(context, variable, reader)) if sign.text]
 
 
 @remembered
-def _settings(context: Context) -> list[str]:
-    project = context.project
-    named = filter(_SETTINGS_FILE.search, project.files)
-    return [*project.env_files, *(p for p in named if project.is_small(p, _LARGEST_SETTINGS))]
+def _in_code(context: Context, variable: str) -> list[Sign]:
+    found = list(_in_magics(context, variable))
+    for node in mentions.nodes(context, variable, rf"""{variable}(?=["']|\s*=)"""):
+        parent = context.tree.parent(node)
+        if isinstance(parent, cst.Arg) and parent.keyword is node:
+            texts = _texts(context, parent.value) if _fills_a_dict(context, parent) else set()
+        elif nodes.string(node) == variable:
+            texts = _values_given(context, node)
+        else:
+            continue
+        found += [Sign(variable, text, context.tree.place(node)) for text in sorted(texts)]
+    return found
+
+
+def _in_magics(context: Context, variable: str) -> Iterator[Sign]:
+    """A notebook's `%env NAME=value`."""
+    magic = re.compile(rf"%(?:set_)?env +{variable}[ =]+([^\s\\\"]+)")
+    for path in context.project.containing(variable.encode()):
+        source = context.graph.source(path) if path.endswith(".ipynb") else None
+        if source and (found := magic.search(context.project.read(path).decode(errors="replace"))):
+            yield Sign(variable, found[1], source.place(max(source.text.find(variable), 0)))
+
+
+def _values_given(context: Context, name: Node) -> set[str]:
+    """Code can set a variable in many ways, so each mention counts that is not plainly a read."""
+    tree = context.tree
+    parent = tree.parent(name)
+    if isinstance(parent, cst.DictElement) and parent.key is name:
+        return _texts(context, parent.value)
+    if isinstance(parent, cst.Index) and (item := tree.enclosing(name, cst.Subscript)):
+        statement = tree.enclosing(item, cst.Assign)
+        if statement and isinstance(tree.parent(item), cst.AssignTarget):
+            return _texts(context, statement.value)
+        return {GAP} if isinstance(tree.parent(item), cst.Assert) else set()
+    if isinstance(parent, cst.Arg) and isinstance(call := tree.parent(parent), cst.Call):
+        function = (nodes.dotted(call.func) or "").rpartition(".")[2]
+        if function in _SETTERS and call.args[-1] is not parent:
+            return _texts(context, call.args[-1].value)
+        return set() if function in _READERS else {GAP}
+    return set() if nodes.comparison(tree, name) else {GAP}
+
+
+def _fills_a_dict(context: Context, keyword: cst.Arg) -> bool:
+    call = context.tree.parent(keyword)
+    function = nodes.dotted(call.func) if isinstance(call, cst.Call) else None
+    return (function or "").rpartition(".")[2] in ("update", "dict")
+
+
+def _texts(context: Context, value: Node) -> set[str]:
+    return context.graph.strings(value) if context.graph.knows(value) else {GAP}

@@ -52,26 +52,22 @@ def is_manual(path: str) -> bool:
 @remembered
 def of_variable(context: Context, name: str) -> list[Sign]:
     """Each value given to an environment variable, in commented lines and manuals too."""
-    signs = []
-    for path in _files(context):
-        if name.encode() in context.project.read(path):
-            signs += _assignments(path, _text(context, path), name)
-    return signs
+    paths = holding(context, name)
+    return [sign for path in paths for sign in _assignments(path, _text(context, path), name)]
 
 
 def of_keys(context: Context, keys: Keys, files: frozenset[str] = frozenset()) -> list[Sign]:
     """The values under these keys, in the named files and their templates or else in any."""
     signs = []
-    for path in _files(context):
+    for path in holding(context, str(keys[-1])):
         name = posixpath.basename(path)
-        is_meant = not files or any(_is_variant(name, file) for file in files)
-        if (
-            is_meant
-            and _KEYED.search(name)
-            and str(keys[-1]).encode() in context.project.read(path)
-        ):
+        if is_keyed_file(name) and (not files or any(_is_variant(name, file) for file in files)):
             signs += [sign for way, sign in _entries(context, path) if _ends_alike(keys, way)]
     return signs
+
+
+def holding(context: Context, text: str) -> list[str]:
+    return [path for path in _files(context) if text.encode() in context.project.read(path)]
 
 
 def is_keyed_file(name: str) -> bool:
@@ -107,13 +103,12 @@ def _assignments(path: str, text: str, name: str) -> Iterator[Sign]:
     for found in re.finditer(pattern, text):
         line += text.count("\n", counted, found.start())
         counted = found.start()
-        value = _value(found.groups())
-        is_default = text.endswith("${", 0, found.start())
-        yield Sign(name, value.removesuffix("}") if is_default else value, Place(path, line))
+        yield Sign(name, _value(found.groups()), Place(path, line))
 
 
 def _value(groups: tuple[str | None, ...]) -> str:
     value = next(filter(None, groups), "")
+    value = value if "{" in value else value.rstrip("}")
     default = _WITH_DEFAULT.fullmatch(value)
     return default[1] if default else "" if value in _NOTHING else value
 

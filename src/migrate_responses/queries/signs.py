@@ -21,7 +21,7 @@ from migrate_responses.queries.settings_files import Keys, Sign
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
-__all__ = ["Sign", "of_value", "of_variable", "suggested"]
+__all__ = ["Sign", "of_member", "of_value", "of_variable", "suggested", "variables"]
 
 _DEEPEST = 8
 _ENVIRONMENTS = ("os.environ", "os.getenv", "dotenv.", "decouple.", "environs.", "environ.")
@@ -45,6 +45,14 @@ def of_value(context: Context, value: Value) -> list[Sign]:
     return [sign for sign in _signs(context, value, _DEEPEST) if sign.text]
 
 
+def of_member(context: Context, value: Value, key: str) -> list[Sign]:
+    """The signs for `value[key]`, where the value is loaded from a settings file."""
+    is_loaded = isinstance(value, Outside) and (value.root or "").startswith(_FILE_READERS)
+    return (
+        _in_loaded_file(context, value, (key,)) if isinstance(value, Outside) and is_loaded else []
+    )
+
+
 def of_variable(context: Context, name: str, reader: Node) -> list[Sign]:
     """A manual beside another program of the project says nothing about this reader."""
     own = context.tree.source(reader).path
@@ -53,6 +61,18 @@ def of_variable(context: Context, name: str, reader: Node) -> list[Sign]:
         for sign in settings_files.of_variable(context, name)
         if not settings_files.is_manual(sign.place.path) or _covers(context, sign.place.path, own)
     ]
+
+
+def variables(context: Context, value: Value) -> set[str]:
+    """The environment variables that this very value is read from."""
+    if not isinstance(value, Outside) or not (value.root or "").startswith(_ENVIRONMENTS):
+        return set()
+    node, use = value.node, value.use
+    if isinstance(node, cst.Call) and node.args and context.graph.knows(node.args[0].value):
+        return {name for name in context.graph.strings(node.args[0].value) if GAP not in name} - {
+            ""
+        }
+    return {key} if use and (key := _key(context, use)) else set()
 
 
 def _covers(context: Context, manual: str, source: str) -> bool:
@@ -72,7 +92,7 @@ def _signs(context: Context, value: Value, depth: int) -> Iterator[Sign]:
     elif not isinstance(value, Outside):
         return
     elif root.startswith(_ENVIRONMENTS):
-        for name in _variables(context, value):
+        for name in sorted(variables(context, value)):
             yield from of_variable(context, name, value.node)
     elif root.startswith(_FILE_READERS):
         yield from _in_loaded_file(context, value)
@@ -91,15 +111,6 @@ def _converted(node: Node, root: str) -> Node | None:
     return node.args[0].value if node.args and root in _CONVERSIONS else None
 
 
-def _variables(context: Context, value: Outside) -> set[str]:
-    node, use = value.node, value.use
-    if isinstance(node, cst.Call) and node.args and context.graph.knows(node.args[0].value):
-        return {name for name in context.graph.strings(node.args[0].value) if GAP not in name} - {
-            ""
-        }
-    return {key} if use and (key := _key(context, use)) else set()
-
-
 def _key(context: Context, use: Use) -> str | None:
     if isinstance(use.key, str):
         return use.key
@@ -111,8 +122,7 @@ def _only_string(context: Context, cell: Cell) -> str | None:
     return next(iter(texts)) if len(texts) == 1 and GAP not in "".join(texts) else None
 
 
-def _in_loaded_file(context: Context, value: Outside) -> list[Sign]:
-    keys: Keys = ()
+def _in_loaded_file(context: Context, value: Outside, keys: Keys = ()) -> list[Sign]:
     root = value.root
     for _ in range(_DEEPEST):
         step = _step_back(context, value)

@@ -1,7 +1,7 @@
 """Find the Chat Completions calls: each `create`, `parse` or `stream`, and where it is invoked."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,13 +10,19 @@ import libcst as cst
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.site import Request, Site
 from migrate_responses.flow.model import ESCAPES, Cell, Outside, Use, Value
+from migrate_responses.queries import mentions
+from migrate_responses.syntax import imports, nodes
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
 METHODS = ("create", "parse", "stream")
 NO_CLIENT = "<no client>"  # the root of a stand-in, where no value is seen to arrive
 WRAPPERS = ("with_raw_response", "with_streaming_response")
-_MENTION = re.compile(r"\.completions\b(?![\w.]* import\b)")
+RESOURCE_CLASS = re.compile(
+    r"openai\.resources\.(?:beta\.)?chat\.(?:completions\.)*(?:Async)?Completions"
+)
+_MENTION = re.compile(r"completions\b(?![\w.]* import\b)")
+_MODULE_CHATS = ("openai.chat", "langfuse.openai.openai.chat")
 
 
 @dataclass(eq=False)
@@ -25,13 +31,17 @@ class SdkSite(Site):
 
     @property
     def anchors(self) -> list[Node]:
-        return [resource.node for resource in self.resources]
+        return [resource.node for resource in self.resources] or [self.node]
+
+    @property
+    def method(self) -> str:
+        return str(self.use.key or "create")  # `getattr` may compute the name
 
     @cached_property
     def method_uses(self) -> list[Use]:
         graph = self.context.graph
         if not graph.origins(self.use.result or self.use.cell):  # so that the rest can be followed
-            for chat in (c for r in self.resources for c in reads_leading_to(self.context, r)):
+            for chat in (c for r in self.resources for c in chats_before(self.context, r)):
                 graph.flow.add(chat.cell, Outside(chat.cell.node, root=NO_CLIENT))
         uses = (use for method in graph.results(self.use) for use in graph.uses(method))
         return list(dict.fromkeys(uses))
@@ -46,13 +56,15 @@ def discover(context: Context, paths: Iterable[str]) -> list[Site]:
     graph, chosen = context.graph, set(paths)
     for path in sorted(chosen):
         if source := graph.source(path):
-            for part in dict.fromkeys(map(source.top.at, _mentions(source))):
-                graph.loader.load(part)
+            for offset in _mentions(source):
+                graph.load_at(source, offset)
+            _follow_getattr(context, path)
     found: dict[Site, None] = {}
     for resource in graph.named("attribute", "completions"):
         if context.tree.source(resource.node).path in chosen and _is_chat(context, resource):
             methods = (site_at(context, use) for use in _methods(context, resource))
             found.update((site, None) for site in methods if site and _is_used(site))
+    found.update(dict.fromkeys(_on_the_class(context, chosen)))
     return sorted(found, key=lambda site: _position(context, site.node))
 
 
@@ -73,16 +85,20 @@ def site_of(context: Context, node: Node) -> Site | None:
 
 @remembered
 def site_at(context: Context, method: Use) -> SdkSite | None:
-    if method.kind != "attribute" or method.key not in METHODS:
+    if method.kind != "attribute" or method.key not in (*METHODS, None):
+        return None
+    if method.key is None and not isinstance(method.node, cst.Call):
         return None
     before = reads_leading_to(context, method)
     wrappers = [use for use in before if use.key in WRAPPERS]
     before += [use for wrapper in wrappers for use in reads_leading_to(context, wrapper)]
     resources = [use for use in before if use.key == "completions" and _is_chat(context, use)]
-    chats = (chat for resource in resources for chat in reads_leading_to(context, resource))
+    wrappers += [u for r in resources for u in reads_leading_to(context, r) if u.key in WRAPPERS]
+    chats = (chat for resource in resources for chat in chats_before(context, resource))
     wrappers += [c.cell.maker for c in chats if c.cell.maker and c.cell.maker.key in WRAPPERS]
     wrapper = str(wrappers[0].key) if wrappers else None
-    return SdkSite(context, method, resources, wrapper) if resources else None
+    is_chat = bool(resources) or _is_of_the_class(context, method)
+    return SdkSite(context, method, resources, wrapper) if is_chat else None
 
 
 def sites_called(context: Context, callee: Cell) -> tuple[list[Site], list[Value]]:
@@ -113,8 +129,28 @@ def reads_leading_to(context: Context, use: Use) -> list[Use]:
     return list(dict.fromkeys(maker for maker in makers if maker.kind == "attribute"))
 
 
+def chats_before(context: Context, resource: Use) -> list[Use]:
+    """The reads that lead to a read of `.completions`, past any `with_raw_response`."""
+    found = []
+    for use in reads_leading_to(context, resource):
+        found += reads_leading_to(context, use) if use.key in WRAPPERS else [use]
+    if resource.cell.maker and resource.cell.maker.key == "chat":
+        return found
+    values = (v for v in context.present(resource.cell) if isinstance(v, Outside) and not v.use)
+    return found + [_imported_chat(context, v) for v in values if v.path in _MODULE_CHATS]
+
+
+@remembered
+def _imported_chat(context: Context, chat: Outside) -> Use:
+    """`from openai import chat`, as the read of an attribute that it is."""
+    node = chat.node or next(cell.node for cell in chat.cells if cell.node)
+    module = Cell(node)
+    module.values[Outside(node, "openai")] = None
+    return Use("attribute", node, module, key="chat")
+
+
 def _mentions(source: Source) -> list[int]:
-    """Where `.completions` stands in code or in the field of an f-string."""
+    """Where `completions` may be read as an attribute, in the field of an f-string too."""
     offsets = []
     for found in _MENTION.finditer(source.text):
         at = found.start()
@@ -127,13 +163,48 @@ def _mentions(source: Source) -> list[int]:
                 "}", start, at
             ):
                 offsets.append(at)
-        elif source.blanked[at] == ".":
+        elif source.blanked[max(at - 200, 0) : at].rstrip(" \t\n\\#").endswith("."):
             offsets.append(at)
     return offsets
 
 
+def _follow_getattr(context: Context, path: str) -> None:
+    """`getattr(chat, "completions")` counts as a read once the graph knows what is called."""
+    for name in mentions.in_file(context, path, r"""completions(?<=["']completions)["']\s*[,)]"""):
+        call = context.tree.enclosing(name, cst.Call)
+        if call and nodes.dotted(call.func) == "getattr":
+            context.graph.origins(call.func)
+
+
 def _is_chat(context: Context, resource: Use) -> bool:
-    return any(use.key == "chat" for use in reads_leading_to(context, resource))
+    return any(use.key == "chat" for use in chats_before(context, resource))
+
+
+def _on_the_class(context: Context, paths: set[str]) -> Iterator[SdkSite]:
+    """Calls that bypass the client's `chat`, such as `Completions(client).create(...)`."""
+    for path in sorted(paths):
+        if b"resources" in context.project.read(path) and _imports_resources(context, path):
+            pattern = rf"\.\s*(?:{'|'.join(METHODS)})\s*\("
+            for dot in mentions.in_file(context, path, pattern):
+                call = context.tree.enclosing(dot, cst.Call)
+                use = context.graph.cell(call.func).maker if call else None
+                if use and _is_of_the_class(context, use) and (site := site_at(context, use)):
+                    yield site
+
+
+def _imports_resources(context: Context, path: str) -> bool:
+    found = imports.in_file(context.project, path)
+    is_named = b"openai.resources" in context.project.read(path)
+    return is_named or any(each.dotted.startswith("openai.resources") for each in found)
+
+
+def _is_of_the_class(context: Context, method: Use) -> bool:
+    """Whether the method is called on the SDK's class, or on an instance that the project makes."""
+    call = context.tree.parent(method.node)
+    if not isinstance(call, cst.Call) or call.func is not method.node or method.key is None:
+        return False
+    roots = (value.root for value in context.present(method.cell) if isinstance(value, Outside))
+    return any(RESOURCE_CLASS.fullmatch(root or "") for root in roots)
 
 
 def _methods(context: Context, resource: Use) -> list[Use]:

@@ -10,7 +10,12 @@ import re
 CHAT = b".completions"
 OPENAI_HOST = "api.openai.com"
 
-_CHAT = re.compile(rb"\.completions\b")
+_GAP = rb"""(?:\s|\\[\r\n]|(?:\\\\)?\\n",\s*")*+"""  # between tokens, in a notebook too
+_CHAT = re.compile(
+    rb"ompletions(?:(?<=\.completions)\b"
+    rb"|(?<=[\s\"]completions)" + _GAP + rb"\." + _GAP + rb"(?:create|parse|stream|with_)"
+    rb"""|(?P<quoted>(?<=["']completions)\\?["']\s*[,)]))"""
+)
 _CHAT_URL = re.compile(rb"chat/completions/?[\"'?\\]")
 _OTHER_COMPLETIONS = re.compile(
     rb"mpletion(?:(?<=Completion)\.a?create\b"
@@ -18,13 +23,15 @@ _OTHER_COMPLETIONS = re.compile(
     rb"|(?<=litellm\.acompletion)))"
 )
 _RESPONSES = re.compile(
-    rb"ponses(?:(?<=\.responses)\s*\.(?:create|parse|stream|with_\w+_response)\b"
+    rb"ponses(?:(?<=\bresponses)\s*\.\s*(?:create|parse|stream|with_\w+_response)\b"
     rb"|(?P<url>(?<=/responses)/?[\"'\\]))"
 )
 
 
 def may_call_chat(data: bytes) -> bool:
-    return _CHAT.search(data) is not None
+    return _found(_CHAT, data, b"getattr(") or (
+        b"Completions" in data and b"openai" in data and b"resources" in data
+    )
 
 
 def may_post(data: bytes) -> bool:

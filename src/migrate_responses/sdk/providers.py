@@ -4,8 +4,14 @@ from fnmatch import fnmatch
 from typing import NamedTuple
 
 OPENAI_HOSTS = ("api.openai.com", "*.api.openai.com")
-AZURE_HOSTS = ("*.azure.com", "*.azure.us", "*.azure.cn")
+AZURE_HOSTS = (
+    *(f"*.{service}.azure.{cloud}" for service in ("openai", "cognitiveservices", "services.ai")
+      for cloud in ("com", "us", "cn")),
+    "*.api.cognitive.microsoft.com", "*.api.cognitive.microsoft.us",
+)  # fmt: skip
+LOCAL_HOSTS = ("localhost", "127.*", "0.0.0.0", "host.docker.internal")
 FIRST_AZURE_VERSION = "2025-03-01-preview"
+BASE_FLOOR = "1.66.5"  # the first SDK on which every plain call of Responses runs
 
 CHAT_ONLY_MODELS = (
     "*-search-preview*", "gpt-5-search-api*", "gpt-audio*", "*-audio-preview*", "o1-mini*",
@@ -38,7 +44,7 @@ TRACING_WRAPPERS = (
     "opik.integrations.openai.track_openai",
 )  # fmt: skip
 # Packages whose `instrument_openai()` patches Chat Completions and not Responses.
-CHAT_ONLY_TRACERS = (b"chainlit", b"literalai")
+CHAT_ONLY_TRACERS = frozenset({"chainlit", "literalai"})
 TRACING_KEYWORDS = (
     "name",
     "trace_id",
@@ -61,7 +67,10 @@ HOSTS = (
     HostFacts("api.x.ai", True, "it stores responses by default"),
     HostFacts("api.together.*", True, "only for some models"),
     HostFacts("dashscope*.aliyuncs.com", True, "it ignores parameters that it does not document"),
-    HostFacts("api.fireworks.ai", True, "details are not confirmed"),
+    HostFacts("api.fireworks.ai", True, "it reports usage under chat's names"),
+    HostFacts("api.moonshot.*", True, "it refuses `store=True`"),
+    HostFacts("router.huggingface.co", True, "that is a beta"),
+    HostFacts("ollama.com", True, "it ignores `tool_choice` and `include`"),
     HostFacts("localhost", None, "Ollama does from 0.13.3, LM Studio from 0.3.29"),
     HostFacts("127.0.0.1", None, "Ollama does from 0.13.3, LM Studio from 0.3.29"),
     HostFacts("generativelanguage.googleapis.com", False, ""),

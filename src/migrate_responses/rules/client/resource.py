@@ -2,25 +2,29 @@
 
 import libcst as cst
 
-from migrate_responses import doubles
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Floor, Needs, Problem, Steps, Then
 from migrate_responses.flow.model import ESCAPES, Use
-from migrate_responses.queries import unseen
+from migrate_responses.queries import doubles, unseen
 from migrate_responses.queries.sites import (
     WRAPPERS,
     SdkSite,
+    chats_before,
     reads_leading_to,
     site_at,
     sites_called,
 )
-from migrate_responses.rewrite.edits import CannotRewrite, Replace, text
+from migrate_responses.rewrite.edits import CannotRewrite, Imported, Replace, text
+from migrate_responses.sdk import providers
 
 _HARMLESS = ("test", "compare")
 
 
 def resource(context: Context, site: SdkSite) -> Steps:
-    yield Floor("1.66.0")
+    yield Floor(providers.BASE_FLOOR)
+    if not site.resources or site.use.key is None:
+        what = "a computed name" if site.resources else "the SDK's class, not through a client"
+        yield Problem("cannot-rewrite", site.node, f"the method is reached by {what}", final=True)
     if site.wrapper and site.method != "create":
         if site.wrapper == "with_streaming_response":
             message = "`with_streaming_response` has only `create` on Responses"
@@ -45,10 +49,33 @@ def _other_callees(context: Context, use: Use) -> Steps:
 
 
 def _completions(context: Context, use: Use) -> Steps:
-    yield text(_attribute(use).attr, "responses")
-    for chat in reads_leading_to(context, use):
-        yield Then(_chat, chat)
+    node, chats = _attribute(use), chats_before(context, use)
+    wrapper = next((u for u in reads_leading_to(context, use) if u.key in WRAPPERS), None)
+    if any(chat.result is None for chat in chats):
+        if len(chats) > 1 or not isinstance(node.value, cst.Name):
+            raise CannotRewrite(node, "`chat` is imported from the SDK, and handed on")
+        yield Replace(
+            node, (Imported("openai", "responses", _imported_as(context, chats[0], node)),)
+        )
+    elif wrapper:
+        if wrapper.node is not node.value:
+            raise CannotRewrite(node, f"`chat.{wrapper.key}` has a name of its own")
+        yield text(_attribute(wrapper).attr, "responses")
+        yield text(node.attr, str(wrapper.key))
+    else:
+        yield text(node.attr, "responses")
+    yield from (Then(_chat, chat) for chat in chats if chat.result)
     yield from _methods(context, use)
+
+
+def _imported_as(context: Context, chat: Use, read: cst.Attribute) -> str | None:
+    """The local name of `from openai import chat`, if that import is in the file of this read."""
+    is_here = context.tree.source(chat.node) is context.tree.source(read)
+    alias = chat.node if isinstance(chat.node, cst.ImportAlias) and is_here else None
+    local = (alias.evaluated_alias or alias.evaluated_name) if alias else None
+    if local != context.tree.text(read.value):
+        raise CannotRewrite(read, "`chat` is imported from the SDK, and handed on")
+    return local
 
 
 def _methods(context: Context, resource: Use) -> Steps:
@@ -77,6 +104,12 @@ def _chat(context: Context, chat: Use) -> Steps:
     for use in _uses(context, chat):
         if use.kind == "attribute" and use.key == "completions":
             yield Then(_completions, use)
+        elif (
+            use.key in WRAPPERS
+            and use.result
+            and [u.key for u in use.result.uses] == ["completions"]
+        ):
+            yield Then(_completions, use.result.uses[0])
         else:
             yield unseen.escape(context, use, "method-escapes", "the client's `chat`")
 

@@ -1,0 +1,38 @@
+"""Find the code that mentions a word, for questions that start from a name and not a value."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from migrate_responses.engine.context import Context
+from migrate_responses.queries import testcode
+from migrate_responses.syntax.tree import Node
+
+
+def nodes(context: Context, word: str, pattern: str, in_tests: bool = True) -> Iterator[Node]:
+    """The innermost node at the start of each match, in the files that hold the word.
+
+    The pattern only narrows down what is parsed. The caller judges the nodes.
+    """
+    for path in context.project.containing(word.encode()):
+        if in_tests or _is_production(context, path):
+            yield from in_file(context, path, pattern)
+
+
+def in_file(context: Context, path: str, pattern: str) -> Iterator[Node]:
+    source = context.graph.source(path)
+    if source is None:
+        return
+    for found in re.finditer(pattern, source.text):
+        root = context.graph.load_at(source, found.start())
+        before = context.tree.between(root, 0, found.start() + 1) if root else []
+        around = (before[-1], *context.tree.ancestors(before[-1])) if before else ()
+        yield from islice((n for n in around if context.tree.spot(n).end > found.start()), 1)
+
+
+def _is_production(context: Context, path: str) -> bool:
+    """A module that imports `unittest.mock` is no test if the program imports it."""
+    if not testcode.is_test_file(context, path):
+        return True
+    importers = () if testcode.is_collected(path) else context.graph.imports.importers(path)
+    return any(not testcode.is_test_file(context, importer) for importer, _ in importers)

@@ -1,0 +1,142 @@
+"""Production code that watches chat's requests, and would miss or misread those of Responses."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import libcst as cst
+
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.site import Site
+from migrate_responses.engine.steps import Problem, Steps, Then
+from migrate_responses.flow.model import Instance, Outside, Value
+from migrate_responses.queries import mentions, programs
+from migrate_responses.queries.sites import METHODS, RESOURCE_CLASS
+from migrate_responses.rules.client import http_hooks, origins
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
+
+_METHOD = "|".join(METHODS)
+_ASSIGNMENT = rf"\.(?:chat|completions|{_METHOD})[ \t]*=(?!=)"
+_QUOTED = (
+    rf"""["'](?:[\w.:]*[.:])?(?:chat|completions|(?:Async)?Completions|{_METHOD})["']\s*[,)]"""
+)
+_MAY_PATCH = rf"{_ASSIGNMENT}|{_QUOTED}|setattr\((?!self\b)"
+_TARGET = re.compile(rf"(?:(?:Async)?Completions|chat\.completions)\.(?:{_METHOD})$")
+_ONLY_LOOK = ("getattr", "hasattr", "isinstance", "print", "attrgetter")
+
+
+class Patch(NamedTuple):
+    node: Node
+    clients: tuple[Value, ...] = ()  # none: it holds for every client
+    is_async: bool | None = None
+
+
+def watchers(context: Context, site: Site) -> Steps:
+    clients = [value for value, _ in origins.real_clients(context, site)]
+    for patch in _patches(context):
+        if _covers(context, patch, site, clients):
+            message = "this replaces chat's method, and a call of Responses would bypass it"
+            yield Problem("watched-call", patch.node, message, final=True)
+    yield from (Then(http_hooks.of_client, client) for client in clients)
+
+
+def reaches(context: Context, path: str, site: Site) -> bool:
+    """A file's patch holds for its whole program, and for what that may load from its folder."""
+    own = context.tree.source(site.node).path
+    is_below = own.startswith(posixpath.join(posixpath.dirname(path), ""))
+    return is_below or programs.run_together(context, path, own)
+
+
+def _covers(context: Context, patch: Patch, site: Site, clients: list[Value]) -> bool:
+    if patch.clients:
+        pairs = ((one, other) for one in patch.clients for other in clients)
+        return any(one is other or _may_be(context, one, other) for one, other in pairs)
+    made = [origins.constructed(context, client) for client in clients]
+    if patch.is_async is not None and made and all(made):
+        if all((".Async" in str(name)) != patch.is_async for name in made):
+            return False
+    return reaches(context, context.tree.source(patch.node).path, site)
+
+
+def _may_be(context: Context, one: Value, other: Value) -> bool:
+    """Two values whose making the source does not show may be one client."""
+    return all(isinstance(v, Outside) and not origins.constructed(context, v) for v in (one, other))
+
+
+@remembered
+def _patches(context: Context) -> list[Patch]:
+    found: dict[Patch, None] = {}
+    for mention in mentions.nodes(context, "ompletions", _MAY_PATCH, in_tests=False):
+        found.update(dict.fromkeys(_patches_at(context, mention)))
+    return list(found)
+
+
+def _patches_at(context: Context, mention: Node) -> Iterator[Patch]:
+    """`owner.name = new`, and calls like `setattr(owner, "name", new)` or `patch("a.name")`."""
+    tree = context.tree
+    name = nodes.string(mention)
+    if nodes.dotted(mention) == "setattr":
+        call = tree.parent(mention)
+        if isinstance(call, cst.Call) and len(call.args) == 3:
+            for each in context.graph.strings(call.args[1].value) & set(METHODS):
+                yield from _of_owner(context, call, call.args[0].value, each)
+        return
+    if name is None:
+        target = tree.enclosing(mention, cst.AssignTarget)
+        if target and isinstance(target.target, cst.Attribute):
+            yield from _of_owner(
+                context, target.target, target.target.value, target.target.attr.value
+            )
+        return
+    call = tree.enclosing(mention, cst.Call)
+    if call is None or not any(each.value is mention for each in call.args):
+        return
+    if (nodes.dotted(call.func) or "").rpartition(".")[2] in _ONLY_LOOK:
+        return
+    others = [each.value for each in call.args if each.value is not mention]
+    if _TARGET.search(name) and (
+        name.startswith("openai")
+        or any("openai" in tree.text(o) or _paths(context, o, "openai") for o in others)
+    ):
+        yield Patch(call, is_async="AsyncCompletions" in name if "Completions" in name else None)
+    elif others and call.args[0].value is not mention:
+        yield from _of_owner(context, call, others[0], name.rpartition(".")[2])
+
+
+def _paths(context: Context, node: Node, prefix: str) -> list[str]:
+    values = context.graph.origins(node) if context.graph.knows(node) else []
+    return [
+        v.path for v in values if isinstance(v, Outside) and v.path and v.path.startswith(prefix)
+    ]
+
+
+def _of_owner(context: Context, write: Node, owner: Node, name: str) -> Iterator[Patch]:
+    graph = context.graph
+    if not graph.knows(owner) or graph.is_receiver(graph.cell(owner)):
+        return
+    for value in graph.origins(owner):
+        if isinstance(value, Instance) and name == "chat":
+            if any(map(origins.is_sdk_class, graph.lineage(value.of).outside)):
+                yield Patch(write, (value,))
+        elif isinstance(value, Outside):
+            yield from _of_object(context, write, value, name)
+
+
+def _of_object(context: Context, write: Node, owner: Outside, name: str) -> Iterator[Patch]:
+    path = owner.path or ""
+    if RESOURCE_CLASS.fullmatch(path):
+        yield Patch(write, is_async="Async" in path)
+    elif path.startswith("openai.resources.chat") or origins.is_sdk_class(path):
+        yield Patch(write)
+    elif owner.use and owner.use.key == "__class__":
+        resources = (v for v in context.present(owner.use.cell) if isinstance(v, Outside))
+        if any(any(_of_object(context, write, resource, name)) for resource in resources):
+            yield Patch(write)
+    elif name == "chat":
+        yield from [Patch(write, (owner,))] if (owner.root or "").startswith("openai") else []
+    elif clients := origins.behind(
+        context, owner, "chat" if name == "completions" else "completions"
+    ):
+        yield Patch(write, tuple(clients))
