@@ -15,6 +15,10 @@ ANYTHING = frozenset({"BaseException"})
 _EXCEPTION = frozenset({"Exception"})
 _SWALLOWING = ("contextlib.suppress", "pytest.raises")
 _TENACITY = ("tenacity.retry", "tenacity.Retrying", "tenacity.AsyncRetrying")
+_FRAMEWORKS = (
+    "flask.", "quart.", "fastapi.", "starlette.", "django.", "rest_framework.", "sanic.", "bottle.",
+    "aiohttp.", "litestar.", "celery.", "dramatiq.",
+)  # fmt: skip
 # The keyword under which each library's decorator takes the classes, and its position.
 _RETRIES_ON = {
     "backoff.on_exception": ("exception", 1),
@@ -93,12 +97,16 @@ def of_retrying(context: Context, value: Value) -> Iterator[Handler]:
         yield Handler(call, classes, mentioned(context, call), passes_on=True)
 
 
+def of_route(context: Context, decorator: cst.Decorator) -> Iterator[Handler]:
+    """A web framework answers 500 to an error in a view, and a task queue marks the task failed."""
+    known = context.graph.knows(decorator.decorator)
+    values = context.graph.origins(decorator.decorator) if known else []
+    if any((getattr(value, "root", None) or "").startswith(_FRAMEWORKS) for value in values):
+        yield Handler(decorator, _EXCEPTION)
+
+
 def classes_in(context: Context, node: Node) -> frozenset[str]:
     """The classes that an expression names. One that cannot be seen may be any."""
-    if not context.graph.knows(node):
-        names = (name.value for name in context.tree.within(node, cst.Name))
-        spellings = ((name, f"openai.{name}", f"pydantic.{name}", f"json.{name}") for name in names)
-        return frozenset(name for each in spellings for name in each if errors.is_known(name))
     found: set[str] = set()
     pending = context.present(node)
     for value in pending:

@@ -20,20 +20,21 @@ def reached(context: Context, node: Node, error: str) -> Iterator[Handler]:
 
     The class is named as in `sdk.errors`: "TypeError", "openai.RateLimitError".
     """
-    pending, left = [node], set[Function]()
+    pending, left = [node], dict[Function, None]()
     for place in pending:
         gets_out = yield from _within_function(context, place, error)
         function = context.graph.function(_scope(context, place))
         if not gets_out or function is None or function in left:
             continue
-        left.add(function)
+        left[function] = None
         if len(left) > _MOST_FUNCTIONS:
             yield Handler(place, catching.ANYTHING, passes_on=True)
             return
         if (yield from _of_decorators(context, function, error)):
             pending += _surfaces(context, function)
-    if any(getattr(function.node, "decorators", None) for function in left):
-        yield from (each for each in _of_frameworks(context) if each.catches(error))
+    decorators = (each for function in left for each in getattr(function.node, "decorators", ()))
+    if views := [view for each in decorators for view in catching.of_route(context, each)]:
+        yield from (each for each in (*_of_frameworks(context), *views) if each.catches(error))
 
 
 def first(context: Context, node: Node, *errors: str) -> Handler | None:

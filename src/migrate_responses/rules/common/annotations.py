@@ -1,16 +1,17 @@
 """Annotations that name chat types follow the values that they describe."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 import libcst as cst
 
-from migrate_responses.engine.context import Context
+from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.steps import Needs, Reshapes, Steps, Then
-from migrate_responses.flow.model import Container, Value
+from migrate_responses.flow.model import Cell, Container, Value
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import Imported, Piece, Replace, Verbatim
-from migrate_responses.syntax import nodes
+from migrate_responses.syntax import imports, nodes
 from migrate_responses.syntax.tree import Node
 
 TYPES = "openai.types.responses"
@@ -75,8 +76,9 @@ def retype(context: Context, value: Value, group: str) -> Steps:
     """Update the annotations of the value, and of the containers that hold it."""
     changed = False
     for cell in context.graph.cells(value):
-        if cell.annotation and (edits := list(renamed(context, cell.annotation, group))):
-            changed = True
+        for annotation in _declared(context, cell):
+            edits = list(renamed(context, annotation, group))
+            changed |= bool(edits)
             yield from edits
         if isinstance(cell.owner, Container) and cell.owner.node:
             yield Then(retype, cell.owner, group)
@@ -90,14 +92,42 @@ def retype(context: Context, value: Value, group: str) -> Steps:
             yield from (Needs(site, use.node) for site in sites_given(context, use))
 
 
+def _meaning(written: imports.Import) -> str:
+    """The dotted name that an import's local name stands for."""
+    is_whole = written.name or written.alias
+    return "." * written.level + (written.dotted if is_whole else written.local)
+
+
+def _declared(context: Context, cell: Cell) -> list[Node]:
+    """The annotations of a cell, and those that other statements give to the same variable."""
+    tree, name = context.tree, cell.node
+    found = [cell.annotation] if cell.annotation else []
+    if cell.role == "bind" and isinstance(name, cst.Name):
+        scope = tree.enclosing(name, cst.FunctionDef, cst.ClassDef, cst.Module)
+        found += _annotations_in(context, scope).get(name.value, []) if scope else []
+    return found
+
+
+@remembered
+def _annotations_in(context: Context, scope: Node) -> dict[str, list[Node]]:
+    tree, found = context.tree, defaultdict[str, list[Node]](list)
+    for each in tree.within(scope, cst.AnnAssign, cst.Param):
+        target = each.name if isinstance(each, cst.Param) else each.target
+        is_own = tree.enclosing(each, cst.FunctionDef, cst.ClassDef, cst.Module) is scope
+        if each.annotation and isinstance(target, cst.Name) and is_own:
+            found[target.value].append(each.annotation)
+    return found
+
+
 def renamed(context: Context, annotation: Node, group: str) -> Steps:
     tree = context.tree
-    imports = context.graph.flow.module(tree.source(annotation).path).imports
+    written_imports = imports.in_file(context.project, tree.source(annotation).path)
+    meanings = {each.local: _meaning(each) for each in reversed(written_imports)}
 
     def new_type(written: str) -> Imported | None:
         local, dot, rest = written.partition(".")
-        module, _, name = f"{imports.get(local, '')}{dot}{rest}".rpartition(".")
-        new = GROUPS[group].get(name) if module.startswith("openai.types") else None
+        module, _, name = f"{meanings.get(local, '')}{dot}{rest}".rpartition(".")
+        new = GROUPS[group].get(name) if module.startswith("openai.") else None
         module, _, name = (new if new == _ANY else f"{TYPES}.{new}").rpartition(".")
         return Imported(module, name, local) if new else None
 

@@ -5,6 +5,7 @@ from migrate_responses.rewrite.edits import Helper
 # Chat's finish reasons that Responses gives in `incomplete_details`.
 CUT_SHORT = {"length": "max_output_tokens", "content_filter": "content_filter"}
 _RESPONSE = "${openai.types.responses.Response}"
+_PARTS = '(part for item in response.output if item.type == "message" for part in item.content)'
 _CALL = "${openai.types.responses.ResponseFunctionToolCall}"
 
 
@@ -32,12 +33,32 @@ def finish_reason(tools: bool, custom: bool = False) -> Helper:
     )
 
 
+def _content(features: frozenset[str]) -> str:
+    lines = [
+        f"def _content(response: {_RESPONSE}) -> ${{str?}}:",
+        '    """The reply\'s text. A refusal has None, where `output_text` is empty."""',
+        f"    parts = {_PARTS}",
+        '    return None if any(part.type == "refusal" for part in parts) else response.output_text',
+    ]
+    if "tools" in features:
+        lines[1:2] = [
+            '    """The reply\'s text. A refusal or a bare tool call has None, not an empty text."""',
+            '    if any(item.type.endswith("_call") for item in response.output):',
+            "        return response.output_text or None",
+        ]
+    return "\n".join([*lines, ""])
+
+
+def content(tools: bool) -> Helper:
+    return Helper("_content", _content, frozenset({"tools"} if tools else ()))
+
+
 REFUSAL = Helper(
     "_refusal",
     lambda _: (
         f"""\
 def _refusal(response: {_RESPONSE}) -> ${{str?}}:
-    parts = (part for item in response.output if item.type == "message" for part in item.content)
+    parts = {_PARTS}
     return next((part.refusal for part in parts if part.type == "refusal"), None)
 """
     ),
@@ -47,8 +68,19 @@ LOGPROBS = Helper(
     lambda _: (
         f"""\
 def _logprobs(response: {_RESPONSE}) -> list[${{openai.types.responses.response_output_text.Logprob}}]:
-    parts = (part for item in response.output if item.type == "message" for part in item.content)
+    parts = {_PARTS}
     return [token for part in parts if part.type == "output_text" for token in part.logprobs or []]
+"""
+    ),
+)
+COMPLETE = Helper(
+    "_complete",
+    lambda _: (
+        """\
+def _complete(response: ${typing.Any}) -> ${typing.Any}:
+    if response.status == "incomplete":
+        raise ${openai.OpenAIError}(f"The reply was cut short: {response.incomplete_details}")
+    return response
 """
     ),
 )

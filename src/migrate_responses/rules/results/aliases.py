@@ -135,8 +135,8 @@ def _stand_in(context: Context, alias: cst.Name, value: Node, at: Node) -> cst.N
 
 def _rebinds(context: Context, name: cst.Name, root: Node, end: int) -> bool:
     """Whether the name is bound here, and before the alias's last read has been evaluated."""
-    tree, cell = context.tree, context.graph.flow.cells.get(id(name))
-    if cell is None or cell.role != "bind":
+    tree, graph = context.tree, context.graph
+    if not graph.knows(name) or graph.cell(name).role != "bind":
         return isinstance(tree.parent(name), _BINDING)
     assignment = tree.enclosing(name, cst.Assign, cst.CompFor)
     loop = tree.enclosing(name, cst.For, cst.While)

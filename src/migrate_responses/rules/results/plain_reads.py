@@ -25,9 +25,9 @@ def root_of(part: Node) -> Node:
 
 
 def reads(context: Context, statement: Node, name: str) -> Iterator[cst.Name]:
-    cells = context.graph.flow.cells
+    graph = context.graph
     named = (node for node in context.tree.within(statement, cst.Name) if node.value == name)
-    return (node for node in named if id(node) in cells and cells[id(node)].role == "read")
+    return (node for node in named if graph.knows(node) and graph.cell(node).role == "read")
 
 
 def only_reads(context: Context, statement: Node, name: str) -> bool:

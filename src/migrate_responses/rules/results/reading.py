@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
-from migrate_responses import doubles
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import restring
 from migrate_responses.engine.steps import Problem, Reshapes, Steps, Then
 from migrate_responses.flow.model import ESCAPES, Computed, Constant, Container, Outside, Use
 from migrate_responses.flow.queries import conditions, paths
-from migrate_responses.queries import kinds, unseen
+from migrate_responses.queries import doubles, kinds, unseen
 from migrate_responses.queries.kinds import Kind, Reader
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import CannotRewrite, Known, Piece, Replace, text

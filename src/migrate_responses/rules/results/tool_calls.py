@@ -7,10 +7,9 @@ from migrate_responses.engine.options import restring
 from migrate_responses.engine.steps import Problem, Steps, Then
 from migrate_responses.flow.model import Container, Use
 from migrate_responses.flow.queries import paths
-from migrate_responses.queries import copies, kinds
+from migrate_responses.queries import copies, handlers, kinds, none_errors
 from migrate_responses.queries.kinds import Kind, Reader, Sources
 from migrate_responses.rewrite.edits import (
-    CannotRewrite,
     Edit,
     Known,
     Operand,
@@ -22,7 +21,6 @@ from migrate_responses.rewrite.edits import (
 from migrate_responses.rules.common import helpers
 from migrate_responses.rules.results import aliases, reading, sharing
 from migrate_responses.rules.results.reading import Shape, renames, same
-from migrate_responses.rules.results.text import is_caught
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -44,11 +42,12 @@ def tool_calls(context: Context, use: Use) -> Steps:
     alias = aliases.only_binding(context, base)
     is_long = any(tree.within(base, cst.Call, cst.NamedExpr))
     is_plain = not found.may_offer_custom() and all(s.method == "create" for s in found.sites)
-    is_shared = is_plain and _is_common(context, node)
+    relies_on_none = _relies_on_none(context, use)
+    is_shared = is_plain and (relies_on_none or _is_common(context, node))
     template: tuple[Piece, ...]
     if alias and (name := variable(context, alias)):
         template = (name,)
-    elif isinstance(parent, cst.CompFor) and isinstance(parent.target, cst.Name) and not is_shared:
+    elif isinstance(parent, cst.CompFor) and isinstance(parent.target, cst.Name) and not (is_shared or relies_on_none):
         template = (Operand(base), f".output if {_is_call(found, parent.target.value)}")
     elif is_shared or (is_plain and (isinstance(parent, cst.For) or is_long)):
         template = (helpers.TOOL_CALLS, "(", base, ")")
@@ -57,8 +56,31 @@ def tool_calls(context: Context, use: Use) -> Steps:
         template = (f"any({_is_call(found, item)} for {item} in ", Operand(base), ".output)")
     else:
         template = selection(context, found, base)
+    if relies_on_none:
+        yield Wrap(node, (), (" or None",), loose=True)
     yield from reading.replace(context, use, "message", *template)
     yield from reading.follow(context, use, CALLS)
+
+
+def _relies_on_none(context: Context, read: Use) -> bool:
+    """Whether a handler gets the error that None raises for a reply without calls."""
+    for value in context.graph.results(read):
+        for node, error, if_empty in none_errors.of(context, value):
+            if _follows_the_finish_reason(context, node) or not handlers.first(context, node, error):
+                continue
+            if not if_empty or handlers.telling_apart(context, node, error, if_empty):
+                return True
+    return False
+
+
+def _follows_the_finish_reason(context: Context, node: Node) -> bool:
+    """Whether this runs only where the finish reason was found to be "tool_calls"."""
+    for test, holds in none_errors.tests_before(context, node):
+        right = test.comparisons[0] if isinstance(test, cst.Comparison) else None
+        if right and nodes.string(right.comparator) == "tool_calls":
+            if isinstance(right.operator, cst.Equal) == holds:
+                return True
+    return False
 
 
 def function_call(context: Context, use: Use) -> Steps:
@@ -208,18 +230,7 @@ def _dumps(kind: Kind) -> Reader:
     return reader
 
 
-def _is_guarded(context: Context, use: Use) -> bool:
-    """Whether the function tests the calls, rather than let their absence raise."""
-    scope = context.tree.enclosing(use.node, cst.FunctionDef, cst.Module)
-    tests = context.tree.within(scope, cst.If, cst.While, cst.BooleanOperation) if scope else ()
-    wanted = context.tree.text(reading.base(use)).rpartition(".")[2]
-    texts = (context.tree.text(getattr(each, "test", each)) for each in tests)
-    return any(wanted in test or "tool_calls" in test for test in texts)
-
-
 def _element(context: Context, use: Use) -> Steps:
-    if is_caught(context, use.node) and not _is_guarded(context, use):
-        raise CannotRewrite(use.node, "a handler relies on `tool_calls` being None")
     yield from reading.follow(context, use, CALLS if use.kind == "slice" else CALL)
 
 
