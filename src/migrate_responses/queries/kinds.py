@@ -2,8 +2,7 @@
 
 import builtins
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import dataclass, field
 
 import libcst as cst
 
@@ -21,52 +20,18 @@ from migrate_responses.flow.model import (
     call_of,
 )
 from migrate_responses.flow.queries import conditions
-from migrate_responses.queries import doubles
+from migrate_responses.queries import doubles, reads
 from migrate_responses.queries.sites import sites_called
-from migrate_responses.syntax import nodes
+from migrate_responses.sdk import result_shape
+from migrate_responses.sdk.result_shape import DUMPS, Kind
 
-Kind = Literal[
-    "raw", "result", "choices", "choice", "message", "calls", "call", "function", "dump",
-    "logprobs", "usage", "input details", "output details",
-    "chunk", "chunk choices", "chunk choice", "delta", "fragments", "fragment", "fragment function",
-    "event", "reply", "call dump",
-    "http", "body", "body choices", "body choice", "body message", "body usage",
-]  # fmt: skip
+__all__ = ["DUMPS", "Kind"]
+
 Reader = Callable[[Context, Use], Steps]
 
-DUMPS = ("model_dump", "to_dict", "dict")
+DUMPABLE = ("result", "reply", "choice", "message", "usage")  # a dump may stand for these
 _MAKE_TEXT = ("str", "repr", "json.dumps")
-_ELEMENT = ("[]",)
-# How a value of each kind is read from one of another.
-_READ_FROM: dict[Kind, tuple[tuple[Kind, tuple[str, ...]], ...]] = {
-    "result": (("raw", ("parse()",)), ("result", ("get_final_completion()", "until_done()"))),
-    "choices": (("result", ("choices",)),),
-    "choice": (("choices", _ELEMENT),),
-    "message": (("choice", ("message",)),),
-    "dump": (("message", tuple(f"{name}()" for name in DUMPS)),),
-    "calls": (("message", ("tool_calls",)), ("calls", ("[:]",))),
-    "call": (("calls", _ELEMENT),),
-    "function": (("call", ("function", "custom")), ("message", ("function_call",))),
-    "logprobs": (("choice", ("logprobs",)),),
-    "usage": (("reply", ("usage",)),),
-    "reply": (("result", _ELEMENT), ("raw", ("parse()",)), ("result", ("get_final_completion()",))),
-    "call dump": (("call", tuple(f"{name}()" for name in DUMPS)),),
-    "body": (("http", ("json()", "text", "content")),),
-    "body choices": (("body", ("[choices]",)),),
-    "body choice": (("body choices", _ELEMENT),),
-    "body message": (("body choice", ("[message]",)),),
-    "body usage": (("body", ("[usage]",)),),
-    "input details": (("usage", ("prompt_tokens_details",)),),
-    "output details": (("usage", ("completion_tokens_details",)),),
-    "chunk": (("result", _ELEMENT),),
-    "event": (("result", _ELEMENT),),
-    "chunk choices": (("chunk", ("choices",)),),
-    "chunk choice": (("chunk choices", _ELEMENT),),
-    "delta": (("chunk choice", ("delta",)),),
-    "fragments": (("delta", ("tool_calls",)),),
-    "fragment": (("fragments", _ELEMENT),),
-    "fragment function": (("fragment", ("function",)), ("delta", ("function_call",))),
-}
+_RESHAPED_KEYS = (None, "choices", "usage", "output")
 
 
 @dataclass
@@ -74,6 +39,12 @@ class Sources:
     sites: dict[Site, None] = field(default_factory=dict)
     foreign: list[tuple[Value, Cell]] = field(default_factory=list)
     messages: set[Use] = field(default_factory=set)  # the reads of `.message` on the way
+    is_dumped: bool = False  # on the way, an object is dumped to a dict
+
+    @property
+    def is_dict(self) -> bool:
+        """Whether the program may read the SDK's result by key."""
+        return self.is_dumped or any(getattr(site, "result_is_dict", False) for site in self.sites)
 
     def offer(self, option: str) -> bool:
         return any(site.offers(option) for site in self.sites)
@@ -96,66 +67,71 @@ class Sources:
 @remembered
 def sources(context: Context, cell: Cell, kind: Kind) -> Sources:
     """The calls whose results arrive here as this kind, and what else arrives."""
-    found = Sources()
+    found, dicts = Sources(), list[tuple[Container, Cell, Kind]]()
     pending = [(cell, kind)]
     seen = set(pending)
     for current, expected in pending:
         for value in context.present(current):
-            step = made_by(context, value, expected)
-            if isinstance(step, list):
-                found.sites.update(dict.fromkeys(step))
-            elif step is None and not _is_harmless(context, value):
+            sites, holders = _made_by(context, value, expected)
+            found.sites.update(dict.fromkeys(sites))
+            pending += [holder for holder in holders if holder not in seen]
+            seen.update(holders)
+            if isinstance(value, Container) and value.shape == "dict":
+                dicts.append((value, current, expected))
+            elif not sites and not holders and not _is_harmless(context, value):
                 found.foreign.append((value, current))
-            elif step is not None and step not in seen:
-                seen.add(step)
-                pending.append(step)
-            if step and expected == "message" and isinstance(value, Outside) and value.use:
+            elif holders and reads.indexed_dump(context, value):
+                found.is_dumped = True
+            elif holders and expected == "message" and isinstance(value, Outside) and value.use:
                 found.messages.add(value.use)
+    for value, current, expected in dicts:
+        if (
+            found.is_dict or _looks_like_a_body(context, value, expected)
+        ) and not doubles.is_double(context, value):
+            found.foreign.append((value, current))
     return found
 
 
-def made_by(context: Context, value: Value, kind: Kind) -> list[Site] | tuple[Cell, Kind] | None:
-    """The sites that return the value, or the cell and kind that it is read from."""
+def _made_by(
+    context: Context, value: Value, kind: Kind
+) -> tuple[list[Site], list[tuple[Cell, Kind]]]:
+    """The sites that return the value, and the cells that it is read from, each with its kind."""
     use = value.use if isinstance(value, Outside) else None
-    if use is None or not isinstance(value, Outside):
-        return None
+    if use is None:
+        return [], []
     if kind == "http" and use.node in context.posts:
-        return _unless_kept([context.posts[use.node]])
+        return _unless_kept([context.posts[use.node]]), []
     if kind == "body" and (loads := call_of(value, "json.loads")):
-        return loads.positional[0].cell, kind
+        return [], [(loads.positional[0].cell, kind)]
     if use.kind == "call" and kind in ("result", "reply", "raw"):
         sites = sites_called(context, use.cell)[0]
         if sites := [site for site in sites if bool(site.wrapper) == (kind == "raw")]:
-            return _unless_kept(sites)
-    read = {"item": "[]", "iterate": "[]", "slice": "[:]"}.get(use.kind, use.key)
-    if use.kind == "call" and use.cell.maker:
-        use = as_item(context, use.cell.maker) or use.cell.maker
-        read = f"{use.key}()"
-    if use.kind == "item" and isinstance(use.key, str):
-        read = f"[{use.key}]"
-    return next(
-        ((use.cell, outer) for outer, reads in _READ_FROM.get(kind, ()) if read in reads), None
-    )
+            return _unless_kept(sites), []
+    if use.kind == "call" and (method := reads.indexed_dump(context, value)):
+        return [], [(method.cell, kind)] if kind in DUMPABLE else []
+    read, name = reads.step(context, use)
+    outer = result_shape.around(kind, name)
+    return [], [(read.cell, outer)] if outer else []
 
 
-def _unless_kept(sites: list[Site]) -> list[Site] | None:
+def _unless_kept(sites: list[Site]) -> list[Site]:
     """What a converted or routed call gives keeps chat's shape, like any other vendor's result."""
-    return None if any(site.keeps_chat_result for site in sites) else sites
-
-
-def as_item(context: Context, method: Use) -> Use | None:
-    """`x.get("key")` as the use that `x["key"]` would be."""
-    call = next((use for use in method.result.uses if use.call), None) if method.result else None
-    key = call.call.positional[0].cell if call and call.call and call.call.positional else None
-    name = nodes.string(key.node) if key and method.key == "get" else None
-    if call is None or name is None:
-        return None
-    return replace(call, kind="item", cell=method.cell, key=name, key_cell=key)
+    return [] if any(site.keeps_chat_result for site in sites) else sites
 
 
 def is_kind(context: Context, value: Value, kind: Kind) -> bool:
-    step = made_by(context, value, kind)
-    return bool(sources(context, *step).sites) if isinstance(step, tuple) else bool(step)
+    sites, holders = _made_by(context, value, kind)
+    return bool(sites) or any(sources(context, *holder).sites for holder in holders)
+
+
+def _looks_like_a_body(context: Context, value: Container, kind: Kind) -> bool:
+    """A dict that meets a reply's JSON is harmless only if it lacks the keys that change."""
+    if not result_shape.is_json(kind):
+        return False
+    keys = [entry.key for entry in context.graph.entries(value)]
+    if kind == "body":
+        return any(key in _RESHAPED_KEYS for key in keys)
+    return bool(keys) or kind != "body usage"
 
 
 def _is_harmless(context: Context, value: Value) -> bool:

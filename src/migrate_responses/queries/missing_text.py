@@ -96,8 +96,8 @@ def _is_always_shielded(context: Context, value: Value) -> bool:
 
 def _matters(context: Context, value: Value, failure: Failure) -> bool:
     """Whether a handler or a stored copy would fare differently without this error."""
-    if failure.if_empty:
-        node, error, instead = failure
+    node, error, instead = failure
+    if instead:
         is_handled = handlers.first(context, node, error) is not None
         return is_handled and handlers.telling_apart(context, node, error, instead) is not None
     if handler := handlers.first(context, failure.node, failure.error):
@@ -171,4 +171,6 @@ def _writes(context: Context, use: Use) -> bool:
     if any(root.startswith(_DISPLAYS) for root in roots):
         return False
     to_a_file = roots == {"print"} and use.call is not None and use.call.keyword("file") is not None
-    return to_a_file or none_errors.method_of(use) in _WRITING_METHODS or not roots.isdisjoint(_DUMPS)
+    return (
+        to_a_file or none_errors.method_of(use) in _WRITING_METHODS or not roots.isdisjoint(_DUMPS)
+    )

@@ -111,11 +111,10 @@ def _declared(context: Context, cell: Cell) -> list[Node]:
 @remembered
 def _annotations_in(context: Context, scope: Node) -> dict[str, list[Node]]:
     tree, found = context.tree, defaultdict[str, list[Node]](list)
-    for each in tree.within(scope, cst.AnnAssign, cst.Param):
-        target = each.name if isinstance(each, cst.Param) else each.target
+    for each in tree.within(scope, cst.AnnAssign):
         is_own = tree.enclosing(each, cst.FunctionDef, cst.ClassDef, cst.Module) is scope
-        if each.annotation and isinstance(target, cst.Name) and is_own:
-            found[target.value].append(each.annotation)
+        if isinstance(each.target, cst.Name) and is_own:
+            found[each.target.value].append(each.annotation)
     return found
 
 

@@ -7,15 +7,15 @@ import libcst as cst
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import restring
 from migrate_responses.engine.steps import Problem, Steps, Then
-from migrate_responses.flow.model import Use
-from migrate_responses.queries import kinds, unseen
+from migrate_responses.flow.model import Container, Outside, Use
+from migrate_responses.queries import logged, missing_text, reads, unseen
 from migrate_responses.queries.kinds import Kind, Reader
 from migrate_responses.rewrite.edits import CannotRewrite, Helper, Known, Operand, Replace, Wrap
+from migrate_responses.rules.http import failure
 from migrate_responses.rules.http.posts import Post
 from migrate_responses.rules.results import aliases, choices, reading, sharing, usage
 from migrate_responses.rules.results.reading import Shape, same, then
 from migrate_responses.syntax import nodes
-from migrate_responses.syntax.tree import Node
 
 OUTPUT_TEXT = Helper(
     "_output_text",
@@ -28,11 +28,25 @@ def _output_text(body: ${typing.Any}) -> str:
 """
     ),
 )
+CONTENT = Helper(
+    "_content_of",
+    lambda _: (
+        """\
+def _content_of(body: ${typing.Any}) -> ${str?}:
+    messages = (item for item in body["output"] if item["type"] == "message")
+    parts = [part for message in messages for part in message["content"]]
+    refused = any(part["type"] == "refusal" for part in parts)
+    return None if refused else "".join(part["text"] for part in parts)
+"""
+    ),
+)
 FINISH_REASON = Helper(
     "_finish_reason_of",
     lambda _: (
         """\
 def _finish_reason_of(body: ${typing.Any}) -> str:
+    if body.get("status") == "failed":
+        raise RuntimeError(body["error"])
     if details := body.get("incomplete_details"):
         return "content_filter" if details["reason"] == "content_filter" else "length"
     calls = any(item["type"] == "function_call" for item in body["output"])
@@ -51,65 +65,54 @@ def _keyed(
 ) -> Shape:
     """A JSON object, read by subscript, `get` and `in`."""
 
-    def item(context: Context, use: Use) -> Steps:
-        if use.key in renamed and use.key_node and (use.kind == "contains" or use.key != "choices"):
-            yield Then(sharing.exclusive, use.cell, kind)
-            yield restring(use.key_node, renamed[str(use.key)])
-        if use.key not in readers:
+    def field(context: Context, use: Use) -> Steps:
+        read = reads.by_key(context, use)
+        if read is None or read.key not in readers:
             yield Problem("unsupported-read", use.node, f"this read of {what} has no equivalent")
-        elif use.kind == "item":
-            yield from readers[str(use.key)](context, use)
-        elif use.key not in renamed and readers[str(use.key)] is not same and use.key != "usage":
-            test = context.tree.enclosing(use.node, cst.Comparison)
-            assert test is not None
-            yield Then(sharing.exclusive, use.cell, kind)
-            yield Known(test, isinstance(test.comparisons[0].operator, cst.In))
+            return
+        name, is_test = str(read.key), read.kind == "has"
+        if name in renamed and read.key_node and (is_test or name != "choices"):
+            yield Then(sharing.exclusive, read.cell, kind)
+            yield restring(read.key_node, renamed[name])
+        if not is_test or name == "error":
+            yield from readers[name](context, read)
+        elif name not in renamed and readers[name] is not same and name != "usage":
+            yield Then(sharing.exclusive, read.cell, kind)
+            yield Known(read.node, _asks_for_presence(read))
 
-    def get(context: Context, use: Use) -> Steps:
-        if read := kinds.as_item(context, use):
-            yield from item(context, read)
-        else:
-            yield reading.unsupported(context, use, what)
+    uses = {"item": field, "contains": field, **dict.fromkeys(("format", "argument"), _shown)}
+    return Shape(kind, what, {"get": field}, uses)
 
-    uses = {"item": item, "contains": item, **dict.fromkeys(("format", "argument"), _shown)}
-    return Shape(kind, what, {"get": get}, uses)
+
+def _asks_for_presence(test: Use) -> bool:
+    return isinstance(cst.ensure_type(test.node, cst.Comparison).comparisons[0].operator, cst.In)
 
 
 def _shown(context: Context, use: Use) -> Steps:
-    if not _is_on_failure(context, use.node):
+    if failure.only_on_failure(context, use.node):
+        return
+    if logged.only_logs(context, use):
+        yield reading.logged_note(use, "the reply's JSON")
+    else:
         yield unseen.escape(context, use, "whole-object", "the reply's JSON")
 
 
-def _is_on_failure(context: Context, node: Node) -> bool:
-    """Whether this runs only when the request failed: the body of an error is the same."""
-    tree = context.tree
-    for outer in tree.ancestors(node):
-        if isinstance(outer, cst.ExceptHandler):
-            return True
-        for statement in getattr(outer, "body", ()) if isinstance(outer, cst.IndentedBlock) else ():
-            is_before = tree.spot(statement).end <= tree.spot(node).start
-            if is_before and isinstance(statement, cst.If) and _succeeds(tree.text(statement.test)):
-                if tree.text(statement.body.body[-1]).startswith("return"):
-                    return True
-        if isinstance(outer, cst.If | cst.IfExp) and not tree.holds(outer.test, node):
-            if _succeeds(tree.text(outer.test)) is (not tree.holds(outer.body, node)):
-                return True
-    return False
-
-
-def _succeeds(test: str) -> bool | None:
-    """Whether this test holds for a good reply, if it is one of the usual tests of that."""
-    test = " ".join(test.replace("'", '"').split())
-    if " and " in test or " or " in test:
-        return None
-    is_negated = test.startswith("not ")
-    good = (".status_code == 200", ".ok", ".is_success", ".status_code < 400", ".status_code < 300")
-    bad = (".status_code != 200", ".status_code >= 400", ".status_code >= 300", ".is_error")
-    if test.endswith(good) or test.startswith(('"choices" in ', '"error" not in ')):
-        return not is_negated
-    if test.endswith(bad) or test.startswith(('"error" in ', '"choices" not in ')):
-        return is_negated
-    return None
+def _error(context: Context, read: Use) -> Steps:
+    """A success had no such key, and now has `"error": null`. The new code suits both."""
+    if read.kind != "has" and failure.only_on_failure(context, read.node):
+        return
+    error = (Operand(reading.base(read)), '.get("error")')
+    default = reads.default_of(read)
+    if read.kind == "has":
+        if any(not isinstance(v, Outside | Container) for v in context.present(read.cell)):
+            raise CannotRewrite(read.node, "this may also look for the word in a text")
+        yield reading.by_truth(context, read.node, _asks_for_presence(read), *error)
+    elif isinstance(read.node, cst.Subscript):
+        message = "this no longer raises after a success, whose `error` is null"
+        yield Problem("unsupported-read", read.node, message, fix='Use `.get("error")`.')
+    elif default is not None and not nodes.is_none(default):
+        yield Replace(read.node, error)
+        yield Wrap(read.node, (), (" or ", default), loose=True)
 
 
 def _choices(context: Context, use: Use) -> Steps:
@@ -139,16 +142,13 @@ def _message(context: Context, use: Use) -> Steps:
 
 def _content(context: Context, use: Use) -> Steps:
     yield Then(sharing.exclusive, use.cell, "body message")
-    yield Replace(use.node, (OUTPUT_TEXT, "(", reading.base(use), ")"))
-    uses = (each for value in context.graph.results(use) for each in context.graph.uses(value))
-    default = (
-        use.node.args[1].value if isinstance(use.node, cst.Call) and use.node.args[1:] else None
-    )
+    is_exact = missing_text.must_be_exact(context, use)
+    yield Replace(use.node, (CONTENT if is_exact else OUTPUT_TEXT, "(", reading.base(use), ")"))
+    compared = (missing_text.compared_with(context, v) for v in context.graph.results(use))
+    default = reads.default_of(use)  # it is taken after a chain of `get` on the body of an error
     if default is not None and nodes.string(default) != "":
         yield Wrap(use.node, (), (" or ", default), loose=True)
-    elif any(
-        each.kind == "compare" and nodes.presence_test(context.tree, each.node) for each in uses
-    ):
+    elif not is_exact and any(None in each for each in compared):
         yield Wrap(use.node, (), (" or None",), loose=True)
 
 
@@ -159,7 +159,9 @@ def _finish_reason(context: Context, use: Use) -> Steps:
 
 def _text(context: Context, use: Use) -> Steps:
     """The body as text may be parsed, or shown when it is an error."""
-    for value in () if _is_on_failure(context, use.node) else context.graph.results(use):
+    if failure.only_on_failure(context, use.node):
+        return
+    for value in context.graph.results(use):
         for each in context.graph.uses(value):
             if unseen.callee_roots(context, each) == {"json.loads"} and each.given:
                 yield from reading.follow(
@@ -187,7 +189,7 @@ _CHOICES = Shape("body choices", "the list of choices", {}, {"item": then(_CHOIC
 _BODY = _keyed(
     "body",
     "the reply's JSON",
-    {"choices": _choices, "usage": then(_USAGE), **dict.fromkeys(("id", "model", "error"), same)},
+    {"choices": _choices, "usage": then(_USAGE), "error": _error, "id": same, "model": same},
     {"choices": "output"},
 )
 HTTP = Shape(

@@ -4,14 +4,13 @@ import re
 
 import libcst as cst
 
-from migrate_responses import doubles
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.steps import Needs, Problem, Skip, Steps, Then
 from migrate_responses.flow.libraries import texts
 from migrate_responses.flow.model import GAP, Container, Outside, Value
-from migrate_responses.queries import testcode, unseen
+from migrate_responses.queries import doubles, testcode, unseen
 from migrate_responses.rewrite.edits import CannotRewrite, Replace, Verbatim
 from migrate_responses.rules.client import clients, endpoints
 from migrate_responses.rules.common import shapes

@@ -7,13 +7,14 @@ import libcst as cst
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.model import Outside, Use
 from migrate_responses.flow.queries import paths
+from migrate_responses.queries import reads
 from migrate_responses.rewrite.edits import Edit, Operand, Replace, Unwrap, remove
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _REPEATING = (cst.For, cst.While, cst.BaseComp)
 _BINDING = (cst.ImportAlias, cst.AsName, cst.FunctionDef, cst.ClassDef, cst.Param, cst.Del)
-_LEVELS = ("message", "function", "custom", "delta", "logprobs")
+_LEVELS: tuple[str, ...] = ("message", "function", "custom", "delta", "logprobs")
 
 
 def collapse(context: Context, node: Node, base: Node) -> list[Edit]:
@@ -97,13 +98,11 @@ def operand(use: Use) -> Operand:
 
 def _below(context: Context, node: Node) -> Node | None:
     """The object that this read collapses into."""
-    if isinstance(node, cst.Subscript) and isinstance(node.value, cst.Attribute):
-        read, is_level = node.value, node.value.attr.value == "choices"
-    elif isinstance(node, cst.Attribute):
-        read, is_level = node, node.attr.value in _LEVELS
-    else:
-        return None
-    return read.value if is_level and _is_read(context, read) else None
+    read, levels = node, _LEVELS
+    if isinstance(node, cst.Subscript) and not reads.written(node):
+        read, levels = node.value, ("choices",)
+    holder, name = reads.written(read) or (None, None)
+    return holder if name in levels and _is_read(context, read) else None
 
 
 def _is_read(context: Context, node: Node) -> bool:
@@ -114,11 +113,11 @@ def _is_read(context: Context, node: Node) -> bool:
 
 def _stand_in(context: Context, alias: cst.Name, value: Node, at: Node) -> cst.Name | None:
     tree, root = context.tree, root_of(context, value)
-    reads = paths.readers(context.graph, alias) if isinstance(root, cst.Name) else None
-    if not isinstance(root, cst.Name) or reads is None or root.value == alias.value:
+    readers = paths.readers(context.graph, alias) if isinstance(root, cst.Name) else None
+    if not isinstance(root, cst.Name) or readers is None or root.value == alias.value:
         return None
-    start, end = tree.spot(root).start, max((tree.spot(read).end for read in reads), default=0)
-    for read in reads:
+    start, end = tree.spot(root).start, max((tree.spot(read).end for read in readers), default=0)
+    for read in readers:
         if tree.spot(read).start < tree.spot(alias).start and not isinstance(at, cst.CompFor):
             return None
         if isinstance(tree.parent(read), cst.AugAssign | cst.Del):

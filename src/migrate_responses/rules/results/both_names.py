@@ -14,7 +14,7 @@ from migrate_responses.flow.queries import paths
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
-_CHOOSING = (cst.Call, cst.BooleanOperation, cst.IfExp, cst.If, cst.Try)
+_CHOOSING = (cst.Call, cst.BooleanOperation, cst.IfExp, cst.If, cst.Try, cst.IndentedBlock)
 _CONDITIONAL = (
     cst.BooleanOperation, cst.IfExp, cst.BaseCompoundStatement, cst.BaseComp, cst.Lambda,
 )  # fmt: skip
@@ -68,6 +68,10 @@ class _Reducer:
             return "literal", repr(nodes.literal(node))
         if isinstance(node, cst.Else):
             return self.reduce(node.body)
+        if isinstance(node, cst.BaseSuite | cst.SimpleStatementLine):
+            return self._block(node)
+        if (known := self._none_test(node)) is not None:
+            return "literal", str(known)
         if isinstance(node, cst.If | cst.IfExp):
             holds = _TRUTH.get(self.reduce(node.test))
             if holds is not None:
@@ -83,6 +87,30 @@ class _Reducer:
             return self._unless_missing(node.body)
         return self._unless_missing(node) if isinstance(node, _CONDITIONAL) else self._parts(node)
 
+    def _block(self, block: cst.BaseSuite | cst.SimpleStatementLine) -> _Reduced:
+        """The statements that run, as one flat list that ends at the first `return`."""
+        found: list[object] = []
+        for statement in block.body:
+            reduced = self.reduce(statement)
+            found += reduced[1:] if reduced[:1] in ((), ("block",)) else [reduced]
+            last = found[-1] if found else None
+            if isinstance(last, tuple) and last[0] in (cst.Return, cst.Continue):
+                break
+        return "block", *found
+
+    def _none_test(self, node: Node) -> bool | None:
+        """The result of `not probe` or `probe is None`, where the API decides it."""
+        if isinstance(node, cst.UnaryOperation) and isinstance(node.operator, cst.Not):
+            holds = _TRUTH.get(self.reduce(node.expression))
+            return None if holds is None else not holds
+        if not isinstance(node, cst.Comparison) or not _is_probe(node.left):
+            return None
+        right, read = node.comparisons[0], self._read(node.left)
+        is_count = read is not None and read[0] == "field" and not str(read[1]).endswith("details")
+        if not nodes.is_none(right.comparator) or not (is_count or read == _NONE):
+            return None
+        return is_count == isinstance(right.operator, cst.IsNot | cst.NotEqual)
+
     def _parts(self, node: Node) -> _Reduced:
         words = (getattr(node, field.name) for field in fields(node))
         children = (child for child in node.children if id(child) in self.context.tree.spots)
@@ -90,7 +118,7 @@ class _Reducer:
 
     def _unless_missing(self, node: Node) -> _Reduced:
         try:
-            return self._parts(node)
+            return self._block(node) if isinstance(node, cst.BaseSuite) else self._parts(node)
         except _Missing:
             raise _Unsure from None
 

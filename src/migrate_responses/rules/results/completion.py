@@ -75,7 +75,8 @@ def _finish_reason(context: Context, use: Use) -> Steps:
     name = nodes.string(compared[2]) if compared else None
     root = aliases.root_of(context, base)
     if compared and isinstance(compared[1], cst.Equal) and name in helpers.CUT_SHORT:
-        if isinstance(root, cst.Name) and _is_whole_test(context, compared[0]):
+        is_alone = tree.source(use.node).blanked.count("finish_reason") == 1
+        if is_alone and isinstance(root, cst.Name) and _is_whole_test(context, compared[0]):
             yield Then(sharing.exclusive, use.cell, "choice")
             reason = f'.incomplete_details.reason == "{helpers.CUT_SHORT[name]}"'
             yield Replace(compared[0], (base, ".incomplete_details and ", root, reason))

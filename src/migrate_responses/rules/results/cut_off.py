@@ -1,6 +1,6 @@
 """Chat's `parse` raises for a reply that is cut short. That of Responses may not.
 
-It raises pydantic's ValidationError if the JSON has begun, and otherwise returns with nothing parsed.
+It raises pydantic's ValidationError if the JSON has begun, and otherwise parses nothing.
 """
 
 import libcst as cst

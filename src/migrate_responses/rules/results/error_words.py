@@ -14,7 +14,9 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
-_CHAT_WORDS = "maximum context length"
+# The stretches of "This model's maximum context length is N tokens. However, your messages
+# resulted in M tokens. Please reduce the length of the messages." that programs look for.
+_CHAT_WORDS = ("context length", "maximum context", "messages resulted in", "reduce the length")
 _NEW_WORDS = '"exceeds the context window"'
 _KNOWS_BOTH = re.compile(rb"""(?m)^[^#\n]*["'][^"'\n]*(context window|context_length_exceeded)""")
 _ALSO: dict[type, str] = {cst.In: f" or {_NEW_WORDS} in ", cst.NotIn: f" and {_NEW_WORDS} not in "}
@@ -31,7 +33,7 @@ def handlers(context: Context, site: Site) -> Steps:
 
 @remembered
 def _paths(context: Context) -> list[str]:
-    found = context.project.containing(_CHAT_WORDS.encode())
+    found = sorted({p for words in _CHAT_WORDS for p in context.project.containing(words.encode())})
     unaware = (path for path in found if not _KNOWS_BOTH.search(context.project.read(path)))
     return [path for path in unaware if not testcode.is_collected(path)]
 
@@ -39,12 +41,12 @@ def _paths(context: Context) -> list[str]:
 @remembered
 def _widen_all(context: Context, path: str) -> list[Step]:
     source = context.graph.source(path)
-    strings = _strings(context, source) if source else ()
+    strings = dict.fromkeys(_strings(context, source) if source else ())
     return [step for string in strings for step in _widen(context, string)]
 
 
 def _strings(context: Context, source: Source) -> Iterator[Node]:
-    for found in re.finditer(_CHAT_WORDS, source.text):
+    for found in re.finditer("|".join(_CHAT_WORDS), source.text):
         if root := context.graph.load_at(source, found.start()):
             for spot in map(context.tree.spot, context.tree.within(root, cst.BaseString)):
                 if spot.start <= found.start() < spot.end and context.graph.knows(spot.node):
@@ -68,7 +70,8 @@ def _widen(context: Context, words: Node) -> Steps:
                 yield Untied(Append(listed, (_NEW_WORDS,)))
             elif joint or (callee and tree.text(callee).endswith(_SEARCHES)):
                 message = "this looks for the words of chat's error, which Responses does not use"
-                yield Problem("unsupported-read", words, message, final=True)
+                fix = 'Test `error.code == "context_length_exceeded"`, which both APIs give.'
+                yield Problem("unsupported-read", words, message, fix=fix, final=True)
 
 
 def _list_of_alternatives(context: Context, words: Node) -> Node | None:

@@ -7,16 +7,17 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import restring
-from migrate_responses.engine.steps import Problem, Reshapes, Steps, Then
+from migrate_responses.engine.steps import Problem, Reshapes, Step, Steps, Then
 from migrate_responses.flow.model import ESCAPES, Computed, Constant, Container, Outside, Use
 from migrate_responses.flow.queries import conditions, paths
-from migrate_responses.queries import doubles, kinds, unseen
+from migrate_responses.queries import doubles, kinds, logged, reads, unseen
 from migrate_responses.queries.kinds import Kind, Reader
 from migrate_responses.queries.sites import sites_given
-from migrate_responses.rewrite.edits import CannotRewrite, Known, Piece, Replace, text
+from migrate_responses.rewrite.edits import CannotRewrite, Known, Operand, Piece, Replace, text
 from migrate_responses.rules.client.clients import is_surely_openai
 from migrate_responses.rules.common import annotations, shapes
-from migrate_responses.rules.results import both_names, fields, sharing
+from migrate_responses.rules.results import both_names, fields, keyed, sharing
+from migrate_responses.sdk import result_shape
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -56,9 +57,17 @@ def value_uses(context: Context, value: Outside, shape: Shape) -> Steps:
 
 
 def one_use(context: Context, use: Use, shape: Shape) -> Steps:
-    if _is_for_other_values(context, use):
+    if _is_on_a_dict(context, use, shape):
+        yield from _on_a_dict(context, use, shape)
+    elif _is_for_other_values(context, use):
         return
-    if shape.as_it_is and _suits_both(context, use, shape):
+    elif (
+        use.kind == "attribute"
+        and use.key in fields.WHOLE
+        and (steps := _dump(context, use, shape))
+    ):
+        yield from steps
+    elif shape.as_it_is and _suits_both(context, use, shape):
         yield from shape.as_it_is(context, use)
     elif use.kind == "set-attribute":
         yield unsupported(context, use, shape.what)
@@ -70,6 +79,8 @@ def one_use(context: Context, use: Use, shape: Shape) -> Steps:
         yield from _absent(context, use, shape)
     elif use.key in fields.WHOLE and _is_discarded_dump(context, use, shape):
         return
+    elif use.kind == "compare" and _is_compared_by_value(context, use):
+        yield Problem("whole-object", use.node, f"{shape.what} is compared as a whole")
     elif use.kind == "has":
         yield from _has(context, use, shape)
     elif use.kind == "isinstance":
@@ -80,23 +91,76 @@ def one_use(context: Context, use: Use, shape: Shape) -> Steps:
         yield unsupported(context, use, shape.what)
 
 
+def _is_on_a_dict(context: Context, use: Use, shape: Shape) -> bool:
+    """Whether the use treats the object as a dict, and may."""
+    may_tell = use.kind == "isinstance" or reads.by_key(context, use) is not None
+    return (
+        may_tell
+        and not result_shape.is_json(shape.kind)
+        and kinds.sources(context, use.cell, shape.kind).is_dict
+    )
+
+
+def _on_a_dict(context: Context, use: Use, shape: Shape) -> Steps:
+    if read := reads.by_key(context, use):
+        yield from keyed.read(context, read, shape.kind, shape.attributes.get(str(read.key)))
+    else:
+        yield unsupported(context, use, shape.what)
+
+
+def _dump(context: Context, use: Use, shape: Shape) -> list[Step]:
+    """The steps for a dump that is only logged or only read by key; for any other, none."""
+    if shape.types == "result" and logged.only_logs(context, use):
+        return [logged_note(use, shape.what)]
+    dumps = reads.dumps_of(context, use) if shape.kind in kinds.DUMPABLE else []
+    if not dumps or any(reads.indexed_dump(context, dump) is not use for dump in dumps):
+        return []
+    steps: list[Step] = [Then(sharing.exclusive, use.cell, shape.kind)]
+    for dump in dumps:
+        assert dump.node is not None
+        steps += [Replace(dump.node, (base(use),)), Then(value_uses, dump, shape)]
+    return steps
+
+
+def logged_note(use: Use, what: str) -> Problem:
+    message = f"{what} is logged, and the log will show it in the shape of a response"
+    return Problem("logged-result", use.node, message, severity="note")
+
+
+def _is_compared_by_value(context: Context, use: Use) -> bool:
+    """Two messages with one text were equal. Two responses differ in their ids."""
+    compared = nodes.comparison(context.tree, use.node)
+    if compared is None or isinstance(compared[1], cst.Is | cst.IsNot):
+        return False
+    others = context.elements(compared[2]) if context.graph.knows(compared[2]) else []
+    return any(
+        isinstance(v, Outside) and not v.path and not doubles.is_double(context, v)
+        for v, _ in others
+    )
+
+
 def escapes(context: Context, use: Use, shape: Shape) -> Steps:
     if shape.replayable and use.nested and sites_given(context, use):
         yield Reshapes()
         yield from shapes.handed_on(context, use, shape.what)
+    elif shape.types == "result" and logged.only_logs(context, use):
+        yield logged_note(use, shape.what)
     elif not doubles.receives(context, use):
         yield unseen.escape(context, use, "whole-object", shape.what)
 
 
 def unsupported(context: Context, use: Use, what: str) -> Problem:
     if use.kind in _CHANGES or (use.kind == "attribute" and use.key in _CHANGERS):
-        return Problem("unsupported-read", use.node, f"{what} is changed in place", final=True)
+        fix = "Keep the changed value in a variable of its own, and leave the result as it is."
+        return Problem("unsupported-read", use.node, f"{what} is changed in place", fix=fix)
     if use.kind == "attribute" and use.key in fields.WHOLE:
         return Problem("whole-object", use.node, f"{what} is dumped whole by `{use.key}`")
     if use.kind in ("attribute", "has") and use.key is None:
-        return Problem("unsupported-read", use.node, f"a field of {what} is named at run time")
+        message = f"a field of {what} is named at run time"
+        return Problem("unsupported-read", use.node, message, fix="Name the field in the code.")
     if use.kind == "attribute":
-        return Problem("unsupported-read", use.node, f"`{use.key}` of {what} has no equivalent")
+        message = f"`{use.key}` of {what} has no equivalent"
+        return Problem("unsupported-read", use.node, message, fix="Remove the read.")
     message = f"{what} is used in a way that has no equivalent: {context.code(use.node)}"
     return Problem("unsupported-read", use.node, message)
 
@@ -133,6 +197,8 @@ def rename(context: Context, use: Use, kind: Kind, name: str) -> Steps:
     yield Then(sharing.exclusive, use.cell, kind)
     if isinstance(use.node, cst.Attribute):
         yield text(use.node.attr, name)
+    elif use.key_node:
+        yield Replace(use.node, (Operand(base(use)), f".{name}"))
     else:
         yield restring(cst.ensure_type(use.node, cst.Call).args[1].value, name)
 

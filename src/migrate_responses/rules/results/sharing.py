@@ -9,8 +9,6 @@ from migrate_responses.queries.kinds import Kind, Sources, sources
 from migrate_responses.rules.results import splitting
 from migrate_responses.syntax.tree import Node
 
-_ABOVE_MESSAGES = ("result", "choices", "choice")  # an adapter converts none of these
-
 
 def exclusive(context: Context, cell: Cell, kind: Kind) -> Steps:
     """Code that reads this cell is edited, so only migrated results may arrive."""
@@ -18,12 +16,12 @@ def exclusive(context: Context, cell: Cell, kind: Kind) -> Steps:
     if split := splitting.around(context, cell.node):
         yield Then(splitting.apply, split)
         for binding in split.bindings:
-            yield from _only(context, sources(context, binding, "result"), cell.node, final=True)
+            yield from _only(context, sources(context, binding, "result"), cell.node)
     else:
-        yield from _only(context, sources(context, cell, kind), cell.node, kind in _ABOVE_MESSAGES)
+        yield from _only(context, sources(context, cell, kind), cell.node)
 
 
-def _only(context: Context, found: Sources, read: Node, final: bool) -> Steps:
+def _only(context: Context, found: Sources, read: Node) -> Steps:
     yield from (Needs(site, read) for site in found.sites)
     if len(found.messages) > 1:
         yield Reshapes()
@@ -34,4 +32,4 @@ def _only(context: Context, found: Sources, read: Node, final: bool) -> Steps:
         flag = unseen.CLOSED_WORLD if unseen.is_only_from_other_projects(context, value) else None
         trail = (origin, *paths.trail(value, at))
         code = "public-api" if flag else "mixed-reader"
-        yield Problem(code, read, message, flag, trail=trail, final=final)
+        yield Problem(code, read, message, flag, trail=trail)

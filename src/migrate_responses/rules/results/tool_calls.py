@@ -47,7 +47,11 @@ def tool_calls(context: Context, use: Use) -> Steps:
     template: tuple[Piece, ...]
     if alias and (name := variable(context, alias)):
         template = (name,)
-    elif isinstance(parent, cst.CompFor) and isinstance(parent.target, cst.Name) and not (is_shared or relies_on_none):
+    elif (
+        isinstance(parent, cst.CompFor)
+        and isinstance(parent.target, cst.Name)
+        and not (is_shared or relies_on_none)
+    ):
         template = (Operand(base), f".output if {_is_call(found, parent.target.value)}")
     elif is_shared or (is_plain and (isinstance(parent, cst.For) or is_long)):
         template = (helpers.TOOL_CALLS, "(", base, ")")
@@ -66,7 +70,9 @@ def _relies_on_none(context: Context, read: Use) -> bool:
     """Whether a handler gets the error that None raises for a reply without calls."""
     for value in context.graph.results(read):
         for node, error, if_empty in none_errors.of(context, value):
-            if _follows_the_finish_reason(context, node) or not handlers.first(context, node, error):
+            if _follows_the_finish_reason(context, node) or not handlers.first(
+                context, node, error
+            ):
                 continue
             if not if_empty or handlers.telling_apart(context, node, error, if_empty):
                 return True
@@ -102,7 +108,7 @@ def one_form(context: Context, use: Use, found: Sources) -> Steps:
     if found.offer("functions") and found.offer("tools"):
         message = f"{context.code(use.node)} tells calls of `tools` from those of `functions`"
         fix = "Pass the functions as `tools` everywhere."
-        yield Problem("unsupported-read", use.node, message, fix=fix, final=True)
+        yield Problem("unsupported-read", use.node, message, fix=fix)
 
 
 def _never_there(context: Context, use: Use) -> Steps:
