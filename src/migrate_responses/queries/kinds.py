@@ -56,8 +56,9 @@ class Sources:
         return any(site.offers_custom_tools or site.offers_unseen_tools for site in self.sites)
 
     def may_call(self) -> bool:
-        """Whether the model may be offered tools."""
-        return self.is_open() or any(site.offers_tools for site in self.sites)
+        """Whether the model may be offered tools, be it by a caller that is yet to be written."""
+        given = (request.options for site in self.sites for request in site.requests)
+        return self.is_open() or any(each["tools"] or each["functions"] for each in given)
 
     def is_open(self) -> bool:
         """Whether a request may have options that the source does not show."""

@@ -93,37 +93,12 @@ def _tool_calls(response: {_RESPONSE}) -> list[{_CALL}]:
 """
     ),
 )
-
-# How a replayed call gets its fields from the SDK's object, or from a dict in chat's shape.
-CALL_FIELDS = {
-    "objects": '"call_id": call.call_id, "name": call.name, "arguments": call.arguments',
-    "dicts": '"call_id": call["id"], **call["function"]',
-}
-
-
-def input_items(flavours: frozenset[str]) -> Helper:
-    return Helper("_input_items", _input_items, flavours)
-
-
-def _input_items(flavours: frozenset[str]) -> str:
-    lines = [
-        "def _input_items(message: ${typing.Any}) -> list[${typing.Any}]:",
-        '    """The items that one entry of the history stands for."""',
-    ]
-    if "replies" in flavours:
-        lines += ["    if not isinstance(message, dict):", "        return list(message.output)"]
-    fields = [f"fields = {{{CALL_FIELDS[each]}}}" for each in sorted(flavours - {"replies"})]
-    if not fields:
-        return "\n".join([*lines, "    return [message]", ""])
-    if len(fields) > 1:
-        fields = ["if isinstance(call, dict):", f"    {fields[0]}", "else:", f"    {fields[1]}"]
-    lines += [
-        '    if message.get("role") != "assistant":',
-        "        return [message]",
-        '    text = message.get("content")',
-        '    items = [{"role": "assistant", "content": text}] if text else []',
-        '    for call in message.get("tool_calls") or []:',
-        *(f"        {line}" for line in fields),
-        '        items.append({"type": "function_call", **fields})',
-    ]
-    return "\n".join([*lines, "    return items", ""])
+TOOL_CALLS_OR_NONE = Helper(
+    "_tool_calls_or_none",
+    lambda _: (
+        f"""\
+def _tool_calls_or_none(response: {_RESPONSE}) -> ${{typing.Any}}:
+    return [item for item in response.output if item.type == "function_call"] or None
+"""
+    ),
+)

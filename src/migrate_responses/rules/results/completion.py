@@ -9,7 +9,7 @@ from migrate_responses.flow.model import Use
 from migrate_responses.queries import kinds
 from migrate_responses.rewrite.edits import Known, Operand, Replace, Template, Wrap
 from migrate_responses.rules.common import adapting, helpers
-from migrate_responses.rules.results import aliases, choices, reading, sharing, tool_calls
+from migrate_responses.rules.results import aliases, choices, cut_off, reading, sharing, tool_calls
 from migrate_responses.rules.results import text as texts
 from migrate_responses.rules.results.reading import Shape, renames, same
 from migrate_responses.rules.streams import consumers, events, usage
@@ -26,6 +26,7 @@ def result(context: Context, site: Site) -> Steps:
         else:
             shape = RESULT
         yield from reading.follow(context, request.use, shape)
+    yield from cut_off.parse(context, site)
 
 
 def _choices(context: Context, use: Use) -> Steps:
@@ -39,7 +40,8 @@ def _created(context: Context, use: Use) -> Steps:
 
 def _message(context: Context, use: Use) -> Steps:
     in_place = Then(_collapsed_message, use)
-    if all(site.method == "create" for site in kinds.sources(context, use.cell, "choice").sites):
+    found = kinds.sources(context, use.cell, "choice")
+    if not found.is_dict and all(site.method == "create" for site in found.sites):
         yield Adaptable("history", in_place, Then(_converted_message, use))
     else:
         yield in_place

@@ -36,13 +36,14 @@ def _parsing(context: Context, site: Site, call: Use) -> list[Node]:
 
 
 def _still_raises(context: Context, site: Site, call: Node) -> Steps:
-    for error in _OF_CHAT:
+    handled = [error for error in _OF_CHAT if handlers.first(context, call, error)]
+    for error in handled:
         if handler := handlers.telling_apart(context, call, error, errors.VALIDATION):
             name = error.partition(".")[2]
             message = f"a cut-off reply raises ValidationError, which this treats unlike {name}"
             yield Problem("finish-error-handler", handler.node, message)
             return
-    if handlers.first(context, call, *_OF_CHAT) or not _fails_on_none(context, site):
+    if handled or not _fails_on_none(context, site):
         yield from _check(context, call)
 
 

@@ -21,7 +21,9 @@ _OPTIONAL = {"tool_calls": ("None", "[]", "()"), "function_call": ("None",), "re
 _DETAILS = ("prompt_tokens_details", "completion_tokens_details", "service_tier", "metadata")
 
 
-def read(context: Context, use: Use, kind: Kind, reader: Reader | None) -> Steps:
+def read(
+    context: Context, use: Use, kind: Kind, reader: Reader | None, keeps_its_name: bool
+) -> Steps:
     """`use` is a read by key, and `reader` what rewrites the attribute of that name."""
     assert use.cell.node is not None
     if reader is None or not _is_as_an_attribute(context, use):
@@ -35,9 +37,8 @@ def read(context: Context, use: Use, kind: Kind, reader: Reader | None) -> Steps
         is_tested = nodes.is_tested(context.tree, use.node)
         yield Known(use.node, holds) if is_tested else text(use.node, str(holds))
         return
-    steps = list(reader(context, use))
-    yield from steps
-    if not any(isinstance(step, Replace | Known) and step.node is use.node for step in steps):
+    yield from reader(context, use)
+    if keeps_its_name:
         yield Replace(use.node, (Operand(use.cell.node), f".{use.key}"))
 
 

@@ -23,6 +23,7 @@ from migrate_responses.syntax.tree import Node
 
 _BLOCKING = ESCAPES | {"length"}
 _COLLAPSED = ("choices", "delta", "function")
+_LOGGABLE = ("result", "choices", "choice", "message", "calls", "call", "function", "usage")
 _CHANGES = ("set-attribute", "delete", "set-item", "reorder")
 _CHANGERS = ("pop", "remove", "clear", "sort", "reverse", "append", "insert", "extend")
 
@@ -61,6 +62,8 @@ def one_use(context: Context, use: Use, shape: Shape) -> Steps:
         yield from _on_a_dict(context, use, shape)
     elif _is_for_other_values(context, use):
         return
+    elif shape.kind in _LOGGABLE and _shows_it_whole(use) and logged.only_logs(context, use):
+        yield logged_note(use, shape.what)
     elif (
         use.kind == "attribute"
         and use.key in fields.WHOLE
@@ -103,15 +106,16 @@ def _is_on_a_dict(context: Context, use: Use, shape: Shape) -> bool:
 
 def _on_a_dict(context: Context, use: Use, shape: Shape) -> Steps:
     if read := reads.by_key(context, use):
-        yield from keyed.read(context, read, shape.kind, shape.attributes.get(str(read.key)))
+        reader = shape.attributes.get(str(read.key))
+        yield from keyed.read(
+            context, read, shape.kind, reader, reader is same or read.key == "usage"
+        )
     else:
         yield unsupported(context, use, shape.what)
 
 
 def _dump(context: Context, use: Use, shape: Shape) -> list[Step]:
-    """The steps for a dump that is only logged or only read by key; for any other, none."""
-    if shape.types == "result" and logged.only_logs(context, use):
-        return [logged_note(use, shape.what)]
+    """The steps for a dump that is only read by key; for any other, none."""
     dumps = reads.dumps_of(context, use) if shape.kind in kinds.DUMPABLE else []
     if not dumps or any(reads.indexed_dump(context, dump) is not use for dump in dumps):
         return []
@@ -120,6 +124,10 @@ def _dump(context: Context, use: Use, shape: Shape) -> list[Step]:
         assert dump.node is not None
         steps += [Replace(dump.node, (base(use),)), Then(value_uses, dump, shape)]
     return steps
+
+
+def _shows_it_whole(use: Use) -> bool:
+    return use.kind in ESCAPES or (use.kind == "attribute" and use.key in fields.WHOLE)
 
 
 def logged_note(use: Use, what: str) -> Problem:
@@ -143,8 +151,6 @@ def escapes(context: Context, use: Use, shape: Shape) -> Steps:
     if shape.replayable and use.nested and sites_given(context, use):
         yield Reshapes()
         yield from shapes.handed_on(context, use, shape.what)
-    elif shape.types == "result" and logged.only_logs(context, use):
-        yield logged_note(use, shape.what)
     elif not doubles.receives(context, use):
         yield unseen.escape(context, use, "whole-object", shape.what)
 
@@ -152,7 +158,9 @@ def escapes(context: Context, use: Use, shape: Shape) -> Steps:
 def unsupported(context: Context, use: Use, what: str) -> Problem:
     if use.kind in _CHANGES or (use.kind == "attribute" and use.key in _CHANGERS):
         fix = "Keep the changed value in a variable of its own, and leave the result as it is."
-        return Problem("unsupported-read", use.node, f"{what} is changed in place", fix=fix)
+        return Problem(
+            "unsupported-read", use.node, f"{what} is changed in place", fix=fix, final=True
+        )
     if use.kind == "attribute" and use.key in fields.WHOLE:
         return Problem("whole-object", use.node, f"{what} is dumped whole by `{use.key}`")
     if use.kind in ("attribute", "has") and use.key is None:

@@ -43,9 +43,11 @@ def tool_calls(context: Context, use: Use) -> Steps:
     is_long = any(tree.within(base, cst.Call, cst.NamedExpr))
     is_plain = not found.may_offer_custom() and all(s.method == "create" for s in found.sites)
     relies_on_none = _relies_on_none(context, use)
-    is_shared = is_plain and (relies_on_none or _is_common(context, node))
+    is_shared = is_plain and _is_common(context, node)
     template: tuple[Piece, ...]
-    if alias and (name := variable(context, alias)):
+    if relies_on_none and is_plain and isinstance(parent, cst.Subscript | cst.For | cst.CompFor):
+        template, relies_on_none = (helpers.TOOL_CALLS_OR_NONE, "(", base, ")"), False
+    elif alias and (name := variable(context, alias)):
         template = (name,)
     elif (
         isinstance(parent, cst.CompFor)
