@@ -26,8 +26,6 @@ from migrate_responses.rules.streams.survey import Reads, survey
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
-_HELD_BY_THE_GENERATOR = frozenset({"tool_calls", generators.USAGE_STEP, *generators.SHARED_FIELDS})
-
 
 def consumer(context: Context, use: Use) -> Steps:
     found = kinds.sources(context, use.cell, "result")
@@ -40,9 +38,7 @@ def consumer(context: Context, use: Use) -> Steps:
     features = set(failures.features(context, found))
     if not empty_steps.ignores_empty_text(context, loop, reads):
         features |= {generators.EVERY_STEP, *[generators.MAY_CALL] * found.may_call()}
-    sees_usage_step = usage.may_be_asked(found) and not empty_steps.ignores_usage_step(
-        context, loop, reads
-    )
+    sees_usage_step = usage.is_step_seen(context, found, loop, reads)
     yield from usage.check_step(context, found, loop, reads, sees_usage_step)
     can_be_none = not reads.tests_a_level or generators.EVERY_STEP not in features
     if reads.are_local and reads.names <= {"content"} and can_be_none and not sees_usage_step:
@@ -67,6 +63,7 @@ def _as_text(context: Context, use: Use, reads: Reads, features: set[str]) -> St
     stream, is_bare = _iterated(use), generators.EVERY_STEP not in features
     generator = generators.text if is_bare else generators.pieces
     yield from reading.follow(context, use, chunks.chunk("text" if is_bare else "piece"))
+    yield from resuming.check(context, use, features)
     yield Wrap(stream, (generator(_is_async(use), frozenset(features)), "("), (")",))
     for probe in reads.probes:
         yield Known(probe, True) if reading.is_only_tested(context, probe) else text(probe, "True")
@@ -87,10 +84,7 @@ def _as_records(
         yield Problem("unsupported-read", loop, "streamed calls of custom tools have no rewrite")
     if found.offer("functions") and not features.isdisjoint(("finish_reason", "tool_calls")):
         yield Problem("unsupported-read", loop, "a streamed legacy `function_call` has no rewrite")
-    if features & _HELD_BY_THE_GENERATOR and (other := resuming.second_reader(context, use)):
-        message = "this may read on where an earlier loop over the stream has stopped"
-        fix = "Read the stream in one loop, then run again."
-        yield Problem("cannot-rewrite", other, message, fix=fix, trail=(loop,))
+    yield from resuming.check(context, use, features)
     helper = generators.deltas(_is_async(use), frozenset(features))
     yield Wrap(_iterated(use), (helper, "("), (", usage=True)" if is_asked else ")",))
 

@@ -35,9 +35,7 @@ def ignores_empty_text(context: Context, loop: Node, reads: Reads) -> bool:
 
 
 def ignores_usage_step(context: Context, loop: Node, reads: Reads) -> bool:
-    """Whether the chunk without choices has no effect, or could only make the loop raise."""
-    if not reads.counts_choices:
-        return True
+    """Whether the chunk without choices has no effect."""
     known = _chunk(context, reads, "none", False)
     return reads.are_local and _Run(context, loop, known).does_nothing()
 
@@ -133,17 +131,22 @@ class _Run:
     def binds(self, target: Node, state: State) -> bool:
         """Give a name its state. Returns whether only the rest of this pass can see that."""
         self.names[self.tree.text(target)] = state
-        scope = self.tree.enclosing(target, cst.FunctionDef)
-        declared = self.tree.within(scope, cst.Global, cst.Nonlocal) if scope else ()
-        if any(nodes.is_variable_in(self.tree.text(d), self.tree.text(target)) for d in declared):
-            return False
         is_statement = isinstance(self.loop, cst.For)
+        if is_statement and self._is_shared(target):
+            return False
         start = self.tree.spot(target).start
         return state != "unknown" and all(
             not is_statement
             or (self.tree.holds(self.loop, read) and self.tree.spot(read).start > start)
             for read in paths.reads(self.context.graph, target)
         )
+
+    def _is_shared(self, target: Node) -> bool:
+        """Whether another function may read the variable."""
+        graph = self.context.graph
+        for value in graph.origins(target):
+            graph.cells(value)  # this links the readers in other scopes
+        return any(c.role == "heap" and (c.targets or c.uses) for c in graph.cell(target).targets)
 
     def _has_no_effect(self, node: Node) -> bool:
         graph = self.context.graph

@@ -3,23 +3,51 @@
 import libcst as cst
 
 from migrate_responses.engine.context import Context
+from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.model import Use, Value
-from migrate_responses.flow.queries import conditions
+from migrate_responses.flow.queries import conditions, paths
+from migrate_responses.rules.streams import generators
+from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
+_WITH_MEMORY = ("tool_calls", generators.USAGE_STEP, *generators.SHARED_FIELDS)
 
-def second_reader(context: Context, use: Use) -> Node | None:
-    """The code that may read the rest of the stream after this loop has stopped."""
-    if not _may_stop_early(context, use.node):
-        return None
+
+def check(context: Context, use: Use, features: set[str]) -> Steps:
+    """A generator with these features may hold back a step, or need the events before it."""
+    counts_calls = features >= {generators.EVERY_STEP, generators.MAY_CALL}
+    if not counts_calls and features.isdisjoint(_WITH_MEMORY):
+        return
     for stream in context.present(use.cell):
-        others = (each for each in context.graph.uses(stream) if each is not use)
-        for other in others:
-            if other.kind in ("iterate", "argument") and _may_follow(context, use.node, other.node):
-                return other.node
-        if _runs_again(context, use.node, stream):
-            return use.node
-    return None
+        if other := _other_reader(context, use, stream):
+            message = "one loop may read on where another has left the same stream"
+            fix = "Read the stream in one loop, then run again."
+            yield Problem("cannot-rewrite", use.node, message, fix=fix, trail=(other,))
+            return
+
+
+def _other_reader(context: Context, use: Use, stream: Value) -> Node | None:
+    loop = use.node
+    for other in context.graph.uses(stream):
+        if other is not use and other.kind in ("iterate", "argument"):
+            own, others = _calls_behind(context, use), _calls_behind(context, other)
+            if own and others and own.isdisjoint(others):
+                continue
+            for first, second in ((loop, other.node), (other.node, loop)):
+                if _may_stop_early(context, first) and _may_follow(context, first, second):
+                    return other.node
+    return loop if _may_stop_early(context, loop) and _runs_again(context, loop, stream) else None
+
+
+def _calls_behind(context: Context, use: Use) -> set[Node]:
+    """The calls whose results are read here directly or under a local name; none if others too."""
+    tree, read = context.tree, use.cell.node
+    given: list[Node | None] = [read]
+    if isinstance(read, cst.Name):
+        bound = [cell.node for cell in paths.bindings(context.graph, read) if cell.role == "bind"]
+        given = [name and nodes.assigned_value(tree, name) for name in bound]
+    calls = {each for each in given if isinstance(each, cst.Call | cst.Await)}
+    return set(calls) if len(calls) == len(given) else set()
 
 
 def _may_stop_early(context: Context, loop: Node) -> bool:

@@ -12,9 +12,11 @@ from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.model import Container, Use, Value
 from migrate_responses.flow.queries import conditions
 from migrate_responses.queries import handlers, kinds
+from migrate_responses.queries.catching import Handler
 from migrate_responses.queries.kinds import Sources
 from migrate_responses.rules.results import reading
 from migrate_responses.rules.results.usage import USAGE
+from migrate_responses.rules.streams import empty_steps
 from migrate_responses.rules.streams.survey import Reads
 from migrate_responses.syntax.tree import Node
 
@@ -27,31 +29,43 @@ def is_asked(context: Context, found: Sources) -> bool:
     return any(getattr(flag, "value", True) for flag in flags)
 
 
-def may_be_asked(found: Sources) -> bool:
-    """Whether the code has the means to ask for the usage, even if no caller uses them."""
+def is_step_seen(context: Context, found: Sources, loop: Node, reads: Reads) -> bool:
+    """Whether the loop acts on the chunk without choices, if the code has the means to ask for it.
+
+    A loop that takes the first choice without looking does not expect that chunk.
+    """
     requests = (request for site in found.sites for request in site.requests)
-    return found.is_open() or any(request.options["stream_options"] for request in requests)
+    if not found.is_open() and not any(request.options["stream_options"] for request in requests):
+        return False
+    if reads.indexed and not reads.counts_choices:
+        is_sure = is_asked(context, found) and _is_certain(context, found)
+        if not is_sure or any(_index_handlers(context, reads)):
+            return False
+    return not empty_steps.ignores_usage_step(context, loop, reads)
 
 
 def check_step(context: Context, found: Sources, loop: Node, reads: Reads, is_seen: bool) -> Steps:
-    """`is_seen` says that the loop does something for the chunk without choices."""
+    """The generator must know whether that chunk came, and cannot make the loop raise for it."""
     if is_seen and not _is_certain(context, found):
         yield _unasked(loop)
     if reads.counts_choices or not is_asked(context, found):
         return
-    for subscript in reads.indexed:
-        handler = handlers.first(context, subscript, "IndexError")
-        if handler and _acts_on_usage_step(context, handler.node, loop, reads):
+    for handler in _index_handlers(context, reads):
+        if _acts_on_usage_step(context, handler, loop, reads):
             message = "this handler runs for the chunk with the usage, which has no choices"
             fix = "Test `chunk.choices` instead of catching the error, then run again."
             yield Problem("unsupported-read", handler.node, message, fix=fix)
 
 
-def _acts_on_usage_step(context: Context, handler: Node, loop: Node, reads: Reads) -> bool:
-    """Whether a handler within the loop does more than skip a chunk of which nothing is read."""
-    if not context.tree.holds(loop, handler):
+def _index_handlers(context: Context, reads: Reads) -> Iterator[Handler]:
+    return filter(None, (handlers.first(context, each, "IndexError") for each in reads.indexed))
+
+
+def _acts_on_usage_step(context: Context, handler: Handler, loop: Node, reads: Reads) -> bool:
+    """Whether the handler is there for that chunk, and does more than skip it unread."""
+    if not context.tree.holds(loop, handler.node) and handler.catches("Exception"):
         return False
-    statements = context.tree.within(handler, cst.BaseSmallStatement)
+    statements = context.tree.within(handler.node, cst.BaseSmallStatement)
     return "usage" in reads.names or not all(
         isinstance(statement, cst.Pass | cst.Continue) for statement in statements
     )
