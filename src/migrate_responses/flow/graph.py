@@ -8,7 +8,7 @@ import libcst as cst
 
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.flow.core.state import Flow, Model, Semantics
-from migrate_responses.flow.libraries import fixtures, library, mocks, patches, texts
+from migrate_responses.flow.libraries import fixtures, library, mocks, patches, testcode, texts
 from migrate_responses.flow.lower import (
     attributes,
     calls,
@@ -76,7 +76,9 @@ class Graph:
             stores=library.STORES,
             packages=packages | {name.partition(".")[0] for name in known if "." in name},
         )
-        self.flow = Flow(parsed, semantics._replace(actions=mocks.aware(semantics.actions)))
+        self._tests: list[testcode.Tests] = []
+        actions = testcode.aware(mocks.aware(semantics.actions), self._tests)
+        self.flow = Flow(parsed, semantics._replace(actions=actions))
         self._parsed = parsed
         self._known: dict[Value, tuple[object, tuple[dict[Use, None], list[Cell]]]] = {}
         self.loader = self.flow.loader
@@ -89,6 +91,10 @@ class Graph:
         other = Graph(self._parsed, self.flow.semantics.functions, self.flow.semantics.packages)
         other.loader.allowance = other.flow.patience = effort
         return other
+
+    def describe_tests(self, tests: testcode.Tests) -> None:
+        """Say which code is a test's, before any of it is loaded."""
+        self._tests[:] = [tests]
 
     def source(self, path: str) -> Source | None:
         """The file's text, unless it cannot be decoded."""
