@@ -1,6 +1,6 @@
 """The questions that rules ask. Each answer is complete, and names where it lost track."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -103,6 +103,27 @@ class Graph:
     def load_at(self, source: Source, offset: int) -> Node | None:
         """Add the definition around this offset to the graph, and give its root."""
         return self.loader.load_at(source, offset)
+
+    def search(self, word: str, pattern: str) -> list[tuple[Source, int]]:
+        """Add the definitions that match the pattern, in the files that hold the word.
+
+        It gives the file and offset of each match that is in the graph.
+        """
+        self.loader.search(word, pattern)
+        self.flow.solve()
+        return self.loader.matches(word, pattern)
+
+    def load_matching(self, paths: Iterable[str], pattern: str) -> None:
+        """Add the definitions in these files that match the pattern."""
+        self.loader.load_in(paths, pattern)
+
+    def global_named(self, path: str, name: str) -> list[Value]:
+        """The values of a name at the top level of a file."""
+        return self.origins(self.flow.slot(self.flow.module(path), name))
+
+    def holding(self, value: Value) -> Cell:
+        """A cell with just this value, for a question that takes a cell."""
+        return self.flow.holding(value)
 
     def knows(self, node: Node) -> bool:
         """Whether the node has a cell: it is an expression, a target or a parameter."""
@@ -278,7 +299,7 @@ class Graph:
         for value in found:
             if isinstance(value, Computed) and value.node:
                 within = self.tree.within(
-                    value.node, cst.Name, cst.Attribute, cst.Call, cst.SimpleString
+                    value.node, cst.Name, cst.Attribute, cst.Call, cst.Subscript, cst.SimpleString
                 )
                 parts = (node for node in within if id(node) in self.flow.cells)
                 found += [new for node in parts for new in self.origins(node) if new not in found]

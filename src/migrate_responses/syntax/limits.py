@@ -11,7 +11,7 @@ MOST_OPERATORS = 5_000  # applied one upon another, counting each `.`, call and 
 MOST_BRANCHES = 700  # `elif`s in one function
 
 _TOKEN = re.compile(r"[][(){},;\n]|[-+*/%|&^@<>.~]+|\b(?:and|or|if|for|not|await|lambda)\b")
-_JOINED = re.compile(r'"++(?:[\s\\]*+\w{0,2}"++)++')
+_JOINED = re.compile(r'"++(?:[\s\\]*+\w{0,2}"++)*+')
 
 
 @dataclass

@@ -7,6 +7,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from migrate_responses.files.project import Project, ancestry
+from migrate_responses.flow.core.words import Words
 from migrate_responses.syntax import imports
 from migrate_responses.syntax.imports import Import
 
@@ -19,6 +20,8 @@ class Resolver:
         self.packages = packages | sys.stdlib_module_names
         self._files = frozenset(project.files)
         self._found: dict[tuple[str, str], list[str]] = {}
+        self.words = Words(project)
+        self._may_import: dict[str, set[str]] = {}
         self._importers: dict[str, list[tuple[str, Import]]] = {}
 
     @cached_property
@@ -60,16 +63,28 @@ class Resolver:
         names = (".".join(parts[:length]) for length in range(not statement.level, len(parts) + 1))
         return [path for name in names for path in self.find(importer, name, statement.level)]
 
+    def package_folder(self, path: str) -> str | None:
+        """The folder of a package's submodules."""
+        if posixpath.basename(path) == "__init__.py":
+            return posixpath.dirname(path)
+        return None if path in self._files else path
+
+    def may_import(self, path: str) -> set[str]:
+        """The files that name the module, or lie in its package and so need not."""
+        if path not in self._may_import:
+            name, folder = module_name(path), self.package_folder(path)
+            found = set(self.words.files(name if name.isidentifier() else "__main__"))
+            if folder is not None:
+                found.update(each for each in self.project.sources if each.startswith(folder))
+            self._may_import[path] = found
+        return self._may_import[path]
+
     def importers(self, path: str) -> list[tuple[str, Import]]:
         """The imports that run this module, each with the file that it stands in."""
         if path not in self._importers:
-            folder = package_folder(path)
-            files = set(self.project.containing(module_name(path).encode()))
-            if folder is not None:  # a relative import need not name the package
-                files.update(p for p in self.project.sources if p.startswith(folder))
             self._importers[path] = [
                 (importer, each)
-                for importer in sorted(files - {path})
+                for importer in sorted(self.may_import(path) - {path})
                 for each in imports.in_file(self.project, importer)
                 if (each.level or module_name(path) in each.dotted)
                 and path in self.targets(importer, each)
@@ -126,13 +141,6 @@ class Resolver:
         )
 
 
-def package_folder(path: str) -> str | None:
-    """The folder of a package's submodules."""
-    if posixpath.basename(path) == "__init__.py":
-        return posixpath.dirname(path)
-    return None if path.endswith((".py", ".ipynb")) else path
-
-
 def module_name(path: str) -> str:
     """The last part of the module's dotted name."""
-    return posixpath.basename(package_folder(path) or path).partition(".")[0]
+    return posixpath.basename(path.removesuffix("/__init__.py")).partition(".")[0]

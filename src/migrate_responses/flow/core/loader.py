@@ -2,17 +2,17 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 
 import libcst as cst
 
 from migrate_responses.files.documents import Unreadable, open_document
 from migrate_responses.files.project import Project
 from migrate_responses.flow.core.imports import Resolver
+from migrate_responses.flow.core.words import Words
 from migrate_responses.syntax.source import Part, Source
 from migrate_responses.syntax.tree import Node, Tree
 
-_SCANS_BEFORE_INDEXING = 100  # the index of words costs about that many
 _SCANNED_FOR_ONE = 4_000  # bytes that can be searched in the time that one is lowered
 
 
@@ -43,6 +43,9 @@ class Parsed:
                 self._sources[path], self.failed[path] = None, str(error)
         return self._sources[path]
 
+    def opened(self, path: str) -> Source | None:
+        return self._sources.get(path)
+
     def root(self, part: Part) -> Node | None:
         if part not in self._roots:
             try:
@@ -55,7 +58,7 @@ class Parsed:
 
 
 class Loader:
-    def __init__(self, parsed: Parsed, lower: Callable[[Part, Node], None]) -> None:
+    def __init__(self, parsed: Parsed, words: Words, lower: Callable[[Part, Node], None]) -> None:
         self.project, self.tree, self.failed = parsed.project, parsed.tree, parsed.failed
         self.source = parsed.source
         self.roots: dict[Part, Node | None] = {}
@@ -65,10 +68,10 @@ class Loader:
         self.is_patient: Callable[[], bool] = lambda: True  # whether to search at all
         self._whole: set[Part] = set()  # those with nothing left to lower
         self._matched: dict[tuple[Part, str], bool] = {}
-        self._searches = 0
+        self._words = words
         self._parsed = parsed
         self._lower = lower
-        self._unsearched: dict[tuple[str, str], list[str]] = {}
+        self._unsearched: dict[tuple[str, str], set[str]] = {}
 
     def load(self, part: Part) -> bool:
         """Lower the part and those around it; False if one cannot be parsed."""
@@ -119,32 +122,34 @@ class Loader:
             return []
         if not self.project.has_searched(word.encode()):
             self.allowance -= self.project.size // _SCANNED_FOR_ONE
-        name = word.removeprefix(".")
-        self._searches += 1
-        if self._searches > _SCANS_BEFORE_INDEXING and name.isascii() and name.isidentifier():
-            return self.project.with_word(name.encode())
-        return self.project.containing(word.encode())
+        return self._words.files(word)
 
-    def search(
-        self, word: str, pattern: str, where: Callable[[str], bool] | None = None
-    ) -> list[str]:
-        """Like `load_in`, over the files that hold the word and satisfy `where`."""
+    def search(self, word: str, pattern: str, among: Set[str] | None = None) -> list[str]:
+        """Like `load_in`, over the files that hold the word, or those of them that are `among`."""
         if (word, pattern) not in self._unsearched:
             paths = self.containing(word)
             quick = re.compile(pattern.encode()) if paths else None
-            self._unsearched[word, pattern] = [
+            self._unsearched[word, pattern] = {
                 path
                 for path in paths
                 if path.endswith(".ipynb") or (quick and quick.search(self.project.read(path)))
-            ]
+            }
         left = self._unsearched[word, pattern]
-        paths = [path for path in left if where is None or where(path)]
+        paths = sorted(left if among is None else left & among)
         before = self.lowered
         unread = self.load_in((path for path in paths if self._may_spend(before)), pattern)
         self.allowance -= self.lowered - before
-        done = set(paths).difference(unread)
-        self._unsearched[word, pattern] = [path for path in left if path not in done]
+        left -= set(paths).difference(unread)
         return unread
+
+    def matches(self, word: str, pattern: str) -> list[tuple[Source, int]]:
+        """Where the pattern matches in lowered code, in the files that hold the word."""
+        found = []
+        for path in self.project.containing(word.encode()):
+            if (source := self._parsed.opened(path)) and source.top in self.roots:
+                offsets = (match.start() for match in re.finditer(pattern, source.text))
+                found += [(source, at) for at in offsets if self.roots.get(source.top.at(at))]
+        return found
 
     def _may_spend(self, since: int) -> bool:
         is_left = self.lowered - since < self.allowance

@@ -47,9 +47,9 @@ class Flow(Solver):
     def __init__(self, parsed: Parsed, semantics: Semantics) -> None:
         super().__init__()
         self.semantics = semantics
-        self.loader = Loader(parsed, partial(semantics.lower, self))
-        self.tree = self.loader.tree
         self.resolver = parsed.resolver(semantics.packages)
+        self.loader = Loader(parsed, self.resolver.words, partial(semantics.lower, self))
+        self.tree = self.loader.tree
         self.cells: dict[int, Cell] = {}  # by the id of an expression, a target or a parameter
         self.classes: list[Class] = []
         self.forwarding: set[Node] = set()  # calls and returns that decorated functions bypass

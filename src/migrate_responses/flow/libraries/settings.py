@@ -7,7 +7,7 @@ and the least number that is allowed. Those arrive beside the unseen value.
 from collections.abc import Callable
 from functools import partial
 
-from migrate_responses.flow.core.state import Flow
+from migrate_responses.flow.core.state import Flow, Model
 from migrate_responses.flow.lower import containers
 from migrate_responses.flow.model import (
     Argument,
@@ -27,6 +27,7 @@ _PARSER = "argparse.ArgumentParser"
 _GIVE_A_PARSER = (
     "add_argument_group", "add_mutually_exclusive_group", "add_subparsers", "add_parser",
 )  # fmt: skip
+_LOOKUPS = ("get", "getint", "getfloat", "setdefault")
 _PARSE = ("parse_args", "parse_intermixed_args")
 _PARSE_SOME = ("parse_known_args", "parse_known_intermixed_args")
 
@@ -44,6 +45,36 @@ def lookup(flow: Flow, call: Call) -> None:
         kept.accepts = lambda value: isinstance(value, Constant) and bool(value.value)
         _default(flow, default, kept)
         flow.link(kept, call.result)
+
+
+def shown_by(callee: Outside) -> Model | None:
+    """What adds the visible values to the result of this unseen function, if it has any."""
+    name = str(callee.use.key) if callee.use else (callee.path or "").rpartition(".")[2]
+    if name in _LOOKUPS:
+        return lookup
+    return _WIDGETS.get(name) if (callee.root or "").startswith("streamlit.") else None
+
+
+def _widget(flow: Flow, call: Call, **positions: int) -> None:
+    """Streamlit's inputs. The keywords say where each of the widget's arguments stands."""
+    constants = Cell(call.node)
+    constants.accepts = lambda value: isinstance(value, Constant) and value.value not in (None, "")
+    flow.link(constants, call.result)
+    for name, position in positions.items():
+        given = call.keyword(name, position)
+        if name == "value":
+            _default(flow, given, constants)
+        elif given and name == "options":
+            flow.link(flow.read("iterate", call.node, given.cell), constants)
+        elif given:
+            flow.link(given.cell, constants)
+
+
+_WIDGETS: dict[str, Model] = {
+    **dict.fromkeys(("slider", "number_input"), partial(_widget, min_value=1, value=3)),
+    **dict.fromkeys(("selectbox", "radio", "select_slider"), partial(_widget, options=1)),
+    "text_input": partial(_widget, value=1),
+}
 
 
 def field(flow: Flow, call: Call) -> None:

@@ -28,8 +28,6 @@ from migrate_responses.flow.model import (
 )
 from migrate_responses.syntax.tree import Node
 
-_LOOKUPS = ("get", "getint", "getfloat", "setdefault")
-
 
 def call_value(flow: Flow, use: Use, value: Value) -> None:
     call = use.call
@@ -61,8 +59,8 @@ def call_value(flow: Flow, use: Use, value: Value) -> None:
             flow.add(call.result, flow.once(("text", use), partial(Text, call.node)))
         else:
             flow.derive(use, value)
-            if isinstance(value, Outside) and value.use and value.use.key in _LOOKUPS:
-                flow.once(("lookup", use), partial(settings.lookup, flow, call))
+            if isinstance(value, Outside) and (shows := settings.shown_by(value)):
+                flow.once((use, shows), partial(shows, flow, call))
         flow.once(("hand over", use), partial(_hand_over, flow, use, call))
 
 

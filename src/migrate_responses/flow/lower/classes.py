@@ -73,7 +73,12 @@ def read_member(flow: Flow, use: Use, receiver: Class | Instance, order: list[Cl
             return
         if declared and records.read_validated(flow, use, declared):
             return
-    if (declared and hierarchy.is_managed(flow, of)) or not (home or _is_set(flow, of, name)):
+    if receiver is of and name in records.LOAD_METHODS and not home:
+        if records.is_plain_model(flow, of):
+            flow.add(result, records.loader(flow, use, of))
+            return
+    is_found = home or (order[:1] == [of] and _is_set(flow, of, name))  # not so through `super()`
+    if (declared and hierarchy.is_managed(flow, of)) or not is_found:
         flow.derive(use, receiver)
 
 

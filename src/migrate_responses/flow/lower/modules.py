@@ -1,10 +1,10 @@
 """A module's globals: who binds them, and which other code reads them."""
 
 import builtins
-import posixpath
+import re
 from functools import partial
 
-from migrate_responses.flow.core.imports import package_folder
+from migrate_responses.flow.core.imports import module_name
 from migrate_responses.flow.core.loader import word
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.model import Cell, Key, Module, Outside
@@ -18,9 +18,9 @@ def open_global(flow: Flow, module: Module, name: Key, cell: Cell) -> None:
 
 
 def _load(flow: Flow, module: Module, name: str, cell: Cell) -> None:
-    if module.path.endswith((".py", ".ipynb")) and not flow.loader.load_file(module.path):
+    if flow.loader.project.is_source(module.path) and not flow.loader.load_file(module.path):
         flow.add(cell, Outside(None))
-    folder = package_folder(module.path)
+    folder = flow.resolver.package_folder(module.path)
     submodule = None if folder is None else flow.resolver.at(folder, name)
     shadowed = module.imports.get(name, "").split(".")[-2:] == [name, name]
     if submodule and not shadowed:
@@ -58,20 +58,20 @@ def _if_unbound(flow: Flow, cell: Cell, candidates: list[str]) -> None:
 
 def _find_writers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
     unread = []
-    if module.path.endswith((".py", ".ipynb")):
+    if flow.loader.project.is_source(module.path):
         unread += flow.loader.load_in([module.path], rf"global [^\n]*\b{name}\b|globals\(\)")
     assigned = any(source.role == "bind" and source.load is None for source in cell.sources)
     if assigned and name not in module.imports and not module.path.endswith(".ipynb"):
         pattern = rf"\.{name}[ \t]*[+|]?=(?!=)"
-        unread += flow.loader.search(f".{name}", pattern, partial(_may_import, flow, module))
+        unread += flow.loader.search(f".{name}", pattern, flow.resolver.may_import(module.path))
         flow.watch("set-attribute", name)
     flow.lose(cell, "set-attribute", unread)
 
 
 def _find_readers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
-    loader, may_import = flow.loader, partial(_may_import, flow, module)
+    loader, may_import = flow.loader, flow.resolver.may_import(module.path)
     unread = [] if module.path.endswith(".ipynb") else loader.search(name, word(name), may_import)
-    if module.path.endswith((".py", ".ipynb")):
+    if flow.loader.project.is_source(module.path):
         unread += loader.load_in([module.path], rf"{word(name)}|globals\(\)")
     flow.once(("indirect readers", module), partial(_find_indirect_readers, flow, module))
     for importer in module.starred_by:
@@ -82,24 +82,6 @@ def _find_readers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
 
 
 def _find_indirect_readers(flow: Flow, module: Module) -> None:
-    for path in flow.loader.containing(_stem(module)):
-        data = flow.loader.project.read(path)
-        if b"import *" in data or b"getattr(" in data:
-            flow.loader.load_in([path], rf"import \*|getattr\({_stem(module)},")
-    folder = package_folder(module.path)
-    if folder is not None:
-        flow.loader.search("import *", r"\. import \*", lambda path: path.startswith(folder))
-
-
-def _stem(module: Module) -> str:
-    name = posixpath.basename(package_folder(module.path) or module.path).partition(".")[0]
-    return name if name.isidentifier() else "__main__"
-
-
-def _may_import(flow: Flow, module: Module, path: str) -> bool:
-    folder = package_folder(module.path)
-    if folder is not None and path.startswith(folder):
-        return True
-    stem = _stem(module)
-    found: bool = flow.once((stem, path), lambda: stem.encode() in flow.loader.project.read(path))
-    return found
+    importers = flow.resolver.may_import(module.path)
+    flow.loader.search("import *", r"import \*", importers)
+    flow.loader.search("getattr(", rf"getattr\({re.escape(module_name(module.path))},", importers)

@@ -6,12 +6,23 @@ import libcst as cst
 
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.lower import containers, hierarchy
-from migrate_responses.flow.model import Call, Cell, Class, Entry, Instance, Outside, Use, Value
+from migrate_responses.flow.model import (
+    Call,
+    Cell,
+    Class,
+    Entry,
+    Instance,
+    Modelled,
+    Outside,
+    Use,
+    Value,
+)
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 DUMP = "<dump>"
 DUMP_METHODS = ("model_dump", "dict")
+LOAD_METHODS = ("model_validate", "model_validate_json", "parse_obj", "parse_raw")
 _SEQUENCES = ("list", "List", "Sequence")
 _CHANGE_THE_DUMP = ("alias", "extra", "computed_field", "_serializer", "exclude")
 
@@ -52,6 +63,17 @@ def dump_model(flow: Flow, call: Call) -> None:
         as_dict(flow, call, flow.cells[id(method.value)])
     else:
         flow.add(call.result, Outside(call.node, root=""))
+
+
+def loader(flow: Flow, read: Use, of: Class) -> Value:
+    """A method such as `model_validate`, which makes an instance whose fields are unseen."""
+
+    def load(call: Call) -> None:
+        flow.add(call.result, of.instance)
+        for argument in call.arguments:
+            flow.use("argument", call.node, argument.cell, call=call, given=read.result)
+
+    return Modelled(read.node, "", read, on_call=load)
 
 
 def read_validated(flow: Flow, use: Use, home: Class) -> bool:

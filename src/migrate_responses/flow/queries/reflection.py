@@ -22,6 +22,8 @@ _WRITES = {
 
 def find_writers(graph: Graph, cell: Cell) -> None:
     """Let such writes reach the cell, if a constant gets there through an attribute."""
+    if any(isinstance(value, Outside) for value in graph.origins(cell)):
+        return  # it may be anything already
     constants = [value for value in graph.origins(cell) if isinstance(value, Constant)]
     slots = [(value, each) for value in constants for each in value.cells if each.owner]
     if any(isinstance(slot.owner, Instance | Class | Module) for _, slot in slots):
@@ -29,9 +31,8 @@ def find_writers(graph: Graph, cell: Cell) -> None:
             graph.loader.search(word, pattern)
         graph.flow.watch("set-attribute", None)
         graph.flow.watch("attribute", "__dict__")
-    if not any(isinstance(value, Outside) for value in graph.origins(cell)):
-        for value, slot in slots:
-            _find_libraries(graph, value, slot)
+    for value, slot in slots:
+        _find_libraries(graph, value, slot)
 
 
 def _find_libraries(graph: Graph, value: Constant, slot: Cell) -> None:
