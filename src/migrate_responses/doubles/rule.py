@@ -1,47 +1,82 @@
-"""The doubles that cover a call join its unit, each mended or else in its way."""
+"""Rewrite the doubles that cover a call of the SDK, as far as the way that it takes needs."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections import defaultdict
 
-from migrate_responses.doubles import check_moves, refused
+from migrate_responses.doubles import obstacles
 from migrate_responses.doubles.answers import replies
-from migrate_responses.doubles.finding.interceptors import Double
+from migrate_responses.doubles.finding import stubs
+from migrate_responses.doubles.model import (
+    CHANGING_THE_METHOD,
+    CHANGING_THE_RESULT,
+    EVERY_WAY,
+    Double,
+    Obstacle,
+    Sites,
+)
 from migrate_responses.doubles.objects import members
 from migrate_responses.doubles.requests import recorded_calls, resources, signatures
-from migrate_responses.doubles.requests.expected_calls import Sites
 from migrate_responses.doubles.survey import survey
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
-from migrate_responses.engine.steps import Needs, Step, Steps, Then
+from migrate_responses.engine.steps import Needs, Steps, Then
 from migrate_responses.flow.libraries.mocks import Mock
 from migrate_responses.flow.model import Value
+from migrate_responses.flow.queries import patching
+from migrate_responses.outcome import How
 from migrate_responses.queries import result_uses
-from migrate_responses.queries.doubles import stale
 from migrate_responses.rewrite.edits import CannotRewrite
 
 
 def doubles(context: Context, site: Site) -> Steps:
+    """A routed call needs no edit: it stays on chat wherever a test has replaced the method."""
+    for obstacle in _obstacles(context, site):
+        if site.how in obstacle.ways:
+            yield obstacles.problem(context, site, obstacle)
     found = survey(context)
+    for double in found.covering.get(site, ()):
+        if double.obstacle is None and site.how in CHANGING_THE_METHOD:
+            yield Then(_move, double, site.how)
+    if site.how in CHANGING_THE_RESULT:
+        yield from (Then(replies.reply, *reply) for reply in found.replies.get(site, ()))
+
+
+def _obstacles(context: Context, site: Site) -> list[Obstacle]:
+    found = survey(context)
+    known = [double.obstacle for double in found.covering.get(site, ()) if double.obstacle]
     if not found.is_complete:
-        yield stale(site.node, "its tests reach too much code to be searched for doubles")
-    elif site not in found.followed and not context.graph.loader.is_partial:
+        message = "its tests reach too much code to be searched for doubles"
+        ways = EVERY_WAY if stubs.may_serve_chat(context) else CHANGING_THE_METHOD
+        known.append(Obstacle(site.node, message, ways))
+    elif site not in found.followed and patching.is_complete(context.graph):
+        message = "this reply is for a call outside the given paths"
         for value, _ in result_uses.arrivals(context, site):
-            yield stale(value.node or site.node, "this reply is for a call outside the given paths")
-    yield from (Then(_double, double) for double in found.covering.get(site, ()))
-    yield from (Then(replies.reply, *reply) for reply in found.replies.get(site, ()))
+            known.append(Obstacle(value.node or site.node, message, CHANGING_THE_RESULT))
+    return known
 
 
-def _double(context: Context, double: Double) -> Steps:
-    if double.stale:
-        yield stale(double.node, double.stale)
-        return
+def _move(context: Context, double: Double, how: How) -> Steps:
+    """Let the double stand for `responses`. All the calls that it covers take this way."""
+    site = next(site for site in double.sites if site.how == how)
+    yield from (Needs(each, double.node) for each in double.sites)
+    yield from obstacles.all_or_nothing(context, site, CHANGING_THE_METHOD, _resource, double)
+    callers: dict[Value, list[Site]] = defaultdict(list)
+    for caller, callees in double.callees.items():
+        for callee in callees:
+            callers[callee].append(caller)
+    for callee, sites in callers.items():
+        arguments = (callee, tuple(sites))
+        yield from obstacles.all_or_nothing(
+            context, site, CHANGING_THE_METHOD, _arguments, *arguments
+        )
+
+
+def _resource(context: Context, double: Double) -> Steps:
+    if any(site.method == "stream" and site.keeps_chat_result for site in double.sites):
+        raise CannotRewrite(double.node, "a double of the SDK's `stream()` helper has no rewrite")
     if double.client:
-        yield from _whole(context, resources.client, double.client, double.mention)
+        yield from resources.client(context, double.client, double.mention)
     elif double.target:
-        yield from _whole(context, resources.sdk_class, double.target)
-    yield from (Needs(site, double.node) for site in double.sites)
-    for callee in dict.fromkeys(each for callees in double.callees.values() for each in callees):
-        sites = tuple(site for site in double.sites if callee in double.callees[site])
-        yield from _whole(context, _arguments, callee, sites)
+        yield from resources.sdk_class(context, double.target)
 
 
 def _arguments(context: Context, callee: Value, sites: Sites) -> Steps:
@@ -51,15 +86,3 @@ def _arguments(context: Context, callee: Value, sites: Sites) -> Steps:
         yield from recorded_calls.of_mock(context, callee, sites)
     for function in members.functions(context, [callee]):
         yield from signatures.signature(context, function, sites)
-
-
-def _whole(
-    context: Context, rule: Callable[..., Iterable[Step]], *arguments: Hashable
-) -> list[Step]:
-    """All of the rule's steps, or else the reason why the double stays as it is."""
-    try:
-        steps = list(rule(context, *arguments))
-        check_moves(context, steps)
-    except CannotRewrite as error:
-        return [refused(context, error)]
-    return steps

@@ -1,6 +1,5 @@
 """Find every double, and the calls that it covers."""
 
-import math
 import posixpath
 import re
 from collections import defaultdict
@@ -10,18 +9,21 @@ from dataclasses import dataclass, field
 import libcst as cst
 
 from migrate_responses.doubles.finding import (
-    coverage,
+    bystanders,
+    callers,
     interceptors,
     loading,
     screening,
     stubs,
     unfollowed,
 )
-from migrate_responses.doubles.finding.interceptors import Double
+from migrate_responses.doubles.model import Double
 from migrate_responses.doubles.objects import members
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
-from migrate_responses.flow.model import Container, Outside, Value
+from migrate_responses.flow.core.imports import module_name
+from migrate_responses.flow.model import Container, Value
+from migrate_responses.flow.queries import patching
 from migrate_responses.queries import result_uses, testcode
 from migrate_responses.queries.doubles import faked, is_double
 from migrate_responses.queries.kinds import Kind
@@ -30,6 +32,8 @@ from migrate_responses.rules.client import clients
 from migrate_responses.sdk.needles import CHAT
 from migrate_responses.syntax.tree import Node
 
+_WORDS = (b"ompletions", b"choices", *stubs.WORDS)  # without one, a test has no double
+_WORD = re.compile(rb"\w+")
 _STREAMING = ("__iter__", "__aiter__", "__next__", "__anext__", "__enter__", "__aenter__")
 
 
@@ -53,11 +57,8 @@ def prepare(context: Context, focus: Collection[Node] | None = None) -> None:
     In a large project only the tests of the calls in `focus` are read.
     """
     found = context.answers[survey] = Survey()
-    loader = context.graph.loader
     screening.screen(context)
-    if testcode.test_files(context) and loader.allowance < math.inf:
-        loader.is_partial = True  # a glance cannot tell what a double covers
-    elif testcode.test_files(context):
+    if testcode.test_files(context) and patching.may_read_tests(context.graph):
         _fill(context, found, focus)
 
 
@@ -100,31 +101,46 @@ def _fill(context: Context, found: Survey, focus: Collection[Node] | None) -> No
     stubbed = list(stubs.find(context, sorted({*tests, *paths})))
     everywhere = project.containing(CHAT)
     chosen = everywhere if paths or stubbed else filter(project.is_chosen, everywhere)
-    sites = own if focus is not None and not (paths or stubbed) else discover(context, chosen)
-    sites = [site for site in sites if not _is_set_up(context, site)]
+    candidates = own if focus is not None and not (paths or stubbed) else discover(context, chosen)
+    sites = tuple(site for site in candidates if not _is_set_up(context, site))
     found.followed = dict.fromkeys(sites if focus is None else own)
     loaded = loading.load(context, paths, sites, list(found.followed))
-    sites = [site for site in sites if not is_test_of_a_double(context, site)]
+    found.foreign = loaded.inside_other_libraries
+    sites = tuple(site for site in sites if not is_test_of_a_double(context, site))
     doubles = [*interceptors.of_clients(context, loaded, sites)]
-    doubles += interceptors.of_methods(context, loaded, sites)
+    doubles += interceptors.of_sdk_classes(context, loaded, sites)
+    doubles += interceptors.of_methods(context, sites)
     for double in doubles:
+        if double.sites and not double.obstacle:
+            double.obstacle = bystanders.obstacle(context, loaded, double)
+    _file_replies(context, found, doubles)
+    answers = [value for value, _ in found.answering]
+    doubles += [*unfollowed.of_stubs(context, stubbed, sites, doubles)]
+    doubles += unfollowed.of_values(context, loaded, sites, answers)
+    for double in doubles:
+        for site in double.sites:
+            found.covering[site].append(double)
+    _tell_the_rules(context, found)
+
+
+def _file_replies(context: Context, found: Survey, doubles: list[Double]) -> None:
+    for double in doubles:
+        if double.obstacle:
+            continue  # it stays as it is, and so does what it answers
         for site, callees in double.callees.items():
             answers = [each for callee in callees for each in members.answers(context, callee)]
             _answer(context, found, site, _parsed(context, answers) if site.wrapper else answers)
     for site in found.followed:
         for value, kind in result_uses.arrivals(context, site):
             _answer(context, found, site, [value], kind)
-    for target, inside in loaded.installed.items():
-        owners = [owner.path for owner in target.owners if isinstance(owner, Outside)]
-        found.foreign |= inside if any(path and "openai" not in path for path in owners) else set()
-    answers = [value for value, _ in found.answering]
-    doubles += [*unfollowed.find(context, loaded, stubbed, sites, doubles, answers)]
-    for double in doubles:
-        for site in double.sites:
-            found.covering[site].append(double)
+
+
+def _tell_the_rules(context: Context, found: Survey) -> None:
     known = faked(context)
-    known.sites.update(found.covering, found.replies)
+    known.sites.update(found.replies)
     for site, covering in found.covering.items():
+        if any(not double.obstacle or "in-place" in double.obstacle.ways for double in covering):
+            known.sites.add(site)
         callees = [callee for double in covering for callee in double.callees.get(site, ())]
         if members.see_arguments(context, callees):
             known.inspected.add(site)
@@ -138,12 +154,15 @@ def _sdk_site(context: Context, node: Node) -> Site | None:
 def _tests_of(context: Context, sites: list[Site]) -> list[str]:
     """The tests that call these sites or name their modules, and the code that those share."""
     tests = testcode.test_files(context)
-    ways = [coverage.way(context, site) for site in sites]
-    if any(way.is_served for way in ways):
+    leading = [callers.of(context, site) for site in sites]
+    if any(each.is_served for each in leading):
         return list(tests)
-    modules = {testcode.module_name(context.tree.source(site.node).path) for site in sites}
-    found = {path for way in ways for path, _ in way.steps}
-    found.update(p for name in modules for p in tests if name.encode() in context.project.read(p))
+    found = {path for each in leading for path, _ in each.in_tests}
+    modules = {module_name(context.tree.source(site.node).path).encode() for site in sites}
+    for path in tests.keys() - found:
+        data = context.project.read(path)
+        if any(word in data for word in _WORDS) and not modules.isdisjoint(_WORD.findall(data)):
+            found.add(path)
     shared = (path for path in tests if not posixpath.basename(path).startswith("test"))
     return sorted({*found, *shared}) if found else []
 

@@ -1,17 +1,18 @@
 """Which files are a project's tests, or exist only to serve them."""
 
-import posixpath
 import re
 
 from migrate_responses.engine.context import Context, remembered
-from migrate_responses.syntax import blanking
+from migrate_responses.flow.core.imports import module_name
+from migrate_responses.syntax import blanking, imports
 from migrate_responses.syntax.tree import Node
 
 _COLLECTED = re.compile(r"(^|/)(tests?(_[^/]*)?|[^/]*_tests?|conftest)\.py$")
-_IMPORTS_A_FRAMEWORK = re.compile(
-    rb"(?m)^[ \t]*(?:from|import) (?:[\w., ]*, ?)?(?:pytest|unittest|mock|django\.test)"
+_FRAMEWORKS = ("pytest.", "pytest_", "unittest.", "mock.", "django.test.")
+_MAKES_REQUESTS = re.compile(
+    r"\.completions\.(?:create|parse|stream)\(\s*+(?!\))|OpenAI\(|Completion\.a?create\("
+    r"|(?:requests|httpx)\.(?:post|request|Session|Client|AsyncClient)\("
 )
-_MAKES_REQUESTS = re.compile(r"\.completions\.(?:create|parse|stream)\(|OpenAI\(")
 
 
 @remembered
@@ -21,7 +22,7 @@ def test_files(context: Context) -> dict[str, None]:
     found = {path for path in project.sources if is_collected(path)}
     for needle in (b"pytest", b"unittest"):
         others = (path for path in project.containing(needle) if path not in found)
-        found.update(path for path in others if _IMPORTS_A_FRAMEWORK.search(project.read(path)))
+        found.update(path for path in others if _imports_a_framework(context, path))
     return dict.fromkeys(sorted(found))
 
 
@@ -29,8 +30,11 @@ def is_collected(path: str) -> bool:
     return _COLLECTED.search(path) is not None
 
 
-def module_name(path: str) -> str:
-    return posixpath.basename(posixpath.splitext(path)[0].removesuffix("/__init__"))
+def _imports_a_framework(context: Context, path: str) -> bool:
+    return any(
+        not each.level and f"{each.dotted}.".startswith(_FRAMEWORKS)
+        for each in imports.in_file(context.project, path)
+    )
 
 
 def holds(context: Context, node: Node | None) -> bool:
@@ -44,15 +48,10 @@ def is_test_file(context: Context, path: str) -> bool:
     project, tests = context.project, test_files(context)
     if path in tests or not tests or _makes_requests(project.read(path)):
         return path in tests
-    name = re.escape(module_name(path)).encode()
-    if not re.search(rb"\b%s\b" % name, _imports_of_tests(context)):
+    if module_name(path).encode() not in _imported_words(context):
         return False
-    imports_it = re.compile(rb"(?m)^[ \t]*(?:from|import) [^\n#]*\b%s\b" % name)
-    mentioning = project.containing(module_name(path).encode())
-    return not any(
-        other not in tests and other != path and imports_it.search(project.read(other))
-        for other in mentioning
-    )
+    importers = context.graph.imports.importers(path)
+    return bool(importers) and all(importer in tests for importer, _ in importers)
 
 
 def _makes_requests(data: bytes) -> bool:
@@ -61,7 +60,9 @@ def _makes_requests(data: bytes) -> bool:
 
 
 @remembered
-def _imports_of_tests(context: Context) -> bytes:
-    line = re.compile(rb"\n[ \t]*(?:from|import) ([^\n#]*)")
+def _imported_words(context: Context) -> set[bytes]:
+    """The words on the tests' lines of imports: a needle, which spares most modules the search."""
+    line = re.compile(rb"\n[ \t]*+(?:from|import) ([^\n#(]*+(?:\([^)]*+)?)")
     texts = (b"\n" + context.project.read(path) for path in test_files(context))
-    return b"\n".join({found for text in texts for found in line.findall(text)})
+    lines = {found for text in texts for found in line.findall(text)}
+    return set(re.findall(rb"\w+", b" ".join(lines)))

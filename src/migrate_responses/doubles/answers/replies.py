@@ -1,9 +1,10 @@
-"""Find the objects within what a double answers, and mend each if nothing else depends on it."""
+"""Rewrite each object within what a double answers, unless other code needs its chat shape."""
 
 from collections.abc import Iterator
 
-from migrate_responses.doubles import check_moves, refused
+from migrate_responses.doubles import obstacles
 from migrate_responses.doubles.answers import contents, field_access, rewriting
+from migrate_responses.doubles.model import CHANGING_THE_RESULT
 from migrate_responses.doubles.objects import members
 from migrate_responses.doubles.survey import survey
 from migrate_responses.engine.context import Context
@@ -37,18 +38,20 @@ def reply(context: Context, value: Value, kind: Kind) -> Steps:
 
 
 def _object(context: Context, value: Value, kind: Kind, sites: tuple[Site, ...]) -> Steps:
-    if value.node is None or _needs_no_change(context, value):
-        return
-    node = value.node
-    try:
-        _check(context, value, kind, sites)
-        reads = {read for site in sites for read in result_uses.of(context, site).reads}
-        mended = rewriting.mend(context, value, kind, frozenset(reads))
-        check_moves(context, mended.edits)
-        inner = [(v, each) for at, each in mended.inner for v in _values(context, at, each)]
-    except CannotRewrite as error:
-        yield refused(context, error)
-        return
+    if value.node is not None and not _needs_no_change(context, value):
+        arguments = (value, value.node, kind, sites)
+        yield from obstacles.all_or_nothing(
+            context, sites[0], CHANGING_THE_RESULT, _rewrite, *arguments
+        )
+
+
+def _rewrite(
+    context: Context, value: Value, node: Node, kind: Kind, sites: tuple[Site, ...]
+) -> Steps:
+    _check(context, value, kind, sites)
+    reads = {read for site in sites for read in result_uses.of(context, site).reads}
+    mended = rewriting.mend(context, value, kind, frozenset(reads))
+    inner = [(v, each) for at, each in mended.inner for v in _values(context, at, each)]
     if not mended.edits:
         return
     yield from mended.edits

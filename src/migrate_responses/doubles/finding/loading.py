@@ -1,47 +1,32 @@
 """Put the project's doubles into the graph."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import libcst as cst
 
+from migrate_responses.doubles.finding import installing, patches
+from migrate_responses.doubles.model import Sites, Target
 from migrate_responses.doubles.objects import members, nesting
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
-from migrate_responses.flow.libraries import patches
-from migrate_responses.flow.libraries.mocks import Mock
 from migrate_responses.flow.model import (
     GAP,
-    Class,
-    Container,
     Function,
-    Instance,
     Outside,
     Use,
     Value,
 )
+from migrate_responses.flow.queries import objects, patching
 from migrate_responses.queries import result_uses, testcode
 from migrate_responses.queries.doubles import is_double
 from migrate_responses.queries.sites import METHODS
-from migrate_responses.rules.client import clients
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 CHAT_SHAPED = ("chat", "completions", "choices")
 _WORDS = r"ompletion|choices|\bchat\b"
-_PATCHES = ("patch", "patch.object", "setattr")
-_DEEPEST = 6  # from a stand-in to the chat-shaped value within it
-
-
-@dataclass(eq=False)
-class Target:
-    """One thing that a patch replaces."""
-
-    patch: patches.Patch
-    reads: list[Use]
-    write: Use
-    owners: list[Value]
+_ENDS_A_STRING = re.compile(rb"""[."'](\w++)(?=["'])""")
 
 
 @dataclass
@@ -54,40 +39,40 @@ class Loaded:
     # By name, the functions that return part of a result or pass their keywords on to a call.
     wrappers: dict[str, dict[Function, list[Site]]] = field(default_factory=dict)
     returning: set[str] = field(default_factory=set)
+    # Clients that are not installed, each with a like one that is and so shows where they go.
+    represented_by: dict[Value, Value] = field(default_factory=dict)
+    inside_the_sdk: set[Value] = field(default_factory=set)  # what is patched into `openai`
+    inside_other_libraries: set[Value] = field(default_factory=set)
 
 
-def load(context: Context, paths: list[str], sites: list[Site], followed: list[Site]) -> Loaded:
+def load(context: Context, paths: list[str], sites: Sites, followed: list[Site]) -> Loaded:
     """Lower what is chat-shaped in these files, and install the patches that concern the sites.
 
     Patches of the functions around a call are looked for only for those that are `followed`.
     """
     graph, loaded = context.graph, Loaded()
-    graph.loader.load_in(paths, _WORDS)
+    patching.load_tests(graph, paths, _WORDS)
     _wrappers(context, followed, loaded)
-    done: set[Node] = set()
-    while roots := [root for root in _test_code(context) if root not in done]:
-        done.update(roots)
+    installer, done = installing.Installer(context, sites, loaded.represented_by), 0
+    while roots := patching.loaded(graph)[done:]:
+        done += len(roots)
         for root in roots:
-            _scan(context, root, loaded)
+            if testcode.holds(context, root):
+                _scan(context, root, loaded)
         for target in loaded.targets:
             if target not in loaded.installed:
-                _consider(context, target, loaded, sites)
+                _consider(context, target, loaded, installer)
     return loaded
 
 
-def _test_code(context: Context) -> Iterator[Node]:
-    roots = list(context.graph.loader.roots.values())
-    return (root for root in roots if root and testcode.holds(context, root))
-
-
 def _scan(context: Context, root: Node, loaded: Loaded) -> None:
-    graph, tree, flow = context.graph, context.tree, context.graph.flow
+    graph, tree = context.graph, context.tree
     for node in tree.within(root, cst.Attribute, cst.Call, cst.ClassDef):
         found: list[Value] = []
         if isinstance(node, cst.ClassDef):
-            made = (of for of in flow.classes if of.node is node)
-            found = [of.instance for of in made if re.search(_WORDS, tree.text(node))]
-        elif id(node) not in flow.cells:
+            of = objects.classes_at(graph).get(node)
+            found = [of.instance] if of and re.search(_WORDS, tree.text(node)) else []
+        elif not graph.knows(node):
             continue
         elif isinstance(node, cst.Attribute) and _replaces_a_method(context, node):
             loaded.strays.append(node)
@@ -95,9 +80,8 @@ def _scan(context: Context, root: Node, loaded: Loaded) -> None:
             found = graph.origins(node.value)
             uses = graph.cell(node.value).uses
             loaded.mentions += [u for u in uses if u.node is node and u.key == "chat"]
-        elif isinstance(node, cst.Call) and (nodes.dotted(node.func) or "").endswith(_PATCHES):
-            graph.origins(node)
-            loaded.targets += _targets(context, node, loaded)
+        elif isinstance(node, cst.Call) and patches.may_be_one(node):
+            _note_patch(context, node, loaded)
         elif isinstance(node, cst.Call) and _may_build(context, node):
             found = [value for value in graph.origins(node) if value.node is node]
         for value in found:
@@ -138,16 +122,14 @@ def _replaces_a_method(context: Context, node: cst.Attribute) -> bool:
     return any(path.startswith("openai.resources.") and ".chat." in path for path in paths)
 
 
-def _targets(context: Context, call: Node, loaded: Loaded) -> Iterator[Target]:
-    graph = context.graph
-    patch = patches.recorded(graph.flow).get(call)
-    for name in sorted(graph.strings(patch.target)) if patch else ():
-        if patch and GAP not in name:
-            reads, write = patches.locate(graph.flow, patch, name)
-            loaded.mentions += [use for use in (*reads, write) if use.key == "chat"]
-            yield Target(patch, reads, write, [])
-        elif "chat.completions" in name:
-            loaded.strays.append(call)
+def _note_patch(context: Context, call: cst.Call, loaded: Loaded) -> None:
+    for target in patches.targets(context, call):
+        loaded.targets.append(target)
+        loaded.mentions += [use for use in (*target.reads, target.write) if use.key == "chat"]
+    patch = patching.patch_at(context.graph, call)
+    names = context.graph.strings(patch.target) if patch else ()
+    if any(GAP in name and "chat.completions" in name for name in names):
+        loaded.strays.append(call)
 
 
 def _wrappers(context: Context, sites: list[Site], loaded: Loaded) -> None:
@@ -160,58 +142,32 @@ def _wrappers(context: Context, sites: list[Site], loaded: Loaded) -> None:
             context.tree.enclosing(n, cst.FunctionDef) for n in dicts if isinstance(n, cst.Param)
         ]
         for node in (*returning, *taking):
-            if isinstance(node, cst.FunctionDef):
-                function = graph.flow.functions[id(node)]
-                loaded.wrappers.setdefault(node.name.value, {}).setdefault(function, []).append(
-                    site
-                )
+            if isinstance(node, cst.FunctionDef) and (function := graph.function(node)):
+                by_function = loaded.wrappers.setdefault(node.name.value, {})
+                by_function.setdefault(function, []).append(site)
                 loaded.returning.update([node.name.value] if node in returning else [])
-    if loaded.wrappers:
-        quoted = rf"""[."']({"|".join(sorted(loaded.wrappers))})["']"""
-        quick, read = re.compile(quoted.encode()), context.project.read
-        paths = [path for path in testcode.test_files(context) if quick.search(read(path))]
-        graph.loader.load_in(paths, quoted)
+    if not loaded.wrappers:
+        return
+    for path in testcode.test_files(context):
+        quoted = {name.decode() for name in _ENDS_A_STRING.findall(context.project.read(path))}
+        if names := sorted(quoted & loaded.wrappers.keys()):
+            patching.load_tests(graph, [path], rf"""[."']({"|".join(names)})["']""")
 
 
-def _consider(context: Context, target: Target, loaded: Loaded, sites: list[Site]) -> None:
+def _consider(
+    context: Context, target: Target, loaded: Loaded, installer: installing.Installer
+) -> None:
     """Install the patch if it replaces something on a call's way, or brings a chat shape."""
+    key = target.write.key
     path = {use.key for use in (*target.reads, target.write)}
-    is_on_the_way = target.write.key in (*METHODS, *loaded.returning) or path & {*CHAT_SHAPED}
-    inside = _inside(context, context.present(target.patch.stand_in))
-    if is_on_the_way or not inside.isdisjoint(loaded.seeds):
-        loaded.installed[target] = inside
-        _install(context, target, sites)
-
-
-def _inside(context: Context, values: list[Value]) -> set[Value]:
-    """These values, their attributes and what calling them gives, to some depth.
-
-    Whatever holds a seed is tracked by now, so the rest need not be followed.
-    """
-    found, level = set(values), values
-    for _ in range(_DEEPEST):
-        inner: list[Value] = []
-        holders = (each for each in level if each.tracked or isinstance(each, Instance | Class))
-        for value in (each for each in holders if is_double(context, each)):
-            inner += members.answers(context, value)
-            if isinstance(value, Container):
-                inner += (each for entry in value.entries for each in entry.value.values)
-            elif not isinstance(value, Function):
-                names = members.names(context, value)
-                inner += (v for name in names for v in members.member(context, value, name))
-        level = [value for value in dict.fromkeys(inner) if value not in found]
-        found.update(level)
-    return found
-
-
-def _install(context: Context, target: Target, sites: list[Site]) -> None:
-    """A class of the SDK has no slot to write to, so its stand-in is called where it was."""
-    graph, write = context.graph, target.write
-    patches.install(graph.flow, write)
-    target.owners = graph.origins(write.cell)
-    paths = {f"{v.path}.{write.key}" for v in target.owners if isinstance(v, Outside) and v.path}
-    for site in sites if paths else ():
-        for client, _ in clients.clients_of(context, site):
-            made = client.use if isinstance(client, Outside) and client.root in paths else None
-            if made and made.call and not isinstance(client, Mock):
-                graph.flow.call(made.node, target.patch.stand_in, (), made.result)
+    is_on_the_way = key in METHODS or key in loaded.returning or bool(path & {*CHAT_SHAPED})
+    inside = installing.contents(context, target)
+    seeds = {value: way for value, way in inside.items() if value in loaded.seeds}
+    if not is_on_the_way and not seeds:
+        return
+    loaded.installed[target] = set(inside)
+    installer.install(target, {} if is_on_the_way else seeds)
+    for owner in target.owners:
+        if isinstance(owner, Outside) and owner.path:
+            is_sdk = "openai" in owner.path
+            (loaded.inside_the_sdk if is_sdk else loaded.inside_other_libraries).update(inside)

@@ -8,12 +8,16 @@ from typing import NamedTuple
 import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
+from migrate_responses.flow.model import GAP, Container
+from migrate_responses.queries import testcode
+from migrate_responses.syntax import nodes
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
 _CHAT = re.compile(r"""/completions|["']choices["']""")
 _OPENAI = re.compile(r"""["']openai["'.]""")
-_NAMES_A_MODULE = re.compile(r"""modules["']?(\[|, *\{?\s*|\.\w+\(\{?\s*)["']""")
+_SET_ONE = ("setdefault", "setitem", "__setitem__")
+_SET_MANY = ("update", "dict")
 _SET_UP = re.compile(r"completions|choices")
 
 
@@ -49,6 +53,7 @@ _MODULE = _Sort(
     re.compile(r"sys\.modules"),
     "this stands in for the whole `openai` package",
 )
+WORDS = (*_HTTP.words, *_CASSETTE.words, *_MODULE.words)
 
 
 def find(context: Context, paths: list[str]) -> Iterator[Stub]:
@@ -62,7 +67,7 @@ def find(context: Context, paths: list[str]) -> Iterator[Stub]:
                 places = (_node_at(context, source, offset) for offset in offsets)
                 first: dict[Node | None, Node] = {}
                 for node in filter(None, places):
-                    if sort is not _MODULE or not _is_another_module(context, node):
+                    if sort is not _MODULE or _may_replace_the_sdk(context, node):
                         first.setdefault(context.tree.enclosing(node, cst.FunctionDef), node)
                 yield from (
                     Stub(node, sort.message, is_sure, sort is _MODULE) for node in first.values()
@@ -79,11 +84,52 @@ def _node_at(context: Context, source: Source, offset: int) -> Node | None:
     return None
 
 
-def _is_another_module(context: Context, node: Node) -> bool:
-    """Whether this use of `sys.modules` is for a module that it names, other than `openai`."""
-    statement = context.tree.enclosing(node, cst.BaseSmallStatement, cst.WithItem, cst.Decorator)
-    code = context.tree.text(statement or node)
-    return bool(_NAMES_A_MODULE.search(code)) and not _OPENAI.search(code)
+def _may_replace_the_sdk(context: Context, node: Node) -> bool:
+    """Whether this mention of `sys.modules` may put something there for `openai`."""
+    tree = context.tree
+    modules = (tree.parent(node) or node) if isinstance(node, cst.Name) else node
+    user = tree.parent(modules)
+    given: list[cst.Arg] = []
+    if isinstance(user, cst.Subscript):
+        index = nodes.index_of(user)
+        is_set = isinstance(tree.parent(user), cst.AssignTarget)
+        given = [cst.Arg(index)] if index and is_set else []
+    elif isinstance(user, cst.Attribute | cst.Arg) and (call := tree.enclosing(user, cst.Call)):
+        method = (nodes.dotted(call.func) or "").rpartition(".")[2]
+        given = [argument for argument in call.args if argument is not user]
+        given = given if method in _SET_MANY else given[: method in _SET_ONE]
+    elif not isinstance(user, cst.ComparisonTarget | cst.For | cst.CompFor):
+        return True  # it is given another name
+    names = {name for argument in given for name in _module_names(context, argument)}
+    return any(name.partition(".")[0] == "openai" or name.startswith(GAP) for name in names)
+
+
+def _module_names(context: Context, argument: cst.Arg) -> Iterator[str]:
+    graph = context.graph
+    if argument.keyword and argument.keyword.value not in ("values", "name"):
+        yield argument.keyword.value
+        return
+    dicts = [value for value in context.present(argument.value) if isinstance(value, Container)]
+    if not dicts:
+        yield from graph.strings(argument.value)
+    for entry in (entry for each in dicts for entry in graph.entries(each)):
+        if isinstance(entry.key, str):
+            yield entry.key
+        else:
+            is_known = entry.key_node is not None and graph.knows(entry.key_node)
+            yield from graph.strings(entry.key_node) if entry.key_node and is_known else [GAP]
+
+
+@remembered
+def may_serve_chat(context: Context) -> bool:
+    """Whether the text of any test suggests a stub, for when tests cannot be analysed."""
+    for path in testcode.test_files(context):
+        data = context.project.read(path)
+        for sort in (_HTTP, _CASSETTE, _MODULE):
+            source = context.graph.source(path) if _mentions(data, sort) else None
+            if source and _serves_chat(context, source, sort) and sort.marker.search(source.text):
+                return True
+    return False
 
 
 def _mentions(data: bytes, sort: _Sort) -> bool:

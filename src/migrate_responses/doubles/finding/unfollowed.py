@@ -1,70 +1,104 @@
 """The calls that are covered by a stub, or by a double that the graph cannot follow."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
-from migrate_responses.doubles.finding import coverage, interceptors, loading
-from migrate_responses.doubles.finding.interceptors import Double
+from migrate_responses.doubles.finding import coverage, interceptors, loading, scopes
 from migrate_responses.doubles.finding.stubs import Stub
+from migrate_responses.doubles.model import (
+    CHANGING_THE_CALLERS,
+    CHANGING_THE_METHOD,
+    CHANGING_THE_RESULT,
+    EVERY_WAY,
+    Double,
+    Sites,
+    Target,
+)
 from migrate_responses.doubles.objects import members
-from migrate_responses.engine.context import Context
+from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.site import Site
+from migrate_responses.flow.core.imports import module_name
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Function, Instance, Value
+from migrate_responses.flow.queries import objects
 from migrate_responses.queries import result_uses, testcode
+from migrate_responses.syntax.tree import Node
 
 _READ_BY_HELPERS = ("finish_reason", "refusal", "tool_calls", "delta", "logprobs")
 _UNCHANGED = ("model", "temperature", "top_p", "stream", "timeout", "user", "metadata")
 
 
-def find(
-    context: Context,
-    loaded: loading.Loaded,
-    stubs: list[Stub],
-    sites: list[Site],
-    mendable: list[Double],
-    answers: list[Value],
+def of_stubs(
+    context: Context, stubs: list[Stub], sites: Sites, others: list[Double]
 ) -> Iterator[Double]:
-    openai = [
-        s for s in sites if any(interceptors.goes_through(context, s, a) for a in ("", "Async"))
-    ]
+    """A stub that may be for anything must be serving the calls that nothing else intercepts."""
+    intercepted: dict[Site, list[Node]] = defaultdict(list)
+    for double in others:
+        for site in double.sites:
+            intercepted[site] += double.made
+    candidates = _of_the_sdk(context, sites)
     for stub in stubs:
-        covered = _stubbed(context, stub, openai, mendable)
-        covered += [
-            s for s in sites if stub.is_package and s not in covered and _gains_imports(context, s)
-        ]
-        yield Double(stub.node, covered, stale=stub.message)
+        if stub.is_sure:
+            covered = coverage.covered(context, [stub.node], candidates, True)
+        else:
+            covered = coverage.seen_called(context, stub.node, candidates, intercepted)
+        yield Double.blocking(covered, stub.node, stub.message, EVERY_WAY)
+        if stub.is_package:
+            yield from _importing(context, stub, [site for site in sites if site not in covered])
+
+
+def _importing(context: Context, stub: Stub, sites: list[Site]) -> Iterator[Double]:
+    """A module that is imported under the stub may come to import more of the package."""
+    imported = [site for site in sites if _is_imported_under(context, stub, site)]
+    helped = [s for s in imported if result_uses.of(context, s).reads & {*_READ_BY_HELPERS}]
+    yield Double.blocking(helped, stub.node, stub.message, CHANGING_THE_RESULT)
+    yield Double.blocking(imported, stub.node, stub.message, EVERY_WAY[1:])
+
+
+def _is_imported_under(context: Context, stub: Stub, site: Site) -> bool:
+    importers = _importers(context, context.tree.source(site.node).path)
+    regions = scopes.of(context, stub.node)
+    if any(region.is_whole for region in regions):  # what it puts in `sys.modules` stays there
+        name = module_name(context.tree.source(site.node).path).encode()
+        naming = {*context.project.containing(name), *(path for path, _ in importers)}
+        return not naming.isdisjoint(testcode.test_files(context))
+    return any(region.holds(*place) for region in regions for place in importers)
+
+
+@remembered
+def _importers(context: Context, path: str) -> list[tuple[str, int]]:
+    """The files and offsets of the imports that run this module, directly or not."""
+    importers = context.graph.imports.importers
+    modules = reach([path], lambda each: (importer for importer, _ in importers(each)))
+    return [(importer, each.start) for module in modules for importer, each in importers(module)]
+
+
+def of_values(
+    context: Context, loaded: loading.Loaded, sites: Sites, answers: list[Value]
+) -> Iterator[Double]:
+    """Patches and replies that the graph sees being made, and cannot follow to a call."""
+    candidates = _of_the_sdk(context, sites)
     for node in loaded.strays:
-        covered = coverage.covered(context, [node], openai, True)
-        yield Double(
-            node, covered, stale="this replaces a chat method in a way that has no rewrite"
-        )
+        covered = coverage.covered(context, [node], candidates, True)
+        message = "this replaces a chat method in a way that has no rewrite"
+        yield Double.blocking(covered, node, message, CHANGING_THE_METHOD)
     followed = {*answers, *(value for inside in loaded.installed.values() for value in inside)}
     for seed in loaded.seeds:
         if seed.node and seed not in followed and _is_lost_reply(context, seed):
-            covered = coverage.covered(context, interceptors.made_at(context, seed), openai, False)
-            yield Double(seed.node, covered, stale="this reply takes a way that cannot be followed")
+            covered = coverage.covered(
+                context, interceptors.made_at(context, seed), candidates, False
+            )
+            message = "this reply takes a way that cannot be followed"
+            yield Double.blocking(covered, seed.node, message, CHANGING_THE_RESULT)
     for target in loaded.targets:
         if target.write.key in loaded.wrappers:
             yield from _inspected_wrapper(context, target, loaded)
 
 
-def _stubbed(context: Context, stub: Stub, sites: list[Site], mendable: list[Double]) -> list[Site]:
-    """A stub that may be for anything must be serving the calls that nothing else intercepts."""
-    if stub.is_sure:
-        return coverage.covered(context, [stub.node], sites, True)
-    return [
-        site
-        for site in sites
-        if coverage.calls(
-            context, stub.node, site, (n for d in mendable if site in d.sites for n in d.made)
-        )
-    ]
-
-
-def _gains_imports(context: Context, site: Site) -> bool:
-    """Whether a module that tests import may come to need more of the package."""
-    name = testcode.module_name(context.tree.source(site.node).path).encode()
-    is_imported = any(name in context.project.read(path) for path in testcode.test_files(context))
-    return is_imported and not result_uses.of(context, site).reads.isdisjoint(_READ_BY_HELPERS)
+def _of_the_sdk(context: Context, sites: Sites) -> Sites:
+    kinds = (interceptors.going_through(context, sites, kind) for kind in ("", "Async"))
+    found = {site for each in kinds for site in each}
+    return tuple(site for site in sites if site in found)
 
 
 def _is_lost_reply(context: Context, value: Value) -> bool:
@@ -77,19 +111,18 @@ def _is_lost_reply(context: Context, value: Value) -> bool:
 
 
 def _inspected_wrapper(
-    context: Context, target: loading.Target, loaded: loading.Loaded
+    context: Context, target: Target, loaded: loading.Loaded
 ) -> Iterator[Double]:
     """A test checks what a patched wrapper is given, and that changes with the call inside it."""
     if not any(members.is_inspected(context, v) for v in context.present(target.patch.stand_in)):
         return
     name = str(target.write.key)
-    original = context.graph.flow.read("attribute", target.write.node, target.write.cell, name)
+    original = objects.attribute(context.graph, target.write.cell, name, target.write.node)
     for function in members.functions(context, context.present(original)):
         sites = loaded.wrappers[name].get(function, [])
         changed = [site for site in sites if _changes_arguments(site, function)]
-        yield Double(
-            target.patch.node, changed, stale="the test checks arguments that change shape"
-        )
+        message = "the test checks arguments that change shape"
+        yield Double.blocking(changed, target.patch.node, message, CHANGING_THE_CALLERS)
 
 
 def _changes_arguments(site: Site, wrapper: Function) -> bool:

@@ -7,6 +7,7 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.libraries.mocks import INSPECTIONS, Mock
+from migrate_responses.flow.libraries.testcode import NAMED_TUPLE
 from migrate_responses.flow.model import (
     Bound,
     Cell,
@@ -18,12 +19,12 @@ from migrate_responses.flow.model import (
     Use,
     Value,
 )
+from migrate_responses.flow.queries import objects
 from migrate_responses.queries import testcode
 from migrate_responses.queries.doubles import SDK_TYPES
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
-NAMED_TUPLE = "collections.namedtuple"
 _ASSIGNED = re.compile(r"\bself\.(\w+)[^=\n.(]*=(?!=)")
 
 
@@ -57,7 +58,7 @@ def member(context: Context, value: Value, name: str) -> list[Value]:
     if name not in names(context, value):
         return []
     if isinstance(value, Mock | Container):
-        return context.present(context.graph.flow.slot(value, name))
+        return context.present(objects.slot(context.graph, value, name))
     if isinstance(value, Instance | Class):
         return context.present(_attribute(context, value, name))
     given = (getattr(node, "value", node) for node in places(context, value)[name])
@@ -75,7 +76,7 @@ def uses(context: Context, value: Value) -> list[Use]:
     """What the project's code does to the value."""
     if isinstance(value, Instance | Class):
         for name in names(context, value):  # a class's members are found by name
-            context.graph.flow.watch("attribute", name, _classes(context, value))
+            objects.find_reads(context.graph, name, _classes(context, value))
     return [use for use in context.graph.uses(value) if use.node is not value.node]
 
 
@@ -138,7 +139,7 @@ def see_arguments(context: Context, callees: list[Value]) -> bool:
 
 def elements(context: Context, container: Container) -> list[Value]:
     context.graph.cells(container)
-    return context.present(context.graph.flow.everything(container))
+    return context.present(objects.elements(context.graph, container))
 
 
 def sdk_call(value: Value) -> cst.Call | None:
@@ -181,21 +182,10 @@ def _places(context: Context, value: Value) -> Iterator[tuple[str, Node]]:
 
 
 def _definitions(context: Context, value: Instance | Class) -> Iterator[tuple[str, Node]]:
-    flow = context.graph.flow
     for name in names(context, value):
         member(context, value, name)
         for of in _classes(context, value):
-            for part in of.part.inner:
-                root = flow.loader.roots.get(part)
-                if root and part.definition and part.definition.name == name:
-                    yield name, root
-            for source in flow.slot(of, name).sources:
-                if isinstance(source.node, cst.Name):
-                    parent = context.tree.parent(source.node)
-                    is_defined = isinstance(parent, cst.FunctionDef | cst.ClassDef)
-                    yield name, parent if parent and is_defined else source.node
-            if name in of.fields and name not in of.bound:
-                yield name, of.fields[name].target
+            yield from ((name, node) for node in objects.definitions(context.graph, of, name))
     writes = (use for use in uses(context, value) if use.kind == "set-attribute")
     yield from ((str(use.key), use.node) for use in writes)
 
@@ -206,12 +196,11 @@ def _classes(context: Context, value: Instance | Class) -> list[Class]:
     order = context.graph.lineage(of).order
     own = [each for each in order if testcode.holds(context, each.node)]
     for each in own:
-        context.graph.loader.load_matching(each.part, r"\bdef |\bclass ")
+        objects.load_members(context.graph, each)
     return own
 
 
 @remembered
 def _attribute(context: Context, value: Instance | Class, name: str) -> Cell:
-    flow = context.graph.flow
     assert value.node is not None
-    return flow.read("attribute", value.node, flow.holding(value), name)
+    return objects.attribute(context.graph, value, name, value.node)

@@ -9,9 +9,8 @@ import libcst as cst
 from migrate_responses.doubles.objects import members
 from migrate_responses.engine.context import Context
 from migrate_responses.flow.libraries import mocks
-from migrate_responses.flow.lower import hierarchy
 from migrate_responses.flow.model import Class, Container, Instance, Value
-from migrate_responses.flow.queries import paths
+from migrate_responses.flow.queries import objects, paths
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Unused, remove
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -153,10 +152,10 @@ class Opener:
 
     def _constructed(self, of: Class, call: cst.Call, term: Term) -> dict[str, Term]:
         """The fields of a class that only stores its arguments."""
-        flow, tree = self.context.graph.flow, self.tree
+        tree = self.tree
         found: dict[str, Term] = {}
         defaults: dict[str, Node | None] = {}
-        if hierarchy.is_record(flow, of) or not hierarchy.definer([of], "__init__"):
+        if objects.takes_its_fields(self.context.graph, of):
             defaults = {name: declared.value for name, declared in of.fields.items()}
         initialiser = None
         for name, places in members.places(self.context, of.instance).items():
@@ -166,7 +165,7 @@ class Opener:
                     initialiser = place
                 elif made and tree.holds(of.node, place):
                     found[name] = Term(made.value)
-                elif name not in defaults:
+                elif name not in defaults and not isinstance(place, cst.ClassDef):
                     raise CannotRewrite(place, "this class does more than hold its fields")
         if initialiser:
             params = [*initialiser.params.params[1:], *initialiser.params.kwonly_params]
@@ -185,11 +184,8 @@ class Opener:
         return {name: replace(value, parameters=given) for name, value in found.items()}
 
     def _is_private(self, defined: cst.Name) -> bool:
-        name, path = defined.value, self.tree.source(defined).path
-        project = self.context.project
-        imports_it = re.compile(rf"import [^\n]*\b{name}\b|\.{name}\b|(?m:^\s+{name},?$)".encode())
-        others = (other for other in project.containing(name.encode()) if other != path)
-        return not any(imports_it.search(project.read(other)) for other in others)
+        path = self.tree.source(defined).path
+        return not self.context.graph.imports.is_taken_from(path, defined.value)
 
 
 def assignment(context: Context, target: Node | None) -> cst.Assign | None:

@@ -4,18 +4,18 @@ from collections.abc import Iterable
 
 import libcst as cst
 
+from migrate_responses.doubles.model import Sites
 from migrate_responses.doubles.objects import members
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, Options
-from migrate_responses.engine.site import Request, Site
+from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Steps
 from migrate_responses.flow.model import Container, Use, Value
 from migrate_responses.rewrite.edits import CannotRewrite
-from migrate_responses.rules.request import keywords, parameters
+from migrate_responses.rules.request import keywords
+from migrate_responses.sdk.keywords import CHAT_ONLY
 from migrate_responses.syntax.tree import Node
-
-Sites = tuple[Site, ...]
 
 LIMITS = ("max_tokens", "max_completion_tokens")
 # The options that move a level down, with their keys there.
@@ -24,7 +24,7 @@ MOVED = {
     "verbosity": ("text", "verbosity"),
     "reasoning_effort": ("reasoning", "effort"),
 }
-GONE = (*parameters.CHAT_ONLY, "stream_options", "logprobs", "functions", "function_call")
+GONE = (*CHAT_ONLY, "stream_options", "logprobs", "functions", "function_call")
 
 
 def new_name(sites: Sites, name: str) -> str:

@@ -2,9 +2,10 @@
 
 import libcst as cst
 
+from migrate_responses.doubles.model import Sites
 from migrate_responses.doubles.objects import members
 from migrate_responses.doubles.requests import expected_calls
-from migrate_responses.doubles.requests.expected_calls import GONE, LIMITS, MOVED, Sites
+from migrate_responses.doubles.requests.expected_calls import GONE, LIMITS, MOVED
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import restring
@@ -18,6 +19,7 @@ from migrate_responses.flow.libraries.mocks import (
 )
 from migrate_responses.flow.lower.containers import key_of
 from migrate_responses.flow.model import Cell, Container, Outside, Use, Value
+from migrate_responses.flow.queries import objects
 from migrate_responses.rewrite.edits import Append, CannotRewrite, Replace, Wrap
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -89,10 +91,7 @@ def _has_parts(context: Context, message: Value) -> bool:
 
 
 def _uses(context: Context, cell: Cell) -> list[Use]:
-    """What is done to whatever the cell holds."""
-    marker = Outside(cell.node, root="recorded")
-    context.graph.flow.add(cell, marker)
-    return context.graph.uses(marker)
+    return objects.uses_of_contents(context.graph, cell)
 
 
 def _calls(context: Context, cell: Cell, is_list: bool, sites: Sites) -> Steps:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from migrate_responses.doubles.finding import loading
+from migrate_responses.doubles.model import Target
 from migrate_responses.doubles.objects import assignments, members, nesting
 from migrate_responses.doubles.objects.nesting import Opener, Term
 from migrate_responses.engine.context import Context
@@ -55,7 +55,7 @@ def client(context: Context, value: Value, mention: Use | None) -> Iterator[Edit
                 yield from _set(context, place, members.member(context, holder, "chat"))
 
 
-def sdk_class(context: Context, target: loading.Target) -> Iterator[Edit]:
+def sdk_class(context: Context, target: Target) -> Iterator[Edit]:
     """A patch of a method of `Completions` is one of `Responses`."""
     subject = target.patch.subject
     if subject is None or subject.node is None:

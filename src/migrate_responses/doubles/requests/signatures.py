@@ -2,9 +2,10 @@
 
 import libcst as cst
 
+from migrate_responses.doubles.model import Sites
 from migrate_responses.doubles.objects import members
 from migrate_responses.doubles.requests import expected_calls, recorded_calls
-from migrate_responses.doubles.requests.expected_calls import GONE, MOVED, Sites
+from migrate_responses.doubles.requests.expected_calls import GONE, MOVED
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Steps
 from migrate_responses.flow.model import Function
