@@ -8,8 +8,18 @@ import libcst as cst
 
 from migrate_responses.engine import unseen_reads
 from migrate_responses.engine.context import Context, remembered
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.lower.containers import key_of
-from migrate_responses.flow.model import Argument, Call, Cell, Container, Entry, Value, is_none
+from migrate_responses.flow.model import (
+    Argument,
+    Call,
+    Cell,
+    Constant,
+    Container,
+    Entry,
+    Value,
+    is_none,
+)
 from migrate_responses.rewrite.edits import (
     Append,
     CannotRewrite,
@@ -234,7 +244,7 @@ def or_else(context: Context, option: Option, default: str) -> Iterator[Edit]:
         if context.tree.text(value.body).replace("'", '"') == default:
             yield Replace(value, (value.body,))
             return
-        if not context.may_be_absent(value.body):
+        if not context.may_be_absent(value.body) and not _may_miss(context.graph.cell(value.body)):
             yield text(value.orelse, default)
             return
     if is_unset(context, option):
@@ -254,5 +264,32 @@ def is_unset(context: Context, option: Option) -> bool:
 
 def not_null(context: Context, option: Option, default: str) -> Iterator[Edit]:
     """Put a default in place of None, which Responses refuses for this option."""
-    if any(map(is_none, context.graph.origins(option.cell))):
+    if may_be_none(context, option):
         yield from or_else(context, option, default)
+
+
+def may_be_none(context: Context, option: Option) -> bool:
+    return any(map(is_none, context.graph.origins(option.cell))) or _may_miss(option.cell)
+
+
+def may_be_absent(context: Context, option: Option) -> bool:
+    """Whether the value may be None or NOT_GIVEN."""
+    return context.may_be_absent(option.cell) or _may_miss(option.cell)
+
+
+def _may_miss(cell: Cell) -> bool:
+    """Whether the None of a lookup such as `kwargs.get("tools")` can arrive. It is no value."""
+
+    def sources(each: Cell) -> list[Cell]:
+        return each.sources if not each.accepts or each.accepts(Constant(None)) else []
+
+    calls = (
+        each.node for each in reach([cell], sources) if each.role == "value" and not each.accepts
+    )
+    return any(
+        isinstance(call, cst.Call)
+        and len(call.args) == 1
+        and isinstance(call.func, cst.Attribute)
+        and call.func.attr.value in ("get", "getenv")
+        for call in calls
+    )

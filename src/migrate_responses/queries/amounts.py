@@ -94,7 +94,7 @@ def _of_call(context: Context, call: cst.Call, depth: int) -> list[float]:
         return _of(context, given[0], depth + 1)
     if name == "max" and len(given) > 1:
         least = [_of(context, each, depth + 1)[:1] for each in given]
-        return [max(each[0] for each in least)] if all(least) else []
+        return [max(each[0] for each in least if each)] if any(least) else []
     return []
 
 

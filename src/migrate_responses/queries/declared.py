@@ -7,7 +7,7 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context
 from migrate_responses.flow.core.walk import reach
-from migrate_responses.flow.model import Cell, Class, Container, Instance, Value
+from migrate_responses.flow.model import Cell, Class, Container, Instance, Use, Value
 from migrate_responses.flow.queries import conditions
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -133,7 +133,7 @@ def is_tested_as_text(context: Context, node: Node) -> bool:
     if not isinstance(node, cst.Name | cst.Attribute | cst.Subscript | cst.Call):
         return False
     for test, holds in _conditions(context, node):
-        types = types_tested(context, test)
+        types = _types_tested(context, test)
         if types and context.tree.text(types[0]) == context.tree.text(node):
             if types[1] == {"str"} if holds else "list" in types[1]:
                 return True
@@ -168,7 +168,24 @@ def _bindings(context: Context, name: Node) -> set[Cell]:
     return {source for each in merged for source in each.sources if source.role != "merge"}
 
 
-def types_tested(context: Context, test: Node) -> tuple[Node, set[str]] | None:
+def types_asked(context: Context, use: Use) -> set[str]:
+    """The types that this use tests a value for: by `isinstance`, `type(...)` or `match`."""
+    tree = context.tree
+    if tested := _types_tested(context, use.node):
+        return tested[1] if use.kind == "isinstance" else set()
+    if use.key == "__class__" and (compared := nodes.comparison(tree, use.node)):
+        return {name.value for name in tree.within(compared[2], cst.Name)}
+    statement = tree.parent(use.cell.node) if use.cell.node else None
+    if not isinstance(statement, cst.Match):
+        return set()
+    patterns = [case.pattern for case in statement.cases]
+    classes = {
+        nodes.dotted(each.cls) or "" for each in patterns if isinstance(each, cst.MatchClass)
+    }
+    return classes | {"list" for each in patterns if isinstance(each, cst.MatchSequence)}
+
+
+def _types_tested(context: Context, test: Node) -> tuple[Node, set[str]] | None:
     """The subject and the names of the types in `isinstance(subject, types)`."""
     if not isinstance(test, cst.Call) or nodes.dotted(test.func) != "isinstance":
         return None

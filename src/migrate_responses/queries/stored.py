@@ -18,12 +18,18 @@ _KEEP_NOTHING = (
     "print", "len", "logging.", "loguru.", "pprint.", "rich.", "openai.", "anthropic.", "tiktoken.",
     "litellm.", "langchain", "ollama.", "google.genai.", "google.generativeai.",
 )  # fmt: skip
+# Where to look. The graph decides what is found there.
+_PART = r"""type(?:["']: *|=)["'](?:image_url|text)["']"""
+_NAMED = (
+    r"""role["':=][^{}]{0,200}name["':=]|name["':=][^{}]{0,200}role["':=]"""
+    r"""|\[["']name["']\] *=[^=]"""
+)
 
 
 @remembered
 def content_part(context: Context) -> Node | None:
     """A part of a message's content, in chat's shape, that goes into storage."""
-    for part in _dicts_with(context, "type", r"""["']type["']: *["'](?:image_url|text)["']"""):
+    for part in _dicts_with(context, "type", _PART):
         kinds = _strings(context, part, "type")
         has_body = any(
             options.of_dict(context, part)[kind] for kind in kinds & {"image_url", "text"}
@@ -36,10 +42,10 @@ def content_part(context: Context) -> Node | None:
 @remembered
 def named_message(context: Context) -> Node | None:
     """The `name` of a speaker, in a message that goes into storage."""
-    pattern = r"""["']role["']:[^{}]{0,200}["']name["']:|["']name["']:[^{}]{0,200}["']role["']:"""
-    for message in _dicts_with(context, "role", pattern):
+    for message in _dicts_with(context, "role", _NAMED):
         fields = options.of_dict(context, message)
-        is_spoken = _strings(context, message, "role") & {"user", "assistant", "system"}
+        roles = _strings(context, message, "role")
+        is_spoken = not fields["tool_call_id"] and roles.isdisjoint({"tool", "function"})
         names = [option for option in fields["name"] if context.present(option.cell)]
         if names and is_spoken and fields["content"] and _is_stored(context, message):
             return names[0].node
@@ -47,15 +53,21 @@ def named_message(context: Context) -> Node | None:
 
 
 def _dicts_with(context: Context, key: str, pattern: str) -> Iterator[Container]:
-    """The displays with this key, in the definitions in which the pattern is found."""
+    """The dicts that are made with this key, in the definitions in which the pattern is found."""
     graph = context.graph
     graph.loader.search(key, pattern)
     roots = (root for root in list(graph.loader.roots.values()) if root)
     for root in (root for root in roots if re.search(pattern, context.tree.text(root))):
-        for item in context.tree.within(root, cst.DictElement):
+        for item in context.tree.within(root, cst.DictElement, cst.Arg):
             display = context.tree.parent(item)
-            if nodes.string(item.key) == key and display and graph.knows(display):
+            if _key_of(item) == key and display and graph.knows(display):
                 yield from (v for v in graph.origins(display) if isinstance(v, Container))
+
+
+def _key_of(item: Node) -> str | None:
+    if isinstance(item, cst.Arg):
+        return nodes.dotted(item.keyword)
+    return nodes.string(getattr(item, "key", None))
 
 
 def _strings(context: Context, container: Container, key: str) -> set[str]:

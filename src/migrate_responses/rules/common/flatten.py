@@ -110,7 +110,7 @@ def add_defaults(context: Context, fields: Options, defaults: Defaults) -> Steps
 
 def _unset_to_default(context: Context, given: Iterable[Option], defaults: Defaults) -> Steps:
     for option in given:
-        if defaults.get(option.name, "None") != "None" and context.may_be_absent(option.cell):
+        if defaults.get(option.name, "None") != "None" and options.may_be_absent(context, option):
             yield from options.or_else(context, option, defaults[option.name])
 
 

@@ -6,7 +6,15 @@ from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, Options
 from migrate_responses.engine.steps import Problem, Steps, Then
-from migrate_responses.flow.model import GAP, Constant, Container, Instance
+from migrate_responses.flow.model import (
+    GAP,
+    Computed,
+    Constant,
+    Container,
+    Instance,
+    Outside,
+    Value,
+)
 from migrate_responses.queries import unseen
 from migrate_responses.rewrite.edits import CannotRewrite, Items, Replace, text
 from migrate_responses.rules.common import annotations, flatten, shapes
@@ -32,6 +40,8 @@ def content(context: Context, option: Option, roles: set[str]) -> Steps:
                 continue  # a list of other things, on a path that the API would refuse
         yield from shapes.modified_unseen(context, value, "unseen-messages", "a list of parts")
         yield Then(annotations.retype, value, "request")
+        for joined in _joined_with(context, option, value):
+            yield from unseen.source(context, joined, option.cell, "unseen-messages", _WHAT)
         kinds = {flatten.kind_of(context, options.of_dict(context, part)) for part in parts}
         is_assistant = roles == {"assistant"}
         if not is_assistant and roles & {"assistant", GAP} and kinds <= {"text"}:
@@ -39,12 +49,21 @@ def content(context: Context, option: Option, roles: set[str]) -> Steps:
         for part, cell in found:
             if isinstance(part, Container) and part.keyed:
                 yield Then(_part, part, is_assistant)
-            elif isinstance(part, Constant) and value.node is option.cell.node and part.node:
+            elif isinstance(part, Constant) and part.node:
                 yield _not_a_part(context, part.node)
-            elif not isinstance(part, Constant):
+            else:
                 yield Then(unseen.source, part, cell, "unseen-messages", _WHAT)
         if is_assistant and len(parts) == 1:
             yield from _as_string(context, option, value, parts[0])
+
+
+def _joined_with(context: Context, option: Option, listed: Container) -> list[Value]:
+    """The unseen values that `+` puts beside the parts of this list."""
+    sums = {layer.node for layer in context.graph.layers(listed)}
+    joined = (v for v in context.present(option.cell) if isinstance(v, Computed) and v.node in sums)
+    return [
+        cause for v in joined for cause in context.graph.causes(v) if isinstance(cause, Outside)
+    ]
 
 
 def _not_a_part(context: Context, node: Node) -> Problem:

@@ -4,13 +4,15 @@ import json
 import sys
 from contextlib import suppress
 
+import libcst as cst
+
 from migrate_responses.engine import unseen_reads
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import GAP, Cell, Outside, Value, call_of
-from migrate_responses.queries import declared, kinds, stored, texts
+from migrate_responses.queries import declared, kinds, settings_files, stored, texts
 from migrate_responses.rewrite.edits import Wrap
 from migrate_responses.rules.common import flatten
 from migrate_responses.syntax import imports
@@ -18,7 +20,9 @@ from migrate_responses.syntax.tree import Node
 
 _CONTENT = unseen_reads.Read("attribute", "content")
 Sign = tuple[str, Node]  # a reason, and the code that gives it
+_STORAGE = ("json.load", "orjson.loads", "pickle.load", "shelve.", "yaml.", "joblib.load")
 _MCP = ("mcp", "fastmcp")
+_SDK_MESSAGES = frozenset({"ChatCompletionMessageParam", "ChatCompletionUserMessageParam"})
 _DECODERS = ("json.loads", "json.load", "pickle.loads", "pickle.load", "orjson.loads")
 
 
@@ -63,6 +67,9 @@ def _sign_of_fields(context: Context, value: Outside) -> Sign | None:
         return None
     cells = (cell for whole in _wholes(context, value)[1:] for cell in context.graph.cells(whole))
     for annotation in declared.annotations(context, list(cells)):
+        written = (name.value for name in context.tree.within(annotation, cst.Name))
+        if "content" in names and not _SDK_MESSAGES.isdisjoint(written):
+            return f"it is declared as {context.code(annotation)}", annotation
         for field in (
             f for name in names for f in declared.typed_fields(context, annotation, name)
         ):
@@ -76,8 +83,8 @@ def _sign_of_tests(context: Context, value: Outside) -> Sign | None:
     is_content = any(read.name == "content" for _, read in unseen_reads.origins(context, value))
     for same in (value, *unseen_reads.in_other_elements(context, value)):
         for use in unseen_reads.uses(context, same):
-            tested = declared.types_tested(context, use.node) if use.kind == "isinstance" else None
-            if tested and ("list" in tested[1] or (is_content and "str" in tested[1])):
+            types = declared.types_asked(context, use)
+            if "list" in types or (is_content and "str" in types):
                 return f"it is tested by {context.code(use.node)}", use.node
     return None
 
@@ -95,7 +102,12 @@ def _sign_of_storage(context: Context, value: Outside) -> Sign | None:
     owners = [owner for owner, read in reads if read.name == "content"]
     if any(_is_written_with_parts(context, owner) for owner in owners):
         return "the JSON that it is read from holds some", value.node
-    if owners and (part := stored.content_part(context)):
+    is_loaded = (value.root or "").startswith(_STORAGE)
+    if owners and is_loaded:
+        for sign in settings_files.of_keys(context, ("content", "type")):
+            if sign.text in ("text", "image_url"):
+                return f"{sign.where}, holds one", value.node
+    if (owners or is_loaded) and (part := stored.content_part(context)):
         return f"the project stores {context.code(part)}", part
     return None
 

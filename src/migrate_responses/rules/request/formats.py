@@ -146,7 +146,7 @@ def _format(context: Context, option: Option) -> Steps:
     if not context.present(option.cell):
         yield from idle.flattened(context, option, '{"type": "text"}')
         return
-    if context.may_be_absent(option.cell):
+    if options.may_be_absent(context, option):
         yield from options.or_else(context, option, '{"type": "text"}')
     for value in context.present(option.cell):
         if isinstance(value, Container):

@@ -1,5 +1,6 @@
 """Definitions that no caller passes today. The parameter keeps taking them in chat's shape."""
 
+from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.steps import Steps
@@ -24,7 +25,7 @@ _FLAT_TOOL = '{"type": "function", "strict": False, **tool["function"]}'
 
 def tools(context: Context, option: Option) -> Steps:
     yield from keys.changes(context, option)
-    if context.may_be_absent(option.cell):
+    if options.may_be_absent(context, option):
         yield Wrap(option.value, (), (" or []",), loose=True)
     yield Wrap(option.value, (f"[{_FLAT_TOOL} for tool in ",), ("]",))
 
@@ -32,5 +33,5 @@ def tools(context: Context, option: Option) -> Steps:
 def flattened(context: Context, option: Option, default: str) -> Steps:
     """A tool choice or a format, with the default that stands in for None."""
     yield from keys.changes(context, option)
-    fallback = f" or {default}" if context.may_be_absent(option.cell) else ""
+    fallback = f" or {default}" if options.may_be_absent(context, option) else ""
     yield Wrap(option.value, (_FLAT, "("), (f"){fallback}",), inner=True)

@@ -37,7 +37,9 @@ def functions(context: Context, request: Request, option: Option) -> Steps:
             yield from (Then(_function, value) for value, _ in found)
             return
     each = '[{"type": "function", "parameters": None, "strict": False, **function} for function in '
-    yield Wrap(option.value, (each,), (" or []]" if context.may_be_absent(option.cell) else "]",))
+    yield Wrap(
+        option.value, (each,), (" or []]" if options.may_be_absent(context, option) else "]",)
+    )
 
 
 def function_call(context: Context, request: Request, option: Option) -> Steps:

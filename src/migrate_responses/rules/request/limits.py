@@ -9,7 +9,7 @@ from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.model import Computed, Constant
 from migrate_responses.flow.queries import paths
-from migrate_responses.queries import amounts, declared, effects
+from migrate_responses.queries import amounts, effects
 from migrate_responses.rewrite.edits import Helper, Verbatim, Wrap, text
 from migrate_responses.rules.common import keys, removing
 from migrate_responses.sdk.keywords import LEAST_LIMIT
@@ -74,14 +74,12 @@ def raised(context: Context, option: Option) -> Steps:
 
 
 def _is_always_a_number(context: Context, option: Option) -> bool:
-    """A lookup such as `limits.get(kind)` may also give None, which the graph does not show."""
     written = option.value
     if isinstance(written, cst.Call) and nodes.dotted(written.func) in ("int", "round", "len"):
         return True
     values = context.graph.origins(option.cell)
-    is_called = any(isinstance(c.node, cst.Call) for c in declared.upstream(context, option.cell))
     are_numbers = all(isinstance(value, Constant | Computed) for value in values)
-    return are_numbers and not is_called and not context.may_be_absent(option.cell)
+    return are_numbers and not options.may_be_absent(context, option)
 
 
 def _can_merge(context: Context, one: Option, other: Option) -> bool:
@@ -90,7 +88,7 @@ def _can_merge(context: Context, one: Option, other: Option) -> bool:
     return (
         one.is_item
         and one.holder is other.holder
-        and any(context.may_be_absent(each.cell) for each in pair)
+        and any(options.may_be_absent(context, each) for each in pair)
         and not any(effects.acts(context, each.value) for each in pair)
     )
 

@@ -95,7 +95,7 @@ def reasoning_effort(context: Context, request: Request, option: Option) -> Step
         return
     yield from keys.rename(context, option, "reasoning", same_value=False)
     guard, name = "", nodes.dotted(option.value)
-    if name and context.may_be_absent(option.cell) and not effects.acts(context, option.value):
+    if name and options.may_be_absent(context, option) and not effects.acts(context, option.value):
         guard = f" if {name} else None"
     else:
         yield from nested_marker(context, option)
@@ -114,7 +114,7 @@ def not_nullable(context: Context, request: Request, option: Option) -> Steps:
         yield from removing.remove(context, option)
         return
     yield from floor(request, option)
-    if not any(map(is_none, context.graph.origins(option.cell))):
+    if not options.may_be_none(context, option):
         return
     yield from keys.changes(context, option)
     if request.site.resources:

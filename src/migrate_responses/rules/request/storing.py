@@ -16,12 +16,13 @@ from migrate_responses.syntax import nodes
 def explicit(context: Context, request: Request, option: Option) -> Steps:
     """An explicit value stays, but None and NOT_GIVEN would now mean "stored"."""
     values = context.graph.origins(option.cell)
-    if context.settings.store or all(isinstance(getattr(v, "value", None), bool) for v in values):
+    are_flags = all(isinstance(getattr(value, "value", None), bool) for value in values)
+    if context.settings.store or (are_flags and not options.may_be_absent(context, option)):
         return
     yield from keys.changes(context, option)
     if options.is_unset(context, option):
         yield text(option.value, "False")
-    elif context.may_be_absent(option.cell) or not all(isinstance(v, Constant) for v in values):
+    elif options.may_be_absent(context, option) or not all(isinstance(v, Constant) for v in values):
         yield Wrap(option.value, ("bool(",), (")",))
 
 
