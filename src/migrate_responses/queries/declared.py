@@ -110,9 +110,7 @@ def _meanings(context: Context, name: Node) -> list[Value]:
     """What a name in an annotation stands for."""
     if not isinstance(name, cst.Name) or nodes.is_literal(name) or hasattr(builtins, name.value):
         return []
-    flow = context.graph.flow
-    module = flow.module(context.tree.source(name).path)
-    return context.graph.origins(flow.slot(module, name.value))
+    return context.graph.global_named(context.tree.source(name).path, name.value)
 
 
 def way_of(context: Context, value: Value, to: Cell) -> list[Cell]:

@@ -1,6 +1,5 @@
 """The dicts that the project saves or sends away, and that can come back as unseen data."""
 
-import re
 from collections.abc import Iterator
 
 import libcst as cst
@@ -55,9 +54,8 @@ def named_message(context: Context) -> Node | None:
 def _dicts_with(context: Context, key: str, pattern: str) -> Iterator[Container]:
     """The dicts that are made with this key, in the definitions in which the pattern is found."""
     graph = context.graph
-    graph.loader.search(key, pattern)
-    roots = (root for root in list(graph.loader.roots.values()) if root)
-    for root in (root for root in roots if re.search(pattern, context.tree.text(root))):
+    roots = (graph.load_at(source, offset) for source, offset in graph.search(key, pattern))
+    for root in filter(None, dict.fromkeys(roots)):
         for item in context.tree.within(root, cst.DictElement, cst.Arg):
             display = context.tree.parent(item)
             if _key_of(item) == key and display and graph.knows(display):

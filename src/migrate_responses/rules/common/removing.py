@@ -1,6 +1,7 @@
 """Remove an option, and keep its effects and the sense of its comments."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import libcst as cst
 
@@ -13,6 +14,7 @@ from migrate_responses.rewrite.edits import (
     Above,
     CannotRewrite,
     Edit,
+    Items,
     Replace,
     Wrap,
 )
@@ -57,4 +59,4 @@ def _explained(context: Context, option: Option, removal: Edit) -> Iterator[Edit
     note = f"# `{option.name}` was set here; Responses does without it."
     if isinstance(removal, Replace) and (inside or comments.around(context.tree, removal.node)):
         yield Above(removal.node, note)
-    yield removal
+    yield replace(removal, note=note) if isinstance(removal, Items) else removal

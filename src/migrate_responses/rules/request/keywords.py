@@ -10,6 +10,7 @@ from migrate_responses.queries import unseen
 from migrate_responses.rules.common import shapes
 from migrate_responses.rules.history import lists
 from migrate_responses.rules.request import (
+    configured,
     formats,
     legacy,
     limits,
@@ -64,6 +65,7 @@ def _spread(context: Context, request: Request) -> Steps:
     """The options that arrive through `**`, each rewritten where it is written."""
     for value, cell in request.options.unseen:
         yield from unseen.source(context, value, cell, "unseen-options", "an option")
+        yield from configured.inexpressible(context, value, cell.node or request.call.node)
     for container in request.options.dicts:
         yield from shapes.modified_unseen(context, container, "unseen-options", "a dict of options")
     yield from (Then(keyword, request, option) for option in request.options if option.home)
