@@ -3,22 +3,21 @@
 import ast
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from migrate_responses.adapters import adapter_change, adapter_module, script_module
 from migrate_responses.files.project import Project
+from migrate_responses.settings import Settings
 from support.cases import write_files
 
-NAMES = [
-    "to_input",
-    "to_tools",
-    "to_tool_choice",
-    "to_format",
-    "to_message",
-    "to_legacy_message",
-    "to_options",
-]
+NAMES = """
+    to_input to_tools to_tool_choice to_format to_message to_legacy_message to_options
+    to_completion to_chunks to_async_chunks as_chat as_chat_stream as_chat_parse as_chat_events
+    route_create route_create_stream route_parse route_events
+""".split()  # noqa: SIM905
+FORMAT_1 = (Path(__file__).parent / "fixtures" / "format-1" / "responses_adapter.py").read_text()
 PATH = "responses_adapter.py"
 GUARD = 'if __name__ == "__main__":\n    pass\n'
 
@@ -33,8 +32,8 @@ def project_of(tmp_path):
     return build
 
 
-def generated(project, *names):
-    return adapter_change(project, PATH, set(names)).after.decode()
+def generated(project, *names, **settings):
+    return adapter_change(project, PATH, set(names), Settings(**settings)).after.decode()
 
 
 def python(root, *arguments):
@@ -42,23 +41,66 @@ def python(root, *arguments):
     return done.returncode, done.stdout + done.stderr
 
 
-def test_each_function_comes_with_what_it_uses_and_no_more(project_of, tmp_path):
-    texts = {f"{name}.py": generated(project_of({}), name) for name in NAMES}
-    write_files(tmp_path, texts)
-    status, output = python(tmp_path, "-m", "ruff", "check", "--isolated", "--select=F,I", ".")
-    assert status == 0, output
-    for text in texts.values():
-        assert ".completions" not in text
+def test_each_function_comes_with_what_it_uses_and_no_more(project_of):
+    texts = {name: generated(project_of({}), name) for name in NAMES}
+    for name, text in texts.items():
+        assert (".completions" in text) == name.startswith("route_")
         assert ast.parse(text, feature_version=(3, 9)).body
-    assert "to_input" not in texts["to_tools.py"]
-    assert texts["to_message.py"].count("\ndef ") == 1
+        namespace = {}
+        exec(text, namespace)
+        assert callable(namespace[name])
+    assert "to_input" not in texts["to_tools"]
+    assert "Stream" not in texts["to_completion"] + texts["as_chat"] + texts["route_create"]
+    assert "Async" not in texts["to_chunks"]
+
+
+@pytest.mark.parametrize("width", [79, 88, 100, 120, 320])
+def test_ruff_accepts_the_adapter_at_any_line_length(project_of, tmp_path, width):
+    options = {"drop": {"seed"}, "allow": {"custom-endpoint"}}
+    texts = {f"{name}.py": generated(project_of({}), name, **options) for name in NAMES}
+    write_files(tmp_path, texts | {"all.py": generated(project_of({}), *NAMES)})
+    common = ("--isolated", "--no-cache", f"--line-length={width}", "--target-version=py39")
+    for command in (["check", "--select=E,F,W,I,B,UP,SIM,C4,RET,RUF"], ["format", "--diff"]):
+        status, output = python(tmp_path, "-m", "ruff", *command, *common)
+        assert status == 0, output
+
+
+def test_an_adapter_of_the_first_release_is_brought_up_to_date(project_of):
+    released = NAMES[:7]
+    current = generated(project_of({}), *released, "as_chat")
+    assert generated(project_of({PATH: FORMAT_1}), "as_chat") == current
+
+
+def test_an_edited_adapter_of_the_first_release_keeps_its_edits(project_of):
+    edited = FORMAT_1.replace('tool.setdefault("strict", False)', 'tool["strict"] = True  # ours')
+    text = generated(project_of({PATH: edited + "\n\nLIMIT = 3\n"}), "route_create")
+    namespace = {}
+    exec(text, namespace)
+    message, tool = (
+        {"role": "user", "content": "Hi"},
+        {"type": "function", "function": {"name": "a"}},
+    )
+    request = namespace["_request"]({"messages": [message | {"sender": "Ann"}], "tools": [tool]})
+    assert (request["input"], request["tools"][0]["strict"]) == ([message], True)
+    assert namespace["LIMIT"] == 3
+    assert adapter_change(project_of({PATH: text}), PATH, {"route_create"}, Settings()) is None
+
+
+def test_the_hosts_of_earlier_runs_and_of_the_user_stay(project_of):
+    first = generated(project_of({}), "route_create", allow_host={"one.example"})
+    edited = first.replace('    "one.example",\n', '    "one.example",\n    "mine.example",\n')
+    namespace = {}
+    exec(
+        generated(project_of({PATH: edited}), "route_parse", allow_host={"two.example"}), namespace
+    )
+    assert namespace["_HOSTS"][-3:] == ("one.example", "mine.example", "two.example")
 
 
 def test_a_later_run_adds_only_what_is_missing(project_of):
     both = generated(project_of({}), "to_input", "to_message")
     project = project_of({PATH: generated(project_of({}), "to_message")})
     assert adapter_module(project_of({"a.py": ""}), "a.py") == (PATH, "responses_adapter")
-    assert adapter_change(project, PATH, {"to_message"}) is None
+    assert adapter_change(project, PATH, {"to_message"}, Settings()) is None
     assert generated(project, "to_input") == both
 
 

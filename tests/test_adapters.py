@@ -8,14 +8,14 @@ from openai import NOT_GIVEN, omit
 from openai.types.chat import ChatCompletionMessage
 from pydantic import BaseModel
 
-from migrate_responses.adapters.conversions import (
+from migrate_responses.adapters.library.messages import to_input
+from migrate_responses.adapters.library.options import (
     to_format,
-    to_input,
-    to_message,
     to_options,
     to_tool_choice,
     to_tools,
 )
+from migrate_responses.adapters.library.results import to_message
 from support.ask import read_chat, read_responses
 from support.endpoint import simulated_client
 
@@ -89,11 +89,9 @@ def test_the_input_asks_the_same_as_the_history(seed):
     ("message", "named"),
     [
         ({"role": "user", "content": "a", "name": "Ann"}, "name"),
-        ({"role": "user", "content": "a", "timestamp": 1}, "timestamp"),
         ({"role": "user", "content": None}, "user"),
         ({"role": "narrator", "content": "a"}, "narrator"),
         ({"role": "assistant", "audio": {"id": "a"}}, "audio"),
-        ({"role": "assistant", "content": "a", "annotations": [{}]}, "annotations"),
         ({"role": "assistant", "content": [PARTS[1]]}, "image_url"),
         ({"role": "user", "content": [{"type": "input_audio"}]}, "input_audio"),
         ({"role": "user", "content": [PARTS[0] | {"cache_control": {}}]}, "cache_control"),
@@ -213,6 +211,8 @@ def test_a_legacy_result_without_its_call_is_given_one():
     }
 
 
-def test_the_empty_extras_of_gradio_say_nothing():
-    message = {"role": "user", "content": "Hi"}
-    assert to_input([message | {"metadata": {"title": None}, "options": None}]) == [message]
+@pytest.mark.parametrize("role", ["user", "assistant"])
+def test_keys_that_chat_ignored_are_left_out(role):
+    message = {"role": role, "content": "Hi"}
+    extras = {"metadata": {"title": "a"}, "timestamp": 1, "sender": "Ann", "annotations": [{}]}
+    assert to_input([message | extras]) == [message]

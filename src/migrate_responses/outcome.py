@@ -49,3 +49,12 @@ class Outcome(NamedTuple):
     sites: tuple[Site, ...] = ()
     findings: tuple[Finding, ...] = ()  # each once, with or without a site
     changes: tuple[Change, ...] = ()
+    floors: tuple[tuple[str, str], ...] = ()  # each package, and the least version the edits need
+    files_read: int = 0
+    skipped_links: tuple[str, ...] = ()  # links that leave the project, and were not followed
+
+    @property
+    def uses_chat(self) -> bool:
+        """Whether code without a keep comment reaches Chat Completions, routed calls aside."""
+        codes = {finding.code for site in self.sites for finding in site.findings[:1]}
+        return any(site.status == "manual" for site in self.sites) or "outside-only" in codes

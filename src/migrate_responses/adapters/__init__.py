@@ -5,19 +5,22 @@ import posixpath
 from collections.abc import Set as AbstractSet
 from itertools import count
 
+from migrate_responses.adapters.choices import choices_for
 from migrate_responses.adapters.placement import place
 from migrate_responses.adapters.render import extend, is_adapter, render
 from migrate_responses.files.documents import Unreadable, open_document
 from migrate_responses.files.project import Project
 from migrate_responses.outcome import Change
+from migrate_responses.settings import Settings
 
-__all__ = ["adapter_change", "adapter_module", "script_module"]
+__all__ = ["adapter_change", "adapter_module", "is_adapter_file", "script_module"]
+_NAME = "responses_adapter"
 
 
 def adapter_module(project: Project, source: str) -> tuple[str, str]:
     """The adapter file for this source, and the MODULE of `from MODULE import name`."""
     folder, prefix, _ = place(project, source)
-    names = ("responses_adapter" + f"_{number}" * (number > 1) for number in count(1))
+    names = (_NAME + f"_{number}" * (number > 1) for number in count(1))
     name = next(name for name in names if _is_available(project, posixpath.join(folder, name)))
     return posixpath.join(folder, f"{name}.py"), prefix + name
 
@@ -31,14 +34,22 @@ def script_module(project: Project, source: str) -> str | None:
     return adapter_module(project, source)[1].lstrip(".") if also_script else None
 
 
-def adapter_change(project: Project, path: str, names: AbstractSet[str]) -> Change | None:
+def adapter_change(
+    project: Project, path: str, names: AbstractSet[str], settings: Settings
+) -> Change | None:
     """Create the adapter file with these functions, or add those that it lacks."""
     if not (project.root / path).exists():
-        return Change(path, None, render(names).encode()) if names else None
+        return Change(path, None, render(names, choices_for(settings)).encode()) if names else None
     before = project.read(path)
     document = open_document(path, before)
-    after = document.encode(extend(document.text, names))
+    after = document.encode(extend(document.text, names, choices_for(settings)))
     return Change(path, before, after) if after != before else None
+
+
+def is_adapter_file(project: Project, path: str) -> bool:
+    """Whether an earlier run added this file. Its own calls are not for migrating."""
+    is_named = posixpath.basename(path).startswith(_NAME)
+    return is_named and is_adapter(project.read(path).decode("utf-8", "replace"))
 
 
 def _is_available(project: Project, module: str) -> bool:

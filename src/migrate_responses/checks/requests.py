@@ -14,7 +14,7 @@ from migrate_responses.queries import unseen
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.rules.common.flatten import kind_of
 from migrate_responses.rules.common.shapes import KEYED
-from migrate_responses.rules.request.parameters import CHAT_ONLY
+from migrate_responses.sdk.keywords import CHAT_ONLY
 from migrate_responses.syntax.tree import Node
 
 Problems = Iterator[Problem]

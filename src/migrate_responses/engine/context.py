@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 import libcst as cst
 
+from migrate_responses.engine.steps import Way
 from migrate_responses.flow.graph import Graph
 from migrate_responses.flow.model import Cell, Constant, Container, Outside, Value, is_none
-from migrate_responses.outcome import How
 from migrate_responses.settings import Settings
 from migrate_responses.syntax.tree import Node
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R")
 _ABSENT = ("NOT_GIVEN", "omit", "NotGiven", "Omit", "not_given")
+_DEPEND_ON_WAYS: set[Hashable] = set()
 
 
 class Context:
@@ -27,9 +28,15 @@ class Context:
         self.project = graph.project
         self.settings = settings
         self.routes = {route.site_type: route for route in routes}
-        self.how: dict[Site, How] = {}  # for the sites that are not tried in place
+        self.how: dict[Site, Way] = {}  # for the sites that are not tried in place
         self.posts: dict[Node, Any] = {}  # the raw HTTP sites, by each call that gets their body
         self.answers: dict[Hashable, Any] = {}
+
+    def settle_ways(self, how: dict["Site", Way]) -> None:
+        """Say how these sites migrate, and forget the answers that rested on the earlier ways."""
+        self.how = how
+        for key in [k for k in self.answers if isinstance(k, tuple) and k[0] in _DEPEND_ON_WAYS]:
+            del self.answers[key]
 
     def present(self, of: Cell | Node) -> list[Value]:
         """The values that can arrive, apart from None and the SDK's markers of absence."""
@@ -75,6 +82,14 @@ def remembered(
         return answer
 
     return ask
+
+
+def remembered_for_these_ways(
+    question: Callable[Concatenate[Context, P], R],
+) -> Callable[Concatenate[Context, P], R]:
+    """Like `remembered`, for a question whose answer depends on how the sites migrate."""
+    _DEPEND_ON_WAYS.add(question)
+    return remembered(question)
 
 
 def is_absent(value: Value) -> bool:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import ClassVar
 
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Options
-from migrate_responses.engine.steps import Steps
+from migrate_responses.engine.steps import Steps, Way
 from migrate_responses.flow.model import Call, Container, Outside, Use, Value
-from migrate_responses.outcome import How
 from migrate_responses.syntax.tree import Node
 
 Rule = Callable[..., Steps]
@@ -23,6 +23,7 @@ class Site:
     use: Use
     resources: list[Use] = field(default_factory=list)  # the reads of `.completions` before it
     wrapper: str | None = None
+    result_is_dict: ClassVar[bool] = False  # it is read by key and `.get` as well as by attribute
 
     @property
     def node(self) -> Node:
@@ -37,7 +38,7 @@ class Site:
         return self.context.routes[type(self)]
 
     @property
-    def how(self) -> How:
+    def how(self) -> Way:
         """The way that is being tried for this site. It is settled before its rules run."""
         return self.context.how.get(self, "in-place")
 
@@ -96,7 +97,11 @@ class Request:
         return options.of_arguments(self.site.context, self.call.arguments)
 
     def offers(self, name: str) -> bool:
+        """Whether the option may have a value. A parameter that no caller fills today counts."""
         context = self.site.context
+        has_tools = self.options["tools"] or self.options["tool_choice"]
+        if name in ("tools", "response_format") or (name == "functions" and not has_tools):
+            return not all(options.is_unset(context, option) for option in self.options[name])
         return any(context.present(option.cell) for option in self.options[name])
 
     def strings(self, name: str) -> set[str]:
@@ -112,7 +117,7 @@ class Route:
     site_type: type[Site]
     package: str | None  # the requirement that a `Floor` raises
     # For each way to migrate, the best first: the rules, in the order in which they run.
-    rules: Mapping[How, Sequence[Rule]]
+    rules: Mapping[Way, Sequence[Rule]]
     # The sites that start in these files.
     discover: Callable[[Context, Iterable[str]], Sequence[Site]]
     # The site at a node that another graph found, if that can be had without `discover`.

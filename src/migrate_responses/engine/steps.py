@@ -8,6 +8,9 @@ from migrate_responses.outcome import Severity
 from migrate_responses.rewrite.edits import Edit
 from migrate_responses.syntax.tree import Node
 
+# The ways to migrate a call, the best first. "converted" turns the result into chat's shape, and
+# "wrapped" also converts all keywords at run time. A report calls both "converted".
+Way = Literal["in-place", "converted", "wrapped", "routed"]
 Topic = Literal["history", "definitions", "options"]
 
 
@@ -23,6 +26,7 @@ class Problem:
     trail: tuple[Node, ...] = ()
     severity: Severity = "blocker"
     final: bool = False  # converting at the call would not help
+    by_absence: bool = False  # it rests on a value not arriving, which only a full analysis shows
 
 
 @dataclass(frozen=True)

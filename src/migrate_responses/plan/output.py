@@ -203,6 +203,8 @@ def _complete(
             adapters[path].add(name)
     pins, findings = pinning.raise_for(context, units, written)
     changes = {path: Change(path, project.read(path), data) for path, data in written.items()}
-    added = (adapter_change(project, path, names) for path, names in adapters.items())
+    added = (
+        adapter_change(project, path, names, context.settings) for path, names in adapters.items()
+    )
     changes.update((change.path, change) for change in (*pins, *shared, *filter(None, added)))
     return Output([c for _, c in sorted(changes.items()) if c.before != c.after], findings)

@@ -16,7 +16,7 @@ from migrate_responses.engine.site import Route, Site
 from migrate_responses.engine.steps import Problem
 from migrate_responses.flow.core.loader import Parsed, TooFar
 from migrate_responses.outcome import Progress
-from migrate_responses.plan import units
+from migrate_responses.plan import ways
 from migrate_responses.plan.tasks import Tasks
 from migrate_responses.plan.units import Unit
 from migrate_responses.rules.common import adapting, libraries
@@ -149,7 +149,7 @@ class Pass:
     def _form(self) -> None:
         self.context.graph.flow.limit = math.inf
         chosen = set(self.sites)
-        formed = units.form(self.tasks, self.context.settings)
+        formed = ways.settle(self.tasks)
         self.units = [unit for unit in formed if not chosen.isdisjoint(unit.sites)]
 
 

@@ -40,6 +40,13 @@ def raise_for(
     return raise_pins(context.project, needed, written)
 
 
+def floors(units: list[Unit]) -> tuple[tuple[str, str], ...]:
+    """The least version of each package on which all the ready units run."""
+    pinned = (u for u in units if u.is_ready and any(site.route.package for site in u.sites))
+    ascending = sorted(pair for unit in pinned for pair in _floors(unit).items())
+    return tuple((package, str(version)) for package, version in dict(ascending).items())
+
+
 @remembered
 def _first_obstacle(
     context: Context, rise: Rise, together: tuple[tuple[str, Version], ...], leaves_old_api: bool

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from migrate_responses import checks, outcome, sites
+from migrate_responses.adapters import is_adapter_file
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem
 from migrate_responses.files.project import Project
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import Finding, Outcome, Place, Progress
-from migrate_responses.plan import marks, output, passes, units, verdicts
+from migrate_responses.plan import marks, output, passes, pinning, units, verdicts
 from migrate_responses.plan.passes import Pass
 from migrate_responses.settings import Settings
 from migrate_responses.syntax.validity import syntax_error
@@ -18,6 +19,7 @@ from migrate_responses.syntax.validity import syntax_error
 def run(project: Project, settings: Settings, paths: list[str], progress: Progress) -> Outcome:
     """`paths` are the chosen files that may hold something of interest."""
     parsed = Parsed(project)
+    paths = [path for path in paths if not is_adapter_file(project, path)]
     routes = sites.routes([project.read(path) for path in paths])
     made = passes.analyse(passes.Job(parsed, settings, routes), paths, progress)
     context, formed = made[-1].context, made[-1].units
@@ -36,7 +38,12 @@ def run(project: Project, settings: Settings, paths: list[str], progress: Progre
     findings += checks.check(parsed, made[0].context, paths, staying, migrating)
     findings += _unread(context, paths)
     reported.sort(key=lambda site: (site.place.path, site.place.cell or 0, site.place.line))
-    return Outcome(tuple(reported), tuple(dict.fromkeys(findings)), tuple(result.changes))
+    return Outcome(
+        tuple(reported),
+        tuple(dict.fromkeys(findings)),
+        tuple(result.changes),
+        pinning.floors(formed),
+    )
 
 
 def _verdicts(judged: Pass, exact: Pass) -> Iterator[tuple[Site, outcome.Site]]:

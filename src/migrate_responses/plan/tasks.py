@@ -1,7 +1,7 @@
 """Run each rule once for its arguments, and keep what it yields as a graph of tasks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from migrate_responses.engine.context import Context
@@ -48,8 +48,10 @@ class Choice:
 
 
 class Tasks:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, only: Collection[Site] | None = None) -> None:
+        """With `only`, no other site can join in: a rule that needs one is blocked."""
         self.context = context
+        self._only = only
         self.roots: dict[Site, Task] = {}
         self._tasks: dict[Then, Task] = {}
         self._choices: dict[Adaptable, Choice] = {}
@@ -118,6 +120,10 @@ class Tasks:
                 if step not in self._choices:
                     self._choices[step] = Choice(step, self._task(step.in_place))
                 task.choices.append(self._choices[step])
+            case Needs() if self._only is not None and step.site not in self._only:
+                place = self.context.tree.place(step.site.node)
+                message = f"this is shared with the call in {place.path}, line {place.line}"
+                task.problems.append(Problem("shared-unit", step.node, message))
             case Needs():
                 task.needs.append(step)
                 self._root(step.site)

@@ -19,6 +19,8 @@ class Unit:
     tasks: list[Task] = field(default_factory=list)  # those that have or lead to an edit
     problems: dict[Site, list[Problem]] = field(default_factory=lambda: defaultdict(list))
     skipped: dict[Site, Problem] = field(default_factory=dict)
+    roots: dict[Site, Task] = field(default_factory=dict)
+    converting: set[Site] = field(default_factory=set)  # their data goes through the adapter
 
     @property
     def edits(self) -> list[Edit]:
@@ -63,12 +65,16 @@ def _group(tasks: Tasks, above: Above) -> list[Unit]:
         for other in others:
             links[task].append(other)
             links[other].append(task)
+    converting = above.leading_to(lambda task: any(choice.converted for choice in task.choices))
     units: dict[Task, Unit] = {}
     for site, root in tasks.roots.items():
         if root not in units:
             unit = Unit(tasks=reach([root], links.__getitem__))
             units.update(dict.fromkeys(unit.tasks, unit))
         units[root].sites.append(site)
+        units[root].roots[site] = root
+        if root in converting:
+            units[root].converting.add(site)
         if root.skip:
             units[root].skipped[site] = root.skip
     return list(dict.fromkeys(units.values()))

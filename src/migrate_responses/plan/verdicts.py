@@ -5,7 +5,7 @@ from dataclasses import replace
 from migrate_responses import outcome
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem
-from migrate_responses.outcome import Finding, Status
+from migrate_responses.outcome import Finding, How, Status
 from migrate_responses.plan.tasks import Tasks
 from migrate_responses.plan.units import Unit
 from migrate_responses.syntax.tree import Tree
@@ -25,7 +25,7 @@ def verdicts(tasks: Tasks, units: list[Unit]) -> dict[Site, outcome.Site]:
 
     found = {}
     for unit in units:
-        shared = _shared_causes(tasks, unit)
+        shared = shared_causes(tree, unit)
         for site in unit.sites:
             status: Status = "rewritten"
             problems = unit.problems[site]
@@ -35,7 +35,7 @@ def verdicts(tasks: Tasks, units: list[Unit]) -> dict[Site, outcome.Site]:
                 own = [problem for problem in problems if problem.severity == "blocker"]
                 hopeless = any(not problem.flag for problem in own)
                 status, problems = "manual", own if hopeless else own + shared
-            root = tasks.roots[site]
+            root = unit.roots[site]
             hosts = [host for task in (root, *root.children) for host in task.hosts]
             findings = tuple(dict.fromkeys(map(finding, problems)))
             is_asked = status == "rewritten" or tasks.context.settings.lists_tools
@@ -47,10 +47,16 @@ def verdicts(tasks: Tasks, units: list[Unit]) -> dict[Site, outcome.Site]:
                 findings,
                 next(iter(hosts), None),
                 uses_tools,
-                site.how if status == "rewritten" else None,
+                _how(unit, site) if status == "rewritten" else None,
                 site.route.name,
             )
     return found
+
+
+def _how(unit: Unit, site: Site) -> How:
+    if site.how == "in-place" and site not in unit.converting:
+        return "in-place"
+    return "routed" if site.how == "routed" else "converted"
 
 
 def to_finding(tree: Tree, problem: Problem) -> Finding:
@@ -62,12 +68,12 @@ def to_finding(tree: Tree, problem: Problem) -> Finding:
     )
 
 
-def _shared_causes(tasks: Tasks, unit: Unit) -> list[Problem]:
+def shared_causes(tree: Tree, unit: Unit) -> list[Problem]:
     """What holds the unit back: each flag once, and the first causes that have none."""
     problems = dict.fromkeys(p for each in unit.problems.values() for p in each)
     blockers = [problem for problem in problems if problem.severity == "blocker"]
     for site, reason in list(unit.skipped.items())[:_MOST_SHARED]:
-        place = tasks.context.tree.place(site.node)
+        place = tree.place(site.node)
         message = (
             f"this is shared with the call in {place.path}, line {place.line}: {reason.message}"
         )

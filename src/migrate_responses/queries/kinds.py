@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context, remembered_for_these_ways
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Steps
 from migrate_responses.flow.model import (
@@ -65,7 +65,7 @@ class Sources:
         return any(request.options.unseen for site in self.sites for request in site.requests)
 
 
-@remembered
+@remembered_for_these_ways
 def sources(context: Context, cell: Cell, kind: Kind) -> Sources:
     """The calls whose results arrive here as this kind, and what else arrives."""
     found, dicts = Sources(), list[tuple[Container, Cell, Kind]]()

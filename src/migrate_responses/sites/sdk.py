@@ -3,10 +3,16 @@
 from migrate_responses.doubles.rule import doubles
 from migrate_responses.engine.site import Route
 from migrate_responses.queries import sites
-from migrate_responses.rules.client import clients, resource, tracing
+from migrate_responses.rules.client import clients, resource, tracing, watchers
 from migrate_responses.rules.common import keep_comments
+from migrate_responses.rules.conversion import result, routing, wrapping
 from migrate_responses.rules.request import keywords
-from migrate_responses.rules.results import code_in_strings, completion, error_words
+from migrate_responses.rules.results import code_in_strings, cut_off, error_words
+from migrate_responses.rules.streams import returned
+
+_CLIENT = (clients.client, clients.models)
+_REQUEST = (resource.resource, keywords.keywords)
+_AROUND = (tracing.tracing, error_words.handlers, doubles)
 
 ROUTE = Route(
     name="sdk",
@@ -15,15 +21,21 @@ ROUTE = Route(
     rules={
         "in-place": (
             keep_comments.kept,
-            clients.client,
-            clients.models,
-            resource.resource,
-            keywords.keywords,
-            completion.result,
-            tracing.tracing,
+            *_CLIENT,
+            *_REQUEST,
+            returned.result,
+            cut_off.parse,
             code_in_strings.evaluated,
-            error_words.handlers,
-            doubles,
+            *_AROUND,
+        ),
+        "converted": (*_CLIENT, result.converted, *_REQUEST, *_AROUND),
+        "wrapped": (*_CLIENT, wrapping.wrapped, wrapping.expressible, *_AROUND),
+        "routed": (
+            routing.some_client_moves,
+            routing.some_request_moves,
+            routing.routed,
+            watchers.watchers,
+            *_AROUND,
         ),
     },
     discover=sites.discover,

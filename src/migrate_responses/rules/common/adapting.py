@@ -8,6 +8,7 @@ from migrate_responses.rewrite.edits import Imported, Wrap
 from migrate_responses.syntax.tree import Node
 
 FLAG = "--allow adapters"
+ROUTING = "--allow routing"
 
 
 def function(context: Context, name: str, at: Node) -> Imported:

@@ -4,6 +4,7 @@ import re
 
 import libcst as cst
 
+from migrate_responses.adapters import is_adapter_file
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem, Skip, Steps
@@ -16,6 +17,8 @@ KEEP = re.compile(r"#\s*migrate-responses:\s*keep\b")
 def kept(context: Context, site: Site) -> Steps:
     if is_kept(context.tree, site.node):
         yield Skip(Problem("kept", site.node, "a comment keeps this call", severity="note"))
+    elif is_adapter_file(context.project, context.tree.source(site.node).path):
+        yield Skip(Problem("kept", site.node, "the adapter routes this call", severity="note"))
 
 
 def is_kept(tree: Tree, node: Node) -> bool:

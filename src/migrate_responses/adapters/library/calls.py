@@ -1,0 +1,68 @@
+"""Whole calls: chat's keywords go in, and chat's results come out."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from .chunks import to_async_chunks, to_chunks
+from .options import to_options
+from .results import to_completion
+
+# Keywords that Responses lacks, and that this project does without.
+_DROPPED: tuple[str, ...] = ()
+
+# Whether to let OpenAI store responses. Chat stored none by default.
+_STORE = False
+
+
+def as_chat(create: Callable[..., Any], /, **options: Any) -> Any:
+    """Call `responses.create` with chat's keywords, for a ChatCompletion."""
+    return _whole(create(**_request(options)), options)
+
+
+def as_chat_stream(create: Callable[..., Any], /, **options: Any) -> Any:
+    """Call `responses.create` with chat's keywords, streamed or not."""
+    return _whole_or_chunks(create(**_request(options)), options)
+
+
+def _request(options: dict[str, Any]) -> dict[str, Any]:
+    """The keywords for Responses. Raises ValueError if there are none."""
+    given = dict(options)
+    extra: dict[str, Any] = {}
+    if legacy := given.pop("functions", None):
+        given["tools"] = [{"type": "function", "function": f} for f in legacy]
+        given["parallel_tool_calls"] = False
+    if choice := given.pop("function_call", None):
+        named = {"type": "function", "function": choice}
+        given["tool_choice"] = choice if isinstance(choice, str) else named
+    if given.pop("logprobs", None):
+        extra["include"] = ["message.output_text.logprobs"]
+        if count := given.pop("top_logprobs", None):
+            extra["top_logprobs"] = count
+    store = None if _STORE else False
+    return {**to_options(given, drop=_DROPPED, store=store), **extra}
+
+
+def _whole(result: Any, options: dict[str, Any]) -> Any:
+    legacy = bool(options.get("functions"))
+    return _then(result, partial(to_completion, legacy=legacy))
+
+
+def _whole_or_chunks(result: Any, options: dict[str, Any]) -> Any:
+    if not options.get("stream"):
+        return _whole(result, options)
+    usage = bool((options.get("stream_options") or {}).get("include_usage"))
+    convert = to_async_chunks if inspect.isawaitable(result) else to_chunks
+    return convert(result, usage=usage, legacy=bool(options.get("functions")))
+
+
+def _then(result: Any, convert: Callable[[Any], Any]) -> Any:
+    """Convert the result now or, for an async client, once it is awaited."""
+
+    async def later() -> Any:
+        return convert(await result)
+
+    return later() if inspect.isawaitable(result) else convert(result)

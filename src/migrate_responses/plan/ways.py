@@ -1,0 +1,166 @@
+"""Give each call the best way that is allowed and sure: in place, converted or routed.
+
+The calls of a blocked unit try the next way together, each with that way's rules. A way that the
+user has not allowed is tried too, so that the report can name the flags that would free a call.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.site import Site
+from migrate_responses.engine.steps import Problem, Way
+from migrate_responses.plan import units
+from migrate_responses.plan.tasks import Above, Tasks, reach
+from migrate_responses.plan.units import Unit
+from migrate_responses.plan.verdicts import shared_causes
+from migrate_responses.rules.common import adapting
+
+FLAGS: dict[Way, str] = {
+    "converted": adapting.FLAG,
+    "wrapped": adapting.FLAG,
+    "routed": adapting.ROUTING,
+}
+_OUT_OF_SIGHT = ("unseen-options", "unseen-messages", "public-api")
+_MOST_REASONS = 3  # for which a call did not take a better way
+
+
+class Attempt(NamedTuple):
+    way: Way
+    blockers: list[Problem]
+
+    @property
+    def needs_a_person(self) -> int:
+        return sum(not problem.flag for problem in self.blockers)
+
+
+def settle(tasks: Tasks) -> list[Unit]:
+    """The units of all the sites that `tasks` has analysed in place."""
+    context, settings = tasks.context, tasks.context.settings
+    unseen = _with_unseen_requests(tasks) if settings.grants(adapting.ROUTING) else {}
+    first = units.form(tasks, settings)
+    ways = _Ways(context, first, unseen)
+    sure = [site for site in ways.attempts if site not in unseen]
+    ways.attempt("converted", sure)
+    ways.attempt("wrapped", sure)
+    ways.attempt("routed", list(ways.attempts))
+    ways.attempt("converted", list(unseen))
+    ways.attempt("wrapped", list(unseen))
+    context.settle_ways(ways.taken)
+    return [*ways.ready, *(part for unit in first for part in ways.remains_of(unit))]
+
+
+class _Ways:
+    def __init__(self, context: Context, first: list[Unit], unseen: dict[Site, Problem]) -> None:
+        self._context, self._grants = context, context.settings.grants
+        self.taken: dict[Site, Way] = {}
+        self.ready: list[Unit] = []
+        self.attempts: dict[Site, list[Attempt]] = {}  # of the sites that are blocked in place
+        for unit in first:
+            for site in unit.sites:
+                if unit.is_ready and site in unseen and "routed" in site.route.rules:
+                    unit.problems[site].append(unseen[site])
+            for site, blockers in self._blockers(unit).items():
+                self.attempts[site] = [Attempt("in-place", blockers)]
+
+    def attempt(self, way: Way, sites: list[Site]) -> None:
+        is_allowed = self._grants(FLAGS[way])
+        if way == "converted" and not is_allowed:
+            return  # "wrapped" tells what the same flag would gain
+        sites = [site for site in sites if self._may_try(site, way)]
+        if not sites:
+            return
+        self._context.settle_ways(self.taken | dict.fromkeys(sites, way))
+        tasks = Tasks(self._context, only=set(sites))
+        for site in sites:
+            tasks.analyse(site)
+        for unit in units.form(tasks, self._context.settings):
+            for site in unit.sites if way == "wrapped" else ():
+                unit.problems[site] += filter(_is_in_the_messages, self.attempts[site][0].blockers)
+            if unit.is_ready and is_allowed:
+                self._take(unit, way)
+                continue
+            blockers = self._blockers(unit)
+            for site in unit.sites:
+                if site not in unit.skipped:
+                    self.attempts[site].append(Attempt(way, blockers.get(site, [])))
+
+    def remains_of(self, unit: Unit) -> list[Unit]:
+        """The unit's sites that took no other way. One that could gets that way's causes."""
+        unit.sites = [site for site in unit.sites if site not in self.taken]
+        apart = []
+        for site in unit.sites:
+            if site in self.attempts and (causes := self._way_out(site)):
+                apart.append(Unit([site], roots={site: unit.roots[site]}))
+                apart[-1].problems[site] += causes
+        moved = {each.sites[0] for each in apart}
+        unit.sites = [site for site in unit.sites if site not in moved]
+        return [*apart, unit] if unit.sites else apart
+
+    def _may_try(self, site: Site, way: Way) -> bool:
+        if site not in self.attempts or site in self.taken or way not in site.route.rules:
+            return False
+        is_cheaply_freed = any(not attempt.needs_a_person for attempt in self.attempts[site])
+        return self._grants(FLAGS[way]) or not is_cheaply_freed
+
+    def _blockers(self, unit: Unit) -> dict[Site, list[Problem]]:
+        """What holds back each site of a blocked unit: its own causes, or else the others' too."""
+        if unit.is_ready:
+            return {}
+        shared, found = shared_causes(self._context.tree, unit), {}
+        for site in unit.sites:
+            own = [problem for problem in unit.problems[site] if problem.severity == "blocker"]
+            if site not in unit.skipped:
+                is_hopeless = any(not problem.flag for problem in own)
+                found[site] = own if is_hopeless else list(dict.fromkeys([*own, *shared]))
+        return found
+
+    def _take(self, unit: Unit, way: Way) -> None:
+        self.ready.append(unit)
+        for site in unit.sites:
+            self.taken[site] = way
+            attempts = self.attempts[site]
+            last = next((a for a in attempts if a.way == "wrapped" and a.blockers), attempts[0])
+            blockers = last.blockers if way == "routed" else attempts[0].blockers
+            reasons = list({problem.code: problem for problem in reversed(blockers)}.values())
+            unit.problems[site] += [
+                replace(problem, severity="note", flag=FLAGS[way])
+                for problem in reasons[-_MOST_REASONS:]
+            ]
+
+    def _way_out(self, site: Site) -> list[Problem]:
+        """The causes on the way that leaves a person least to do, unless that is in place."""
+        in_place, *others = self.attempts[site]
+        tried = [attempt for attempt in others if attempt.way != "converted"]
+        best = min(tried, key=lambda attempt: attempt.needs_a_person, default=None)
+        if best is None or best.needs_a_person >= in_place.needs_a_person:
+            return []
+        staying = {(problem.code, problem.node) for problem in best.blockers}
+        lifted = [p for p in in_place.blockers if (p.code, p.node) not in staying]
+        if self._grants(FLAGS[best.way]):
+            return best.blockers
+        return [*best.blockers, *(replace(p, flag=FLAGS[best.way]) for p in lifted)]
+
+
+def _is_in_the_messages(problem: Problem) -> bool:
+    """What the source shows that no conversion can express; only the rules in place look for it."""
+    return problem.final and problem.code == "unsupported-message"
+
+
+def _with_unseen_requests(tasks: Tasks) -> dict[Site, Problem]:
+    """The sites whose requests may hold, out of sight, what would make a conversion raise."""
+    grants, above = tasks.context.settings.grants, Above(tasks.roots.values())
+    sites = {root: site for site, root in tasks.roots.items()}
+    requests = reach(choice.in_place for task in above.tasks for choice in task.choices)
+    causes = {
+        task: problem
+        for task in requests
+        for problem in task.problems
+        if problem.code in _OUT_OF_SIGHT and not (problem.flag and grants(problem.flag))
+    }
+    found: dict[Site, Problem] = {}
+    for task, problem in causes.items():
+        for root in above.over([task]):
+            if root in sites:
+                found.setdefault(sites[root], problem)
+    return found

@@ -1,0 +1,1 @@
+"""Rules for the calls that cannot be rewritten in place, and keep chat's shapes around them."""
