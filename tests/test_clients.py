@@ -45,11 +45,13 @@ def test_a_call_is_migrated_in_any_spelling(setup, callee, new):
         'getattr(getattr(client, "chat"), "completions").create',
         "getattr(client.chat.completions, input())",
         "Completions(client).create",
+        'operator.attrgetter("chat.completions.create")(client)',
+        "openai.resources.Chat(client).completions.create",
         "openai.resources.chat.Completions(client).create",
     ],
 )
 def test_a_call_without_a_rewrite_is_reported(callee):
-    imports = "from openai.resources.chat import Completions\n"
+    imports = "import operator\nfrom openai.resources.chat import Completions\n"
     status, codes, _ = outcome(f"{CLIENT}{imports}print({callee}{ARGUMENTS})")
     assert status == "manual"
     assert "cannot-rewrite" in codes
@@ -105,6 +107,13 @@ ADDED = """\
 http = httpx.Client()
 http.event_hooks["request"].append(hook)
 client = OpenAI(http_client=http)"""
+SUBCLASS = """\
+class Own(httpx.Client):
+    def __init__(self):
+        super().__init__(event_hooks={"request": [self.see]})
+    def see(self, request):
+        print(request.url.path)
+client = OpenAI(http_client=Own())"""
 TRANSPORT = """\
 class Own(httpx.HTTPTransport):
     def handle_request(self, request):
@@ -121,6 +130,7 @@ client = OpenAI(http_client=httpx.Client(transport=Own()))"""
         (f"hook = lambda r: print(r.request.url.path)\n{HOOKED}", "manual"),
         (f"def hook(r):\n    print(r.content)\n{ADDED}", "manual"),
         (f"class M:\n    def see(self, r):\n        r.read()\nhook = M().see\n{HOOKED}", "manual"),
+        (SUBCLASS, "manual"),
         (TRANSPORT.format("print(request.content)"), "manual"),
         (TRANSPORT.format("print(reply.read())"), "manual"),
         (f"def hook(r):\n    print(r.status_code, r.headers['a'])\n{HOOKED}", "rewritten"),
@@ -178,3 +188,9 @@ def test_a_deployment_becomes_the_model(main, files, model):
 )
 def test_a_deployment_that_the_call_cannot_name_blocks(main):
     assert outcome(IMPORTS + main)[:2] == ("manual", {"azure-deployment"})
+
+
+def test_a_read_of_choices_is_a_fault_where_responses_is_imported():
+    main = 'from openai import responses\nprint(responses.create(model="m", input="a").choices)\n'
+    (finding,) = migrate({"main.py": main}).report["findings"]
+    assert finding["severity"] == "fault"

@@ -73,6 +73,8 @@ def test_code_that_does_not_set_it_passes(setup):
         ("config.json", '{"OPENAI_BASE_URL": null}', False),
         ("run.sh", "echo $OPENAI_BASE_URL is in use", False),
         ("README.md", f"OPENAI_BASE_URL={URL}", True),
+        ("README.md", f"Set `OPENAI_BASE_URL` to your server, such as `{URL}`.", True),
+        ("README.md", f"On `OPENAI_BASE_URL`, see [the guide]({URL}).", False),
     ],
 )
 def test_a_file_of_settings_is_read(path, text, sets):
@@ -241,6 +243,7 @@ OWN_SERVER = "from flask import Flask\n@Flask('a').post('/v1/chat/completions')\
         (f"from web import app\napp.state.llm = {OLD_AZURE}", "app.state.llm", {}, OLD),
         (f"from web import app\napp.config['llm'] = {OLD_AZURE}", "app.config['llm']", {}, OLD),
         (f"from web import s\ns.set('llm', {OLD_AZURE})", "s.get('llm')", {}, OLD),
+        (f"import web\nv = web.Variable()\nv.set({OLD_AZURE})", "v.get()", {}, OLD),
         (f"from web import s\ns.set('other', {OLD_AZURE})", "s.get('llm')", {}, set()),
         (
             "class Own(AzureOpenAI):\n    def __init__(self):\n"
@@ -299,3 +302,20 @@ def test_a_tests_version_is_neither_a_deployments_nor_edited():
     after = migrate({"main.py": main, "test_main.py": test}, "--allow", "azure-version").files
     assert after["test_main.py"] == test
     assert 'make("2025-03-01-preview")' in after["main.py"]
+
+
+@pytest.mark.parametrize(
+    ("action", "expected"), [("connect", set()), ("ask", {"--allow stale-tests"})]
+)
+def test_a_host_of_a_test_counts_only_if_the_call_goes_there(action, expected):
+    main = """\
+from openai import OpenAI
+def connect(url):
+    return OpenAI(base_url=url)
+def ask(url):
+    return connect(url).chat.completions.create(model="gpt-4o", messages=[]).id
+ask("https://api.openai.com/v1")
+"""
+    test = f'import main\ndef test_it():\n    assert main.{action}("{URL}")\n'
+    report = migrate({"main.py": main, "test_main.py": test}).report
+    assert {finding["flag"] for finding in report["findings"]} == expected

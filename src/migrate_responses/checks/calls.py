@@ -20,7 +20,9 @@ from migrate_responses.sdk.needles import OPENAI_HOST
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
-_METHOD = re.compile(rf"\.responses\s*\.(?:{'|'.join((*METHODS, *WRAPPERS))})\b(?![\w.]* import\b)")
+_METHOD = re.compile(
+    rf"responses(?<!\wresponses)\s*\.\s*(?:{'|'.join((*METHODS, *WRAPPERS))})\b(?![\w.]* import\b)"
+)
 _URL = re.compile(r"/responses/?[\"']")
 _ENDPOINT = f"https://{OPENAI_HOST}/v1/responses"
 _HTTP_LIBRARIES = ("requests.", "httpx.", "aiohttp.")
@@ -38,7 +40,7 @@ def mentions(source: Source) -> list[int]:
     """The offsets of `responses` in `.responses.create` and the like, and of the API's URL."""
     text = source.text
     methods = (found.start() for found in _METHOD.finditer(text))
-    offsets = [start + 1 for start in methods if source.blanked[start] == "."]
+    offsets = [start for start in methods if source.blanked[start] == "r"]
     may_post = _ENDPOINT in text or (OPENAI_HOST in text and re.search(r"\.(post|request)\(", text))
     urls = _URL.finditer(text) if may_post else ()
     literals = (names.literal_at(source, found.start()) for found in urls)
@@ -53,7 +55,8 @@ def at(context: Context, source: Source, offset: int) -> list[ResponsesCall]:
         node = context.tree.parent(node)
     if node is None or isinstance(node, cst.BaseStatement):
         return []
-    return list((_sdk_calls if isinstance(node, cst.Attribute) else _posts)(context, node))
+    is_resource = isinstance(node, cst.Attribute | cst.Name)
+    return list((_sdk_calls if is_resource else _posts)(context, node))
 
 
 def node_at(context: Context, source: Source, offset: int) -> Node | None:
@@ -73,6 +76,8 @@ def _is_responses_method(context: Context, value: Value) -> bool:
     use = value.use if isinstance(value, Outside) else None
     if use is None or use.kind != "attribute" or use.key not in METHODS:
         return False
+    if isinstance(value, Outside) and value.path == f"openai.responses.{use.key}":
+        return True
     before = reads_leading_to(context, use)
     before += [
         r for read in before if read.key in WRAPPERS for r in reads_leading_to(context, read)

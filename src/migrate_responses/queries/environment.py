@@ -18,19 +18,14 @@ _READERS = ("getenv", "get", "pop", "delenv", "unsetenv", "env", "config", "prin
 
 def settings(context: Context, variable: str, reader: Node) -> list[Sign]:
     """The values that the variable may have there. `GAP` stands for a part that is not shown."""
-    is_test = testcode.holds(context, reader)
-    in_code = [
-        sign
-        for sign in _in_code(context, variable)
-        if is_test or not testcode.is_test_file(context, sign.place.path)
-    ]
+    in_code = _in_code(context, variable, testcode.holds(context, reader))
     return [sign for sign in (*in_code, *signs.of_variable(context, variable, reader)) if sign.text]
 
 
 @remembered
-def _in_code(context: Context, variable: str) -> list[Sign]:
+def _in_code(context: Context, variable: str, in_tests: bool) -> list[Sign]:
     found = list(_in_magics(context, variable))
-    for node in mentions.nodes(context, variable, rf"""{variable}(?=["']|\s*=)"""):
+    for node in mentions.nodes(context, variable, rf"""{variable}(?=["']|\s*=)""", in_tests):
         parent = context.tree.parent(node)
         if isinstance(parent, cst.Arg) and parent.keyword is node:
             texts = _texts(context, parent.value) if _fills_a_dict(context, parent) else set()

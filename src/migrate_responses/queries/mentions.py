@@ -15,6 +15,10 @@ def nodes(context: Context, word: str, pattern: str, in_tests: bool = True) -> I
     The pattern only narrows down what is parsed. The caller judges the nodes.
     """
     for path in context.project.containing(word.encode()):
+        if not path.endswith(".ipynb") and not re.search(
+            pattern.encode(), context.project.read(path)
+        ):
+            continue
         if in_tests or _is_production(context, path):
             yield from in_file(context, path, pattern)
 

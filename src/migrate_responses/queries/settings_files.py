@@ -99,6 +99,8 @@ def _assignments(path: str, text: str, name: str) -> Iterator[Sign]:
         joints += r"""|["']?,?\s+"?value"?[ \t]*[:=][ \t]*|["']?[ \t]*:[ \t]*"""
     word = re.escape(name)
     pattern = rf"(?:(?<![\w$.]){word}(?:{joints})|\b(?:ENV|setx) {word}[ \t]+){_VALUE}"
+    if is_manual(path):  # or a sentence, or a row of a table, that goes on to give a URL
+        pattern += rf"|(?<![\w$.]){word}\b[^\n]{{0,120}}?(?<!\]\()(https?://[^\s`|)\"',;]+)"
     line, counted = 1, 0
     for found in re.finditer(pattern, text):
         line += text.count("\n", counted, found.start())

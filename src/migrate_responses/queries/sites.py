@@ -21,6 +21,7 @@ WRAPPERS = ("with_raw_response", "with_streaming_response")
 RESOURCE_CLASS = re.compile(
     r"openai\.resources\.(?:beta\.)?chat\.(?:completions\.)*(?:Async)?Completions"
 )
+_CHAT_CLASS = re.compile(r"openai\.resources\.(?:chat\.)*(?:Async)?Chat")
 _MENTION = re.compile(r"completions\b(?![\w.]* import\b)")
 _MODULE_CHATS = ("openai.chat", "langfuse.openai.openai.chat")
 
@@ -65,6 +66,7 @@ def discover(context: Context, paths: Iterable[str]) -> list[Site]:
             methods = (site_at(context, use) for use in _methods(context, resource))
             found.update((site, None) for site in methods if site and _is_used(site))
     found.update(dict.fromkeys(_on_the_class(context, chosen)))
+    found.update((site, None) for path in sorted(chosen) for site in _by_attrgetter(context, path))
     return sorted(found, key=lambda site: _position(context, site.node))
 
 
@@ -79,7 +81,13 @@ def site_of(context: Context, node: Node) -> Site | None:
     """The site at a node that was found in another graph."""
     spot = context.tree.spot(node)
     context.graph.load_at(spot.source, spot.start)
+    _follow_getattr(context, spot.source.path)
     use = context.graph.cell(node).maker
+    for site in _by_attrgetter(context, spot.source.path):
+        if site.node is node:
+            return site
+    if isinstance(node, cst.Call):  # of `getattr`
+        use = next((v.use for v in context.present(node) if isinstance(v, Outside)), None)
     return site_at(context, use) if use else None
 
 
@@ -144,36 +152,41 @@ def chats_before(context: Context, resource: Use) -> list[Use]:
 def _imported_chat(context: Context, chat: Outside) -> Use:
     """`from openai import chat`, as the read of an attribute that it is."""
     node = chat.node or next(cell.node for cell in chat.cells if cell.node)
-    module = Cell(node)
-    module.values[Outside(node, "openai")] = None
-    return Use("attribute", node, module, key="chat")
+    return Use("attribute", node, context.graph.holding(Outside(node, "openai")), key="chat")
 
 
-def _mentions(source: Source) -> list[int]:
+def _mentions(source: Source) -> Iterator[int]:
     """Where `completions` may be read as an attribute, in the field of an f-string too."""
-    offsets = []
-    for found in _MENTION.finditer(source.text):
-        at = found.start()
-        if source.blanked[at] == '"':
-            start = len(source.blanked[:at].rstrip('"'))
-            is_formatted = re.search(
-                r"\b(?i:r?[ft]|[ft]r)$", source.text[max(start - 3, 0) : start]
-            )
-            if is_formatted and source.text.count("{", start, at) > source.text.count(
-                "}", start, at
-            ):
-                offsets.append(at)
-        elif source.blanked[max(at - 200, 0) : at].rstrip(" \t\n\\#").endswith("."):
-            offsets.append(at)
-    return offsets
+    for at in (found.start() for found in _MENTION.finditer(source.text)):
+        before = source.blanked[max(at - 200, 0) : at].rstrip(" \t\n\\#")
+        if _is_in_a_field(source, at) if source.blanked[at] == '"' else before.endswith("."):
+            yield at
 
 
+def _is_in_a_field(source: Source, at: int) -> bool:
+    start = len(source.blanked[:at].rstrip('"'))
+    prefix = source.text[max(start - 3, 0) : start]
+    is_open = source.text.count("{", start, at) > source.text.count("}", start, at)
+    return is_open and re.search(r"\b(?i:r?[ft]|[ft]r)$", prefix) is not None
+
+
+@remembered
 def _follow_getattr(context: Context, path: str) -> None:
     """`getattr(chat, "completions")` counts as a read once the graph knows what is called."""
     for name in mentions.in_file(context, path, r"""completions(?<=["']completions)["']\s*[,)]"""):
         call = context.tree.enclosing(name, cst.Call)
         if call and nodes.dotted(call.func) == "getattr":
             context.graph.origins(call.func)
+
+
+@remembered
+def _by_attrgetter(context: Context, path: str) -> list[SdkSite]:
+    sites = []
+    for name in mentions.in_file(context, path, r"""chat\.completions[\w.]*["']\s*\)"""):
+        call = context.tree.enclosing(name, cst.Call)
+        if call and (nodes.dotted(call.func) or "").endswith("attrgetter"):
+            sites.append(SdkSite(context, Use("attribute", call, context.graph.cell(call))))
+    return sites
 
 
 def _is_chat(context: Context, resource: Use) -> bool:
@@ -204,7 +217,7 @@ def _is_of_the_class(context: Context, method: Use) -> bool:
     if not isinstance(call, cst.Call) or call.func is not method.node or method.key is None:
         return False
     roots = (value.root for value in context.present(method.cell) if isinstance(value, Outside))
-    return any(RESOURCE_CLASS.fullmatch(root or "") for root in roots)
+    return any(RESOURCE_CLASS.fullmatch(r or "") or _CHAT_CLASS.fullmatch(r or "") for r in roots)
 
 
 def _methods(context: Context, resource: Use) -> list[Use]:

@@ -1,15 +1,19 @@
 """Prove that every client that can reach a call is the OpenAI SDK's, on a host with Responses."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+
+import libcst as cst
 
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Host, Problem, Skip, Step, Steps
-from migrate_responses.queries import deployed
-from migrate_responses.rules.client import deployments, endpoints, hosts, watchers
+from migrate_responses.queries import deployed, doubles, testcode
+from migrate_responses.rules.client import deployments, endpoints, hosts, origins, watchers
 from migrate_responses.rules.client.destinations import UNKNOWN, destinations, with_ignored
 from migrate_responses.rules.client.origins import clients_of as clients_of
 from migrate_responses.sdk import providers
+from migrate_responses.syntax.tree import Node
 
 _ELSEWHERE = ("other-sdk", "other-host")
 
@@ -26,6 +30,39 @@ def client(context: Context, site: Site) -> Steps:
         yield Problem("unknown-client", site.node, message, UNKNOWN)
     yield from endpoints.steps(context, found)
     yield from watchers.watchers(context, site)
+    yield from _live_tests(context, site)
+
+
+def _live_tests(context: Context, site: Site) -> Steps:
+    """A host that only a test names matters if that test really sends the call there."""
+    if doubles.is_faked(context, site) or testcode.holds(context, site.node):
+        return
+    tree = context.tree
+    for url, host in _hosts_of_tests(context, site):
+        test = tree.enclosing(url, cst.FunctionDef)
+        is_one_test = test and test.name.value.startswith("test")
+        callers = (
+            c for c in context.graph.callers(site.node) if tree.source(c) is tree.source(url)
+        )
+        if any(not (test and is_one_test) or tree.holds(test, caller) for caller in callers):
+            yield doubles.stale(
+                url, f"a test sends the call to {host}, which may lack `/responses`"
+            )
+
+
+def _hosts_of_tests(context: Context, site: Site) -> Iterator[tuple[Node, str]]:
+    for value, _ in clients_of(context, site):
+        is_sdk = origins.is_sdk_class(origins.constructed(context, value) or "")
+        for option in origins.arguments(context, value)["base_url"] if is_sdk else ():
+            for url in context.constants(option.cell):
+                host = hosts.host_of(str(url.value)) or ""
+                is_known = providers.matches(
+                    host, (*providers.OPENAI_HOSTS, *providers.AZURE_HOSTS)
+                )
+                if host and not is_known and host not in context.settings.allow_host:
+                    yield from (
+                        [(url.node, host)] if url.node and testcode.holds(context, url.node) else []
+                    )
 
 
 def models(context: Context, site: Site) -> Steps:

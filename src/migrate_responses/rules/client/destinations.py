@@ -90,17 +90,11 @@ def _of_class(context: Context, node: Node, path: str, given: Options) -> list[D
 
 def _of_subclass(context: Context, instance: Instance, base: str) -> list[Destination]:
     """The user may vouch for a subclass, but not for what it visibly hands to the SDK's class."""
-    node, graph = instance.of.node, context.graph
+    node = instance.of.node
     message = "the client is a subclass of the SDK's, which may choose its own endpoint"
     found = [replace(hosts.configured(node, message), is_async=".Async" in base)]
-    order = graph.lineage(instance.of).order
-    for member in order:
-        graph.loader.load_matching(member.part, r"\.__init__\(")
-    for use in graph.named("attribute", "__init__"):
-        if any(context.tree.holds(member.node, use.node) for member in order):
-            for call in use.calls:
-                given = options.of_arguments(context, call.arguments)
-                found += _of_class(context, call.node, base, given)
+    for call in origins.base_calls(context, instance):
+        found += _of_class(context, call.node, base, options.of_arguments(context, call.arguments))
     return found
 
 

@@ -61,7 +61,7 @@ def of_option(context: Context, option: Option, is_azure: bool = False) -> list[
     """Where the URLs lead that the source shows for an option, and those that settings suggest."""
     found = []
     for url in sorted(deployed.strings(context, option) - {""}):
-        if _host_of(url) is None:
+        if host_of(url) is None:
             found += _of_configured(context, option, url, is_azure)
         elif not _is_vouched_default(context, option, url):
             found.append(_of_url(context, option.node, url))
@@ -72,7 +72,7 @@ def of_signs(context: Context, node: Node, suggested: list[Sign]) -> list[Destin
     """Vouching for a configured URL does not cover a suggested host that surely lacks Responses."""
     found: dict[str, Destination] = {}
     for sign in suggested:
-        host = _host_of(sign.text)
+        host = host_of(sign.text)
         if host and (providers.facts_about(host).serves is False or _is_own_server(context, host)):
             found.setdefault(host, _named(context, node, host, sign))
     return list(found.values())
@@ -80,16 +80,16 @@ def of_signs(context: Context, node: Node, suggested: list[Sign]) -> list[Destin
 
 def is_elsewhere(sign: Sign, hosts: tuple[str, ...]) -> bool:
     """Whether the sign names a host other than these."""
-    host = _host_of(sign.text)
+    host = host_of(sign.text)
     return host is not None and not providers.matches(host, hosts)
 
 
 def is_openai(url: str) -> bool:
-    return providers.matches(_host_of(url) or "", providers.OPENAI_HOSTS)
+    return providers.matches(host_of(url) or "", providers.OPENAI_HOSTS)
 
 
 def _of_url(context: Context, node: Node, url: str) -> Destination:
-    host = _host_of(url) or ""
+    host = host_of(url) or ""
     if is_openai(url):
         return openai(node)
     is_azure = providers.matches(host, providers.AZURE_HOSTS)
@@ -141,11 +141,11 @@ def _named(context: Context, node: Node, host: str, sign: Sign | None = None) ->
 
 def _is_vouched_default(context: Context, option: Option, url: str) -> bool:
     """A host that serves Responses needs no flag of its own where it is a setting's default."""
-    host, values = _host_of(url) or "", deployed.leaves(context, option)
+    host, values = host_of(url) or "", deployed.leaves(context, option)
     naming = [v.node for v in values if isinstance(v, Constant) and host in str(v.value).lower()]
     return (
         providers.facts_about(host).serves is True
-        and any(_host_of(each) is None for each in deployed.strings(context, option))
+        and any(host_of(each) is None for each in deployed.strings(context, option))
         and bool(naming)
         and all(node and _is_default(context, node) for node in naming)
     )
@@ -188,7 +188,7 @@ def _split(url: str) -> tuple[str, str]:
     return found[1].lower(), found[2]
 
 
-def _host_of(url: str) -> str | None:
+def host_of(url: str) -> str | None:
     """None where it is unknown, or a placeholder such as `<your host>`."""
     host = _split(url)[0]
     is_word = GAP not in host and re.fullmatch(r"[\w.[-]+", host) is not None

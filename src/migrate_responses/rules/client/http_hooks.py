@@ -10,6 +10,7 @@ from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import (
     Bound,
     Cell,
+    Class,
     Container,
     Function,
     Instance,
@@ -54,8 +55,11 @@ def _parts(context: Context, value: Value) -> Iterator[Value]:
         yield from graph.origins(value.callee)
     elif isinstance(value, Instance):
         for member in graph.lineage(value.of).order:
-            for name in (name for name in _SENDING if name in member.bound):
-                yield from graph.origins(graph.flow.slot(member, name))
+            yield from _sending_methods(context, member)
+        given = (each for call in origins.base_calls(context, value) for each in call.arguments)
+        yield from (
+            v for each in given if each.name in _SETTINGS for v in context.present(each.cell)
+        )
     elif isinstance(value, Outside) and value.use and value.use.call:
         if method := origins.copied(value):
             yield from context.present(method.cell)
@@ -68,11 +72,18 @@ def _parts(context: Context, value: Value) -> Iterator[Value]:
         yield from (part for cell in cells for part in context.present(cell))
 
 
+def _sending_methods(context: Context, of: Class) -> Iterator[Function]:
+    for part in of.part.inner:
+        if part.definition and part.definition.name in _SENDING:
+            root = context.graph.load_at(part.source, part.start)
+            yield from filter(None, [context.graph.function(root)])
+
+
 def _added_later(context: Context, owner: Outside) -> Iterator[Cell]:
     """What is assigned or appended to the `event_hooks` of an httpx client."""
     if not context.project.containing(b".event_hooks"):
         return
-    context.graph.loader.search(".event_hooks", r"\.event_hooks")
+    context.graph.search(".event_hooks", r"\.event_hooks")
     for use in (
         *context.graph.named("attribute", "event_hooks"),
         *context.graph.named("set-attribute", "event_hooks"),

@@ -1,7 +1,7 @@
 """Which clients reach a call, and how each of them is made."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import libcst as cst
 
@@ -9,7 +9,16 @@ from migrate_responses.engine import options
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.options import Option, Options
 from migrate_responses.engine.site import Site
-from migrate_responses.flow.model import Cell, Computed, Constant, Outside, Use, Value
+from migrate_responses.flow.model import (
+    Call,
+    Cell,
+    Computed,
+    Constant,
+    Instance,
+    Outside,
+    Use,
+    Value,
+)
 from migrate_responses.flow.queries import conditions
 from migrate_responses.queries import doubles, mentions, testcode
 from migrate_responses.queries.sites import NO_CLIENT, WRAPPERS, chats_before
@@ -77,6 +86,16 @@ def arguments(context: Context, value: Value) -> Options:
     return options.of_arguments(context, use.call.arguments if use and use.call else ())
 
 
+def base_calls(context: Context, instance: Instance) -> list[Call]:
+    """The calls of a base class's `__init__` in the classes of an instance."""
+    graph, tree = context.graph, context.tree
+    classes = [member.node for member in graph.lineage(instance.of).order]
+    graph.load_matching({tree.source(node).path for node in classes}, r"\.__init__\(")
+    reads = graph.named("attribute", "__init__")
+    own = (use for use in reads if any(tree.holds(node, use.node) for node in classes))
+    return [call for use in own for call in use.calls]
+
+
 def assignments(context: Context, name: str, owner: Outside) -> list[Option]:
     """Where the project sets this attribute of a client, or of `openai` itself."""
     modules = {owner.path, "openai"} if owner.path else set()
@@ -90,7 +109,7 @@ def assignments(context: Context, name: str, owner: Outside) -> list[Option]:
 @remembered
 def _attribute_writes(context: Context, name: str) -> list[tuple[Option, list[Value]]]:
     graph = context.graph
-    graph.loader.search(f".{name}", rf"\.{name}(?<!self\.{name})[ \t]*=(?!=)")
+    graph.search(f".{name}", rf"\.{name}(?<!self\.{name})[ \t]*=(?!=)")
     return [
         (Option(name, use.given, use.node, context.tree), graph.origins(use.cell))
         for use in graph.named("set-attribute", name)
@@ -107,7 +126,21 @@ def stored_alike(context: Context, unseen: Value) -> list[Client]:
     name = use.key if use else None
     if use and use.kind == "call" and use.call and use.call.positional:
         name = nodes.string(use.call.positional[0].cell.node)
-    return _stored(context, name) if isinstance(name, str) else []
+    found = _stored(context, name) if isinstance(name, str) else []
+    read = use.cell.maker if use and use.kind == "call" else use
+    return found + (_given_to(context, read.cell, name) if read else [])
+
+
+def _given_to(context: Context, holder: Cell, name: object) -> list[Client]:
+    """The clients that a library's object is made with or, if it has no names, is given later."""
+    calls: list[Call] = []
+    for owner in context.present(holder):
+        if isinstance(owner, Outside) and constructed(context, owner) and owner.use:
+            calls += filter(None, [owner.use.call])
+            later = context.graph.uses(owner) if name is None else []
+            calls += (call for use in later if use.kind == "attribute" for call in use.calls)
+    cells = (argument.cell for call in calls for argument in call.arguments)
+    return _known_clients(context, cells)
 
 
 @remembered
@@ -120,6 +153,10 @@ def _stored(context: Context, name: str) -> list[Client]:
         for given in _given_beside(context, mention)
         if context.graph.knows(given)
     )
+    return _known_clients(context, cells)
+
+
+def _known_clients(context: Context, cells: Iterable[Cell]) -> list[Client]:
     clients = ((value, cell) for cell in cells for value in context.present(cell))
     return [pair for pair in clients if _is_known_client(context, pair[0])]
 

@@ -23,7 +23,7 @@ _HARMLESS = ("test", "compare")
 def resource(context: Context, site: SdkSite) -> Steps:
     yield Floor(providers.BASE_FLOOR)
     if not site.resources or site.use.key is None:
-        what = "a computed name" if site.resources else "the SDK's class, not through a client"
+        what = "the SDK's class, not through a client" if site.use.key else "a name in a string"
         yield Problem("cannot-rewrite", site.node, f"the method is reached by {what}", final=True)
     if site.wrapper and site.method != "create":
         if site.wrapper == "with_streaming_response":
