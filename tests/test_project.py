@@ -5,6 +5,8 @@ import pytest
 from shell import git, lay_out
 
 from migrate_responses.files.project import Project
+from migrate_responses.migrate import migrate
+from migrate_responses.settings import Settings
 
 
 @pytest.fixture
@@ -162,3 +164,5 @@ def test_links_to_code_outside_the_project_are_listed(root):
     for name, target in targets.items():
         (root / name).symlink_to(target)
     assert Project([root]).skipped_links == ["a.py", "lib"]
+    outcome = migrate(Project([root]), Settings())
+    assert (outcome.files_read, outcome.skipped_links) == (1, ("a.py", "lib"))

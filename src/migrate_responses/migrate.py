@@ -30,7 +30,11 @@ def migrate(project: Project, settings: Settings, progress: Progress | None = No
         for path, reason in sorted(project.unreadable.items())
         if project.is_chosen(path)
     ]
-    return outcome._replace(findings=(*outcome.findings, *unread))
+    return outcome._replace(
+        findings=(*outcome.findings, *unread),
+        files_read=sum(path not in project.unreadable for path in project.chosen),
+        skipped_links=tuple(project.skipped_links),
+    )
 
 
 def _analyse(

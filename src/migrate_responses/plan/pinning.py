@@ -78,4 +78,5 @@ def _floors(unit: Unit) -> dict[str, Version]:
         for floor in task.floors:
             package, version = floor.package or default or "openai", Version(floor.version)
             highest[package] = max(version, highest.get(package, version))
-    return rises.with_the_sdk(highest)
+    needed = rises.with_the_sdk(highest)
+    return {package: rises.usable(package, version) for package, version in needed.items()}

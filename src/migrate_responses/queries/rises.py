@@ -20,17 +20,25 @@ class Obstacle(NamedTuple):
     fix: str
 
 
+def usable(package: str, version: Version) -> Version:
+    """This version, or the first that works after a broken one."""
+    for unusable in floors.UNUSABLE:
+        since, until = Version(unusable.since), Version(unusable.until)
+        if unusable.package == package and since <= version < until:
+            return until
+    return version
+
+
 def rise_for(context: Context, source: str, package: str, floor: Version) -> Rise:
     """To the first version from `floor` on that works, and past a broken one that is pinned."""
     allowed = pins.allowed(context.project, source, package)
     ranges = [each.range for each in (*allowed.stated, *allowed.locks)]
+    floor = usable(package, floor)
     for unusable in floors.UNUSABLE:
         since, until = Version(unusable.since), Version(unusable.until)
-        is_met = since <= floor or any(
-            since <= each.start < until or each.ends_with(since) for each in ranges
-        )
-        if unusable.package == package and floor < until and is_met:
-            floor = until
+        is_pinned = any(since <= each.start < until or each.ends_with(since) for each in ranges)
+        if unusable.package == package and is_pinned:
+            floor = max(floor, until)
     if _is_met(allowed, floor):
         return Rise(source, package, floor)
     needs = _requirements_of(package, floor).items()
