@@ -17,9 +17,52 @@ from migrate_responses.report.safe import harmless, mask
 from migrate_responses.settings import ASSUMPTIONS, DROPPABLE, ONLY
 
 _OK, _CHECK_FAILED, _ERROR = 0, 1, 2
+_SUBCOMMANDS = ("verify", "probe")
+# The parameters that decide what is rewritten, which `verify` takes too.
+_OF_A_MIGRATION = (
+    "paths", "allow", "allow_host", "ignore_host", "drop",
+    "only", "store", "whole_units", "exclude",
+)  # fmt: skip
+
+
+class _Main(click.Command):
+    """Hands over to a subcommand if the first argument names one, and ends every command alike."""
+
+    def make_context(
+        self, info_name: str | None, args: list[str], parent: Any = None, **extra: Any
+    ) -> click.Context:
+        if not args or args[0] not in _SUBCOMMANDS:
+            return super().make_context(info_name, args, parent, **extra)
+        from migrate_responses.verify import commands
+
+        command: click.Command = getattr(commands, args[0])
+        if command is commands.verify:
+            shared = [param for param in self.params if param.name in _OF_A_MIGRATION]
+            command.params += [param for param in shared if param not in command.params]
+        return command.make_context(f"{info_name} {args[0]}", args[1:], parent, **extra)
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            status = click.Command.invoke(ctx.command, ctx)
+        except SettingsError as error:
+            raise click.UsageError(str(error), ctx) from error
+        except click.ClickException:
+            raise
+        except KeyboardInterrupt:
+            status = _fail("interrupted.")
+        except OSError as error:
+            status = _fail(str(error))
+        except Exception:
+            import traceback
+
+            status = _fail(
+                f"internal error. This is a bug; please report it.\n{traceback.format_exc()}"
+            )
+        sys.exit(status)
 
 
 @click.command(
+    cls=_Main,
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Exit status: 0 when the run worked, 1 when --check fails, 2 for an error.",
 )
@@ -77,39 +120,28 @@ _OK, _CHECK_FAILED, _ERROR = 0, 1, 2
 @click.version_option(package_name="migrate-responses", message="%(package)s %(version)s")
 def main(
     paths: tuple[str, ...], write: bool, check: bool, form: str, explain: str | None, **options: Any
-) -> None:
+) -> int:
     """Move Python code from OpenAI Chat Completions to the Responses API.
 
     Without --write this is a preview: the diff goes to standard output and the report to
     standard error. PATH defaults to the working directory.
+
+    \b
+    Two more commands, each with its own --help:
+      migrate-responses verify -- COMMAND       run it before and after, and compare
+      migrate-responses probe URL --model NAME  see whether an endpoint serves Responses
     """
     if options["mark"] and not write:
         raise click.UsageError("--mark needs --write.")
-    try:
-        if explain is not None:
-            _explain(explain)
-            return
-        chosen = [Path(path) for path in paths or (".",)]
-        given = {name.replace("_", "-"): value for name, value in options.items()}
-        settings = load_settings(chosen, given)._replace(lists_tools=form == "json")
-        project = Project(chosen, settings.exclude)
-        run = Run(
-            project.root, settings, _arguments(paths, given), write, check, options["verbose"]
-        )
-        status = _run(project, run, form)
-    except SettingsError as error:
-        raise click.UsageError(str(error)) from error
-    except KeyboardInterrupt:
-        status = _fail("interrupted.")
-    except OSError as error:
-        status = _fail(str(error))
-    except Exception:
-        import traceback
-
-        status = _fail(
-            f"internal error. This is a bug; please report it.\n{traceback.format_exc()}"
-        )
-    sys.exit(status)
+    if explain is not None:
+        _explain(explain)
+        return _OK
+    chosen = [Path(path) for path in paths or (".",)]
+    given = {name.replace("_", "-"): value for name, value in options.items()}
+    settings = load_settings(chosen, given)._replace(lists_tools=form == "json")
+    project = Project(chosen, settings.exclude)
+    run = Run(project.root, settings, _arguments(paths, given), write, check, options["verbose"])
+    return _run(project, run, form)
 
 
 def _run(project: Project, run: Run, form: str) -> int:
@@ -132,7 +164,7 @@ def _run(project: Project, run: Run, form: str) -> int:
 
 def _arguments(paths: tuple[str, ...], given: dict[str, Any]) -> tuple[str, ...]:
     """The arguments that preview the same run, for the commands that a report suggests."""
-    words = [f"./{path}" if path.startswith("-") else path for path in paths]
+    words = [f"./{path}" if path[:1] == "-" or path in _SUBCOMMANDS else path for path in paths]
     for name, value in given.items():
         if value is True and name != "mark":
             words.append(f"--{name}")

@@ -33,7 +33,11 @@ def install(record: Callable[[Json], None]) -> None:
     for library in CLIENTS:
         patches.get(library.__name__, _patch_httpx)(library, serve)
     socket.socket.connect = socket.getaddrinfo = _no_network
-    # Loading certificates is most of the cost of making a client.
+    skip_certificates()
+
+
+def skip_certificates() -> None:
+    """Loading them is most of the cost of making a client."""
     ssl.SSLContext.load_verify_locations = ssl.SSLContext.load_default_certs = lambda *_, **__: None
 
 
@@ -108,9 +112,10 @@ def _serve(url: str, headers: Json, body: Json, record: Callable[[Json], None]) 
     except Refused as refusal:
         record(note | {"refused": str(refusal)})
         return service.error(400, str(refusal))
-    compared = ("x-app", TIMEOUT, "openai-organization")
+    compared = ("x-app", "openai-organization")
     custom = {name: value for name, value in headers.items() if name.startswith(compared)}
-    record(note | {"ask": ask | {"host": request.host, "headers": custom, "key": request.key}})
+    sender = {"host": request.host, "key": request.key, "timeout": request.timeout}
+    record(note | {"ask": ask | sender | {"headers": custom}})
     if request.endpoint == "other":
         return service.whole(wire.other_body(request.path, body))
     return service.render(request, answer(ask))

@@ -28,8 +28,12 @@ def code_of(name: str, text: str) -> str:
 def execute(entry: str, env: Sequence[str], log: Path) -> int:
     notes = log.open("w", 1, "utf-8")
     endpoint.install(lambda note: print(json.dumps(note), file=notes))
-    _forget_the_test_run()
+    forget_the_test_run()
     os.environ.update(pair.split("=", 1) for pair in ["OPENAI_API_KEY=test-key", *env])
+    return run_entry(entry)
+
+
+def run_entry(entry: str) -> int:
     root = Path.cwd()
     sys.path[:0], sys.argv = [str((root / entry).parent), str(root), str(root / "src")], [entry]
     if entry == "pytest":
@@ -45,7 +49,7 @@ def execute(entry: str, env: Sequence[str], log: Path) -> int:
     return 0
 
 
-def _forget_the_test_run() -> None:
+def forget_the_test_run() -> None:
     os.environ.clear()
     logging.root.handlers.clear()
     sys.dont_write_bytecode = True

@@ -56,7 +56,7 @@ def run(
     `env` holds NAME=value pairs; `needs` holds requirements, or names of files that list them.
     """
     python = python_with([files.get(word, word) for word in needs]) if needs else None
-    _warm_up_sdk()
+    warm_up_sdk()
 
     def work() -> int:
         if python:
@@ -71,7 +71,7 @@ def run(
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "requests")
         log.touch()
-        status, printed, errors, after = _fork(files, work)
+        status, printed, errors, after = fork(files, work)
         requests = [json.loads(line) for line in log.read_text("utf-8").splitlines()]
     if entry == "pytest":
         return Run(status, " ".join(re.findall(r"\d+ passed", printed)), printed + errors, requests)
@@ -83,13 +83,13 @@ def migrate(files: Files, *arguments: str) -> Migration:
     importlib.import_module("libcst")
     main = importlib.import_module("migrate_responses.cli").main
     command = ["--write", "--format", "json", *arguments]
-    status, printed, errors, after = _fork(files, lambda: main(command))
+    status, printed, errors, after = fork(files, lambda: main(command))
     if status not in (0, 1) or not printed:
         raise ToolFailed(f"the tool ended with {status}:\n{errors}\n{printed}")
     return Migration(after, json.loads(printed))
 
 
-def _fork(files: Files, work: Callable[[], int]) -> tuple[int, str, str, Files]:
+def fork(files: Files, work: Callable[[], int]) -> tuple[int, str, str, Files]:
     """Do the work in a new project; give its status, its two outputs and the files afterwards."""
     with tempfile.TemporaryDirectory() as folder:
         root, out, err = (Path(folder, name) for name in ("app", "out", "err"))
@@ -116,7 +116,7 @@ def _fork(files: Files, work: Callable[[], int]) -> tuple[int, str, str, Files]:
 
 
 @cache
-def _warm_up_sdk() -> None:
+def warm_up_sdk() -> None:
     """Make the SDK import its modules and build its models, which each fork would repeat."""
     client = endpoint.simulated_client(lambda note: None)
     function = {"name": "look_up"}

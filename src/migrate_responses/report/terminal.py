@@ -18,7 +18,7 @@ def show(outcome: Outcome, run: Run) -> None:
     report = text.lines(prepare(outcome, run.root, Path.cwd()), run)
     if outcome.changes and not run.written and not run.check:
         report = _show_diff(outcome, run) + report
-    _print(sys.stderr, report)
+    print_lines(sys.stderr, report)
 
 
 def _show_diff(outcome: Outcome, run: Run) -> list[text.Line]:
@@ -28,7 +28,7 @@ def _show_diff(outcome: Outcome, run: Run) -> list[text.Line]:
     start = applies_from(outcome.changes, run.root)
     patch = patch_lines(outcome.changes, run.root, start)
     if is_terminal(sys.stdout):
-        _print(sys.stdout, ((_readable(line), _DIFF_STYLES[kind]) for kind, line in patch))
+        print_lines(sys.stdout, ((_readable(line), _DIFF_STYLES[kind]) for kind, line in patch))
         return [("", "")]
     emit(sys.stdout, b"".join(line for _, line in patch))
     if start == Path.cwd():
@@ -41,7 +41,7 @@ def _readable(line: bytes) -> str:
     return harmless(mask(line.decode("utf-8", "backslashreplace")))
 
 
-def _print(stream: TextIO, lines: Iterable[text.Line]) -> None:
+def print_lines(stream: TextIO, lines: Iterable[text.Line]) -> None:
     if not is_terminal(stream):
         emit(stream, "".join(f"{line}\n" for line, _ in lines))
         return

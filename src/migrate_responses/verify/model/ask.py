@@ -146,7 +146,7 @@ def _message(role: str, parts: list[Json]) -> list[Json]:
 
 
 def _chat_turns(message: Json, earlier: list[Json]) -> list[Json]:
-    role, content = message.get("role"), message.get("content")
+    role, content = message.get("role", ""), message.get("content")
     require(role in (*ROLES, "tool", "function"), f"Invalid value for 'role': {role!r}.")
     require(content is not None or role == "assistant", "Missing required parameter: 'content'.")
     parts = (
@@ -174,7 +174,7 @@ def _chat_turns(message: Json, earlier: list[Json]) -> list[Json]:
 
 
 def _chat_part(part: Json) -> Json:
-    kind = part.get("type")
+    kind = part.get("type", "")
     require(kind in ("text", "image_url", "file", "input_audio", "refusal"), f"Bad part: {kind!r}.")
     if kind == "image_url":
         image = part[kind] if isinstance(part[kind], dict) else {"url": part[kind]}
@@ -283,7 +283,7 @@ def _format(shape: Any) -> Json:
     require(isinstance(shape, dict), "Invalid type for the format: expected an object.")
     if shape.get("type") != "json_schema":
         check_keys(shape, "format", "type")
-        return shape
+        return dict(shape)
     check_keys(shape, "format", "type name schema", "strict description")
     return present(shape | {"strict": bool(shape.get("strict"))})
 

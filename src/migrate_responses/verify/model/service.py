@@ -39,6 +39,12 @@ class Request(NamedTuple):
         return self.headers.get("api-key") or bearer
 
     @property
+    def timeout(self) -> str | None:
+        """In seconds. One version of the SDK says 600, and another 600.0."""
+        seconds = self.headers.get(TIMEOUT, "None")
+        return None if seconds == "None" else seconds.removesuffix(".0")
+
+    @property
     def fields(self) -> Json:
         """The body, with the Azure deployment that the path names as its model."""
         deployment = self.path.partition("/deployments/")[2].split("/")[0]

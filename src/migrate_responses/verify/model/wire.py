@@ -13,6 +13,7 @@ PAYLOAD = {"function": "arguments", "custom": "input"}
 ITEM_TYPE = {"function": "function_call", "custom": "custom_tool_call"}
 ID_PREFIX = {"function": "fc", "custom": "ctc"}
 CALL_KIND = {item_type: kind for kind, item_type in ITEM_TYPE.items()}
+CUTS = ("length", "content_filter")  # the finish reasons of an answer that was cut off
 
 
 def chat_body(body: Json, reply: Answer) -> Json:
@@ -124,7 +125,7 @@ def _before_the_break(event: tuple[str, Json]) -> bool:
 
 
 def _events(final: Json) -> Iterator[tuple[str, Json]]:
-    start = final | {"status": "in_progress", "output": [], "usage": None}
+    start: Json = final | {"status": "in_progress", "output": [], "usage": None}
     start["incomplete_details"] = None
     yield "created", {"response": start}
     yield "in_progress", {"response": start}
@@ -141,7 +142,8 @@ def _events(final: Json) -> Iterator[tuple[str, Json]]:
         elif item["type"] == "message":
             part, at = item["content"][0], at | {"content_index": 0}
             kind = part["type"]
-            key, extra = ("text", {"logprobs": []}) if kind == "output_text" else ("refusal", {})
+            key = "text" if kind == "output_text" else "refusal"
+            extra: Json = {"logprobs": []} if kind == "output_text" else {}
             yield "content_part.added", at | {"part": part | {key: ""}}
             for piece in _pieces(part[key]):
                 yield f"{kind}.delta", at | extra | {"delta": piece}

@@ -1,0 +1,91 @@
+"""Read what a run printed: without the parts that depend on the source text or the clock."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from migrate_responses.verify.runs import Run
+
+_TRACEBACK = "Traceback (most recent call last):"
+_BETWEEN_TRACEBACKS = ("During handling of the above", "The above exception was")
+_FRAME = re.compile(r'^  File "(.+)", line (\d+), in .+\n(?:    (.*))?', re.MULTILINE)
+_PYTEST_HEADING = re.compile(r"[=_-]{3,} (.+) [=_-]{3,}")
+# pytest's sections that quote source code or count its lines.
+_PYTEST_DETAILS = (
+    "FAILURES",
+    "ERRORS",
+    "warnings summary",
+    "slowest",
+    "coverage",
+    "tests coverage",
+)
+_INCIDENTAL = (
+    (re.compile(r"(?:/deployments/[\w.-]{1,64})?/chat/completions|/responses\b"), "/<endpoint>"),
+    (re.compile(r"(?<![\d.])\d{1,6}\.\d{1,20} ?(?:ms|s|secs?|seconds)\b"), "<time>"),
+    (re.compile(r"(?<=\.py)(?::|\", line )\d+"), ":<line>"),
+    (re.compile(r"(?<= at )0x[0-9a-f]+"), "<address>"),
+    (re.compile(r"^((?:FAILED|ERROR) \S+::\S+) - .*"), r"\1"),
+)
+
+
+class Line(NamedTuple):
+    text: str
+    end: int  # how many bytes had been printed by its end
+
+
+class Crash(NamedTuple):
+    """An exception that nothing caught."""
+
+    kind: str
+    message: str
+    frames: list[tuple[str, int, str]]  # file, line and its source; innermost last
+
+
+def lines(run: Run, stream: str) -> list[Line]:
+    data = run.printed[stream]
+    if stream == "error output" and crash(run):
+        data = data.partition(_TRACEBACK.encode())[0]
+    return list(_without_source(_split(data)))
+
+
+def file_lines(data: bytes | None) -> list[Line]:
+    return [Line("(no such file)", 0)] if data is None else list(_without_source(_split(data)))
+
+
+def crash(run: Run) -> Crash | None:
+    _, found, trace = run.text("error output").rpartition(_TRACEBACK)
+    if not run.status or not found:
+        return None
+    last = next((line for line in trace.splitlines() if line[:1].strip()), "")
+    frames = [(file, int(line), source) for file, line, source in _FRAME.findall(trace)]
+    return Crash(last.partition(":")[0].rpartition(".")[2], last, frames)
+
+
+def _split(data: bytes) -> Iterator[Line]:
+    end = 0
+    for line in data.split(b"\n"):
+        end += len(line)
+        yield Line(line.decode("utf-8", "backslashreplace"), end)
+        end += 1
+
+
+def _without_source(given: Iterator[Line]) -> Iterator[Line]:
+    in_details = in_traceback = after_traceback = after_warning = False
+    for line in given:
+        text = line.text
+        if len(text) < 500 and (heading := _PYTEST_HEADING.fullmatch(text)):
+            if (is_details := heading[1].startswith(_PYTEST_DETAILS)) or text.startswith("="):
+                in_details = is_details
+        if in_details:
+            continue
+        if in_traceback or text.endswith(_TRACEBACK):
+            in_traceback = text.endswith(_TRACEBACK) or text.startswith(" ")
+            after_traceback = True
+            continue
+        if after_traceback and (not text or text.startswith(_BETWEEN_TRACEBACKS)):
+            continue
+        if not (after_warning and text.startswith("  ")):
+            for pattern, stand_in in _INCIDENTAL:
+                text = pattern.sub(stand_in, text)
+            yield Line(text, line.end)
+        after_traceback, after_warning = False, "Warning: " in text

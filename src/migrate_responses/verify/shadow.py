@@ -1,0 +1,189 @@
+"""The shadow run: the old and the new program, in pairs, under each behaviour of the model."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from migrate_responses.files.project import Project
+from migrate_responses.migrate import migrate
+from migrate_responses.outcome import Place
+from migrate_responses.settings import Settings
+from migrate_responses.verify import obstacles, scenarios, subject
+from migrate_responses.verify.calls import UNKNOWN, Calls, calling_frames
+from migrate_responses.verify.compare import Comparison
+from migrate_responses.verify.conversation import Conversation, Cues, Exchange
+from migrate_responses.verify.relay import Frame, Relay
+from migrate_responses.verify.result import Call, Difference, Result
+from migrate_responses.verify.revision import at_revision
+from migrate_responses.verify.runs import Run, Runner
+from migrate_responses.verify.scenarios import Scenario
+from migrate_responses.verify.subject import Subject
+from migrate_responses.verify.workspace import Workspace
+
+_MOST_TIMES = 20  # that one call meets a scenario in a run, so that a loop of retries ends
+_NOTHING_PENDING = (
+    "No call would be rewritten, so there is nothing to compare. "
+    "For a migration that is already made, use --against with the revision before it."
+)
+
+
+class Plan(NamedTuple):
+    command: Sequence[str]
+    against: str | None = None
+    live: bool = False
+    seconds: float = 120
+    reply: str | None = None
+    old_venv: Path | None = None
+
+
+class _Obstacle(Exception):
+    pass
+
+
+def verify(project: Project, settings: Settings, plan: Plan, say: Callable[[str], None]) -> Result:
+    """`say` is told each step."""
+    say("Analysing the project")
+    old = at_revision(project.root, plan.against) if plan.against else None
+    compared = subject.pending(migrate(project, settings)) if old is None else None
+    if compared and not compared.migrated:
+        return Result(problem=_NOTHING_PENDING)
+    if old == {}:
+        return Result(problem=f"The files are the same as at {plan.against}.")
+    with tempfile.TemporaryDirectory(prefix="migrate-responses-") as folder, Relay() as relay:
+        scratch = Path(folder).resolve()
+        workspace = Workspace(project.root, scratch)
+        compared = compared or subject.since(old or {}, project, workspace, settings)
+        runner = Runner(workspace, relay, scratch, offline=not plan.live, seconds=plan.seconds)
+        calls = Calls(compared.sites, lambda path: workspace.read(path, compared.old))
+        return _Shadow(compared, calls, runner, settings, plan, say).run()
+
+
+class _Shadow:
+    def __init__(
+        self,
+        compared: Subject,
+        calls: Calls,
+        runner: Runner,
+        settings: Settings,
+        plan: Plan,
+        say: Callable[[str], None],
+    ) -> None:
+        self._subject, self._calls, self._runner = compared, calls, runner
+        self._settings, self._plan, self._say = settings, plan, say
+        self._result = Result()
+        self._sites = {Place(*site.place[:3]): site for site in compared.migrated}
+        self._found = {place: Call(compared.on_disk(place)) for place in self._sites}
+        self._reached: list[tuple[Place, Exchange]] = []  # the requests of migrated calls
+
+    def run(self) -> Result:
+        try:
+            self._pair(scenarios.PLAIN, set())
+            if any(call.differences for call in self._found.values()):
+                self._note(
+                    "The model's other behaviours are tried once these differences are gone."
+                )
+            elif not self._plan.live:
+                for scenario in scenarios.OTHERS:
+                    self._try(scenario)
+        except _Obstacle as obstacle:
+            self._result.problem = str(obstacle)
+            return self._result
+        self._result.calls = sorted(self._listed(), key=lambda call: call.place[:2])
+        return self._result
+
+    def _try(self, scenario: Scenario) -> None:
+        """A program may end at the first call that meets the scenario, so repeat for the rest."""
+        waiting = {place for place, exchange in self._reached if scenario.fits(exchange.ask)}
+        while waiting and (met := self._pair(scenario, waiting)):
+            waiting -= met
+
+    def _pair(self, scenario: Scenario, targets: set[Place]) -> set[Place]:
+        """Compare a run of each version. Gives the targets that the old one reached."""
+        met: Counter[Place] = Counter()
+
+        def cues(frames: tuple[Frame, ...]) -> Cues:
+            place = self._calls.place(frames)
+            if place not in targets or met[place] >= _MOST_TIMES:
+                return self._plain_cues(frames)
+            met[place] += 1
+            return self._plain_cues(frames) | scenario.cues
+
+        plain = scenario is scenarios.PLAIN
+        old = self._run("old", scenario, Conversation(cues, is_live=self._plan.live))
+        if plain and (problem := obstacles.of_old_run(old, self._plan.seconds)):
+            raise _Obstacle(problem)
+        if old.status is None:
+            self._note(f"When the model {scenario.name}, the old program does not end in time.")
+            return set()
+        new = self._run("new", scenario, self._replay(old))
+        comparison = Comparison(old, old, new, self._settings, plain=plain)
+        if problem := obstacles.of_sdk(new, self._subject.floor):
+            raise _Obstacle(problem)
+        if comparison.mismatches:
+            again = self._run("old", scenario, self._replay(old))
+            comparison = Comparison(old, again, new, self._settings, plain=plain)
+        for note in (*obstacles.limits(old, plain=plain), *obstacles.limits(new, plain=False)):
+            self._note(note)
+        self._record_requests(scenario, new, None if plain else set(met))
+        self._record_differences(scenario, comparison)
+        return set(met)
+
+    def _plain_cues(self, _frames: tuple[Frame, ...]) -> Cues:
+        return {"say": self._plan.reply} if self._plan.reply else {}
+
+    def _replay(self, first: Run) -> Conversation:
+        return Conversation(self._plain_cues, first.exchanges, is_live=self._plan.live)
+
+    def _run(self, version: str, scenario: Scenario, talk: Conversation) -> Run:
+        self._result.runs += 1
+        self._say(f"Run {self._result.runs}: the {version} program, when the model {scenario.name}")
+        if version == "new":
+            return self._runner.run(self._plan.command, self._subject.new, talk)
+        return self._runner.run(self._plan.command, self._subject.old, talk, self._plan.old_venv)
+
+    def _record_requests(self, scenario: Scenario, new: Run, met: set[Place] | None) -> None:
+        for exchange in new.exchanges:
+            old = exchange.twin
+            if old is None or old.endpoint != "chat" or old.refused:
+                continue
+            place = self._calls.place(old.origin.frames)
+            is_routed = place in self._sites and not self._plan.against
+            if exchange.endpoint != "responses" and not is_routed:
+                continue
+            self._reached.append((place, old))
+            call = self._call(place)
+            if self._plan.against and (own := calling_frames(exchange.origin.frames)):
+                call.place = Place(own[0].path, own[0].line)
+            if (met is None or place in met) and scenario.name not in call.scenarios:
+                call.scenarios.append(scenario.name)
+
+    def _record_differences(self, scenario: Scenario, comparison: Comparison) -> None:
+        self._result.accepted |= comparison.accepted
+        for exchange, what, lines in comparison.mismatches:
+            call = self._call(self._calls.place(exchange.origin.frames) if exchange else UNKNOWN)
+            if all(known.what != what for known in call.differences):
+                call.differences.append(Difference(scenario.name, what, lines))
+
+    def _call(self, place: Place) -> Call:
+        return self._found.setdefault(place, Call(self._subject.on_disk(place)))
+
+    def _listed(self) -> list[Call]:
+        """A framework's model or a notebook's cell is not on the stack when its request is made."""
+        if all(place in self._sites for place, _ in self._reached):
+            return list(self._found.values())
+        hidden = {
+            place
+            for place, site in self._sites.items()
+            if self._found[place].verdict == "not reached"
+            and (place.cell is not None or site.route not in ("sdk", "http"))
+        }
+        if hidden:
+            places = ", ".join(sorted({place.path for place in hidden}))
+            self._note(f"What changed in {places} is judged at the lines that make the requests.")
+        return [call for place, call in self._found.items() if place not in hidden]
+
+    def _note(self, note: str) -> None:
+        if note not in self._result.notes:
+            self._result.notes.append(note)
