@@ -10,6 +10,7 @@ from migrate_responses.files.documents import Unreadable, open_document
 from migrate_responses.files.project import Project
 from migrate_responses.flow.core.imports import Resolver
 from migrate_responses.flow.core.words import Words
+from migrate_responses.syntax import imports
 from migrate_responses.syntax.source import Part, Source
 from migrate_responses.syntax.tree import Node, Tree
 
@@ -18,6 +19,12 @@ _SCANNED_FOR_ONE = 4_000  # bytes that can be searched in the time that one is l
 
 class TooFar(Exception):
     """The answer depends on more code than the limit allows."""
+
+
+class InCode(str):
+    """A pattern that does not match in comments or in the text of strings."""
+
+    __slots__ = ()
 
 
 class Parsed:
@@ -99,9 +106,10 @@ class Loader:
             return self._matched[part, pattern]
         if part in self._whole or not self.is_patient():
             return True
-        matches = re.compile(pattern).finditer(part.source.text, part.start, part.end)
+        text = part.source.blanked if isinstance(pattern, InCode) else part.source.text
+        matches = re.compile(pattern).finditer(text, part.start, part.end)
         loaded = [self.load(inner) for inner in dict.fromkeys(part.at(m.start()) for m in matches)]
-        if self._is_whole(part):
+        if loaded and self._is_whole(part):
             self._whole.add(part)
         return self._matched.setdefault((part, pattern), all(loaded))
 
@@ -150,6 +158,19 @@ class Loader:
                 offsets = (match.start() for match in re.finditer(pattern, source.text))
                 found += [(source, at) for at in offsets if self.roots.get(source.top.at(at))]
         return found
+
+    def load_imports(self, paths: Iterable[str], name: str) -> list[str]:
+        """Lower the imports of this name in these files, and return those that cannot be read."""
+        before, unread = self.lowered, []
+        for path in paths:
+            offsets = [i.start for i in imports.in_file(self.project, path) if i.name == name]
+            source = self.source(path) if offsets else None
+            if source and self._may_spend(before) and self.is_patient():
+                unread += [path for offset in offsets if not self.load_at(source, offset)]
+            elif path in self.failed or not self.source(path):
+                unread.append(path)
+        self.allowance -= self.lowered - before
+        return unread
 
     def _may_spend(self, since: int) -> bool:
         is_left = self.lowered - since < self.allowance

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from migrate_responses.flow.core.loader import word
+from migrate_responses.flow.core.loader import InCode, word
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.lower import functions, hierarchy, records
 from migrate_responses.flow.model import (
@@ -163,7 +163,7 @@ def _fill_receivers(flow: Flow, of: Class) -> None:
 
 def _reach_receivers(flow: Flow, of: Class, pattern: str) -> None:
     for member in hierarchy.lineage(flow, of).order:
-        flow.loader.load_matching(member.part, pattern)
+        flow.loader.load_matching(member.part, InCode(pattern))
         flow.add(member.selves, of.instance)
         flow.add(member.classes, of)
 
@@ -174,13 +174,13 @@ def _search(flow: Flow, of: Class, kind: Kind, name: str, cell: Cell, after: str
     spelled = rf"""etattr\(\s*[\w.]+,\s*["']{name}["']"""
     unread = [
         member.part.source.path
-        for pattern in (rf"\.{name}{after or _ASSIGNED}", spelled, _REFLECTION[kind])
+        for pattern in (InCode(rf"\.{name}{after or _ASSIGNED}"), spelled, _REFLECTION[kind])
         for member in family
         if not flow.loader.load_matching(member.part, pattern)
     ]
     if after and not name.startswith("__"):
-        beyond = rf"\.{name}(?<!self\.{name}){after}"
-        unread += flow.loader.load_in([of.part.source.path], rf"\.{name}{after}")
+        beyond = InCode(rf"\.{name}(?<!self\.{name}){after}")
+        unread += flow.loader.load_in([of.part.source.path], beyond)
         unread += flow.loader.search(f".{name}", beyond)
         if kind == "attribute":
             unread += flow.loader.search(name, rf"attr\([^,\n]+, *\\?[\"']{name}\\?[\"']")

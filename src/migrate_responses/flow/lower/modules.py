@@ -2,12 +2,14 @@
 
 import builtins
 import re
+from collections.abc import Iterator
 from functools import partial
 
 from migrate_responses.flow.core.imports import module_name
-from migrate_responses.flow.core.loader import word
+from migrate_responses.flow.core.loader import InCode
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.model import Cell, Key, Module, Outside
+from migrate_responses.syntax import imports
 
 
 def open_global(flow: Flow, module: Module, name: Key, cell: Cell) -> None:
@@ -69,10 +71,16 @@ def _find_writers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
 
 
 def _find_readers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
-    loader, may_import = flow.loader, flow.resolver.may_import(module.path)
-    unread = [] if module.path.endswith(".ipynb") else loader.search(name, word(name), may_import)
-    if flow.loader.project.is_source(module.path):
-        unread += loader.load_in([module.path], rf"{word(name)}|globals\(\)")
+    loader, unread = flow.loader, []
+    if not module.path.endswith(".ipynb"):
+        importers = flow.resolver.may_import(module.path)
+        naming = sorted(importers.intersection(loader.containing(name)) - {module.path})
+        unread += loader.load_imports(naming, name)
+        unread += loader.search(name, InCode(rf"\.\s*{name}(?<!self\.{name})\b"), importers)
+        unread += loader.search(name, rf"""{name}(?<=["'.]{name})["']\s*[,)]""", importers)
+    if loader.project.is_source(module.path):
+        variable = rf"{name}(?<![\w.]{name})(?!\w)"
+        unread += loader.load_in([module.path], InCode(rf"{variable}|globals\(\)"))
     flow.once(("indirect readers", module), partial(_find_indirect_readers, flow, module))
     for importer in module.starred_by:
         if load := flow.slot(importer, name).load:
@@ -83,5 +91,12 @@ def _find_readers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
 
 def _find_indirect_readers(flow: Flow, module: Module) -> None:
     importers = flow.resolver.may_import(module.path)
-    flow.loader.search("import *", r"import \*", importers)
+    flow.loader.load_imports(sorted(_star_importers(flow, module)), "*")
     flow.loader.search("getattr(", rf"getattr\({re.escape(module_name(module.path))},", importers)
+
+
+def _star_importers(flow: Flow, module: Module) -> Iterator[str]:
+    for path in flow.resolver.may_import(module.path).intersection(flow.loader.containing("import *")):
+        stars = (each for each in imports.in_file(flow.loader.project, path) if each.name == "*")
+        if any(module.path in flow.resolver.find(path, each.module, each.level) for each in stars):
+            yield path
