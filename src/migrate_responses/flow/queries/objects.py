@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import libcst as cst
 
 from migrate_responses.flow.graph import Graph
-from migrate_responses.flow.lower import hierarchy
-from migrate_responses.flow.model import Cell, Class, Holder, Outside, Use, Value
+from migrate_responses.flow.lower import containers, hierarchy
+from migrate_responses.flow.model import Cell, Class, Container, Holder, Outside, Use, Value
 from migrate_responses.syntax.tree import Node
 
 
@@ -31,6 +31,11 @@ def uses_of_contents(graph: Graph, cell: Cell) -> list[Use]:
     marker = Outside(cell.node, root="recorded")
     graph.flow.add(cell, marker)
     return graph.uses(marker)
+
+
+def dict_in(graph: Graph, cell: Cell) -> Container:
+    """Put a dict into the cell, so that what is done to the cell's contents can be followed."""
+    return containers.new(graph.flow, cell.node, "dict", cell)
 
 
 def find_reads(graph: Graph, name: str, classes: list[Class]) -> None:
