@@ -1,11 +1,9 @@
 """`response_format` and `verbosity` move into `text`; a model class becomes `text_format`."""
 
-import re
-
 import libcst as cst
 
 from migrate_responses.engine import options
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Floor, Problem, Steps, Then
@@ -15,10 +13,8 @@ from migrate_responses.queries import unseen
 from migrate_responses.rewrite.edits import CannotRewrite, Comments, Replace, Template, Wrap
 from migrate_responses.rules.common import adapting, annotations, flatten, keys, removing
 from migrate_responses.rules.request import idle, parameters
-from migrate_responses.syntax.tree import Node
 
 _CODE = "unseen-definition"
-_FINISH_ERRORS = ("LengthFinishReasonError", "ContentFilterFinishReasonError")
 
 
 def response_format(context: Context, request: Request, option: Option) -> Steps:
@@ -52,38 +48,6 @@ def verbosity(context: Context, request: Request, option: Option) -> Steps:
     else:
         message = "`verbosity` and `response_format` must share one `text`, but are set apart"
         yield Problem("cannot-rewrite", option.node, message, fix="Set them side by side.")
-
-
-def finish_errors(context: Context, request: Request) -> Steps:
-    """`parse` no longer raises these, so a handler for one would go dead."""
-    handlers = _handlers(context) if request.site.method != "create" else []
-    leading = [request.call.node, *context.graph.callers(request.call.node)] if handlers else []
-    for guarded, mention in handlers:
-        if guarded is None or any(context.tree.holds(guarded, node) for node in leading):
-            message = f"Responses never raises {context.code(mention)}"
-            yield Problem("finish-error-handler", mention, message, final=True)
-
-
-@remembered
-def _handlers(context: Context) -> list[tuple[Node | None, Node]]:
-    """Each mention of those errors, with the code that it guards if that is plain to see."""
-    graph, tree, found = context.graph, context.tree, []
-    for path in context.project.containing(b"FinishReasonError"):
-        aliases = re.findall(rb"FinishReasonError as (\w+)", context.project.read(path))
-        graph.loader.load_in([path], "|".join(["FinishReasonError", *map(bytes.decode, aliases)]))
-    for part, root in list(graph.loader.roots.items()):
-        if root is None or "FinishReasonError" not in part.source.text:
-            continue
-        for name in tree.within(root, cst.Name):
-            imported = graph.flow.module(part.source.path).imports.get(name.value, name.value)
-            if imported.endswith(_FINISH_ERRORS) and not tree.enclosing(
-                name, cst.ImportFrom, cst.Raise
-            ):
-                outer = tree.enclosing(name, cst.ExceptHandler, cst.FunctionDef)
-                guarded = tree.parent(outer) if isinstance(outer, cst.ExceptHandler) else None
-                body = guarded.body if isinstance(guarded, cst.Try) else None
-                found.append((body, name))
-    return list(found)
 
 
 def _into_text(context: Context, request: Request, option: Option, key: str) -> Steps:

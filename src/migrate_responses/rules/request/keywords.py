@@ -46,8 +46,6 @@ KEYWORDS: dict[str, Callable[[Context, Request, Option], Steps]] = {
 
 def keywords(context: Context, site: Site) -> Steps:
     for request in site.requests:
-        if not site.keeps_chat_result:
-            yield from formats.finish_errors(context, request)
         for option in request.options:
             if option.home is None and option not in merging.overlapping(context, request):
                 yield Then(keyword, request, option)
