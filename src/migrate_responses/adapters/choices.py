@@ -10,8 +10,9 @@ def choices_for(settings: Settings) -> Choices:
     allowed = sorted(host.partition(":")[0] for host in settings.allow_host)
     known = ("*",) if "custom-endpoint" in settings.allow else providers.AZURE_HOSTS
     return {
-        "_DROPPED": tuple(sorted(settings.drop)),
+        "DROPPED": tuple(sorted(settings.drop)),
         "_STORE": settings.store,
+        "_RAISE_LIMITS": "raise-token-limit" in settings.allow,
         "_HOSTS": (*providers.OPENAI_HOSTS, *known, *allowed),
         "_CHAT_HOSTS": CHAT_HOSTS if known == ("*",) else _under(known),
         "_CHAT_MODELS": providers.CHAT_ONLY_MODELS,

@@ -83,7 +83,7 @@ def _merged(module: _Module, choices: Choices) -> Choices:
         if isinstance(old, tuple) and isinstance(new, tuple):
             merged[name] = tuple(dict.fromkeys((*old, *new)))
         elif isinstance(old, bool):
-            merged[name] = old
+            merged[name] = old or new
     return merged
 
 

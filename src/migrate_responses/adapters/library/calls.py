@@ -12,10 +12,13 @@ from .options import to_options
 from .results import to_completion
 
 # Keywords that Responses lacks, and that this project does without.
-_DROPPED: tuple[str, ...] = ()
+DROPPED: tuple[str, ...] = ()
 
 # Whether to let OpenAI store responses. Chat stored none by default.
 _STORE = False
+
+# Whether to raise a token limit to 16, the least that Responses takes.
+_RAISE_LIMITS = False
 
 
 def as_chat(create: Callable[..., Any], /, **options: Any) -> Any:
@@ -42,8 +45,11 @@ def _request(options: dict[str, Any]) -> dict[str, Any]:
         extra["include"] = ["message.output_text.logprobs"]
         if count := given.pop("top_logprobs", None):
             extra["top_logprobs"] = count
+    for name in ("max_tokens", "max_completion_tokens"):
+        if _RAISE_LIMITS and given.get(name):
+            given[name] = max(given[name], 16)
     store = None if _STORE else False
-    return {**to_options(given, drop=_DROPPED, store=store), **extra}
+    return {**to_options(given, drop=DROPPED, store=store), **extra}
 
 
 def _whole(result: Any, options: dict[str, Any]) -> Any:

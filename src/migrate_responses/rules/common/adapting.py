@@ -4,7 +4,7 @@ from migrate_responses.adapters import adapter_module
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Adaptable, Problem, Step, Steps, Then, Topic
-from migrate_responses.rewrite.edits import Imported, Wrap
+from migrate_responses.rewrite.edits import Imported, Piece, Wrap
 from migrate_responses.syntax.tree import Node
 
 FLAG = "--allow adapters"
@@ -25,6 +25,6 @@ def or_converted(request: Request, topic: Topic, in_place: Then, converted: Then
     return Adaptable(topic, in_place, converted) if request.site.resources else in_place
 
 
-def convert(context: Context, name: str, value: Node, arguments: str = "") -> Steps:
-    yield Wrap(value, (function(context, name, value), "("), (f"{arguments})",), inner=True)
+def convert(context: Context, name: str, value: Node, *arguments: Piece) -> Steps:
+    yield Wrap(value, (function(context, name, value), "("), (*arguments, ")"), inner=True)
     yield noted(context, name, value)

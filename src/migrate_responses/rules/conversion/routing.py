@@ -12,7 +12,7 @@ from migrate_responses.rewrite.edits import Bare
 from migrate_responses.rules.client import hosts
 from migrate_responses.rules.client.destinations import Destination, destinations
 from migrate_responses.rules.conversion import handover
-from migrate_responses.rules.request import keywords, limits, parameters
+from migrate_responses.rules.request import keywords, parameters
 from migrate_responses.sdk import providers
 from migrate_responses.sdk.chat_hosts import CHAT_HOSTS
 from migrate_responses.sdk.floors import RESPONSES
@@ -52,11 +52,6 @@ def some_request_moves(context: Context, site: Site) -> Steps:
     for request in site.requests:
         for option in request.options:
             yield from parameters.floor(request, option)
-            if option.name in LIMITS and _is_too_low(context, option):
-                is_raised = (
-                    context.settings.grants("--allow raise-token-limit") and option.home is None
-                )
-                yield from limits.raised(context, option) if is_raised else ()
 
 
 def _may_serve(context: Context, destination: Destination) -> bool:
@@ -102,7 +97,8 @@ def _is_always_chat_only(context: Context, option: Option) -> bool:
         names = context.graph.strings(option.cell)
         return all(providers.matches(name, providers.CHAT_ONLY_MODELS) for name in names)
     if option.name in LIMITS:
-        return _is_too_low(context, option)
+        numbers = (getattr(value, "value", None) for value in values)
+        return all(isinstance(number, int) and number < LEAST_LIMIT for number in numbers)
     if option.name == "extra_body":
         return isinstance(option.value, cst.Dict)
     return option.name in CHAT_ONLY and all(
@@ -111,11 +107,6 @@ def _is_always_chat_only(context: Context, option: Option) -> bool:
         else isinstance(value, Container) and bool(getattr(value.node, "elements", ()))
         for value in values
     )
-
-
-def _is_too_low(context: Context, option: Option) -> bool:
-    numbers = [getattr(value, "value", None) for value in context.graph.origins(option.cell)]
-    return bool(numbers) and all(isinstance(n, int) and n < LEAST_LIMIT for n in numbers)
 
 
 def _speakers(context: Context, messages: Option) -> Steps:

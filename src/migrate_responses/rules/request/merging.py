@@ -45,7 +45,6 @@ def converted(context: Context, request: Request) -> Steps:
     if len(arguments) < len(given):
         raise CannotRewrite(request.call.node, "the options are not spread in place")
     stored = settings.store or any(option.home is None for option in request.options["store"])
-    dropped = ", ".join(f'"{name}"' for name in sorted(settings.drop))
     for index, (call, (first, *others)) in enumerate(groupby(arguments, context.tree.parent)):
         items: list[Piece] = []
         own = [each for each in overlapping(context, request) if each.holder is call]
@@ -58,9 +57,9 @@ def converted(context: Context, request: Request) -> Steps:
             yield option.remove()
         if items:
             yield Wrap(first.value, ("{**",), (*items, "}"), inner=True)
-        extra = f", drop=[{dropped}]" if dropped else ""
-        extra += ", store=None" if stored or index else ""
-        yield from adapting.convert(context, "to_options", first.value, extra)
+        dropped = (", drop=", adapting.function(context, "DROPPED", first)) if settings.drop else ()
+        store = (", store=None",) if stored or index else ()
+        yield from adapting.convert(context, "to_options", first.value, *dropped, *store)
 
 
 def _check_order(context: Context, first: cst.Arg, moved: list[Node]) -> None:
