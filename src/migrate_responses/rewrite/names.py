@@ -41,12 +41,14 @@ class Names:
             return self._imported(shared, self._placement.anchor(self._top_statement(at)), True)
         if piece.name in self._helper_names:
             return self._helper_names[piece.name]
-        for needed in piece.needs:
-            self.spell(needed, at)
         user = self._top_statement(at)
         known, first = self._helpers.get(piece.name, (piece, user))
         first = min(first, user, key=lambda node: self.tree.spot(node).start)
-        self._helpers[piece.name] = replace(known, features=known.features | piece.features), first
+        needs = tuple(dict.fromkeys((*known.needs, *piece.needs)))
+        for needed in needs:  # all users share one definition, so the first needs what any does
+            self.spell(needed, first)
+        merged = replace(known, features=known.features | piece.features, needs=needs)
+        self._helpers[piece.name] = merged, first
         return piece.name
 
     def with_builtins(self, code: str, at: Node, at_top: bool = False) -> str:
