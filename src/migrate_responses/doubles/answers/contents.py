@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import libcst as cst
 
 from migrate_responses.doubles.objects.nesting import ITEM, Opener, Term
+from migrate_responses.engine.context import Context
+from migrate_responses.flow.model import Container
 from migrate_responses.queries.kinds import Kind
 from migrate_responses.rewrite.edits import CannotRewrite
 from migrate_responses.syntax import nodes
@@ -42,6 +44,7 @@ class Contents:
     is_empty: bool = False  # there is no choice, or no message in it
     # A choice or message that is made elsewhere. It becomes a response there, to copy from.
     apart: tuple[Node, Kind] | None = None
+    delta: Node | None = None  # a variable that holds the delta as a dict
 
 
 def own_fields(kind: Kind) -> tuple[str, ...]:
@@ -55,11 +58,13 @@ def gather(opener: Opener, kind: Kind, name: str, term: Term, found: Contents) -
     if name in CARRIED.get(kind, ()):
         found.values[name] = term.code
     elif inner is None:
-        is_unset = node is not None and not opener.context.present(node)
+        is_unset = node and opener.context.graph.knows(node) and not opener.context.present(node)
         if name not in _IDLE and not is_unset and not _is_blank(node):
             raise CannotRewrite(node or term.code, f"`{name}` has no place in a response")
     elif _is_blank(node) and not term.resolved().later:
         found.is_empty = True
+    elif inner == "delta" and isinstance(node, cst.Name) and _holds_text(opener.context, node):
+        found.delta = term.code
     else:
         may_stay = inner in ("choice", "message") and node is not None
         fields = opener.attempt(term) if may_stay else opener.fields(term)
@@ -68,6 +73,17 @@ def gather(opener: Opener, kind: Kind, name: str, term: Term, found: Contents) -
         for key, value in (fields or {}).items():
             gather(opener, inner, key, value, found)
     return found
+
+
+def _holds_text(context: Context, variable: cst.Name) -> bool:
+    """Whether it is one of several dicts, none of which has more than text and a role."""
+    values = context.graph.origins(variable)
+    return len(values) > 1 and all(
+        isinstance(value, Container)
+        and value.shape == "dict"
+        and {entry.key for entry in context.graph.entries(value)} <= {"content", "role"}
+        for value in values
+    )
 
 
 def _is_blank(node: Node | None) -> bool:

@@ -50,6 +50,8 @@ def _rewrite(
 ) -> Steps:
     _check(context, value, kind, sites)
     reads = {read for site in sites for read in result_uses.of(context, site).reads}
+    if "dump" in reads and not members.sdk_call(value):
+        raise CannotRewrite(node, "the program reads a dump of this reply, which has chat's keys")
     mended = rewriting.mend(context, value, kind, frozenset(reads))
     inner = [(v, each) for at, each in mended.inner for v in _values(context, at, each)]
     if not mended.edits:

@@ -1,4 +1,4 @@
-"""The fields of a fake response, event or tool call, for the leaves of its chat counterpart."""
+"""The fields of a fake response or tool call, for the contents of its chat counterpart."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,6 @@ import libcst as cst
 from migrate_responses.doubles.answers.contents import Contents
 from migrate_responses.doubles.objects.assignments import NAMESPACE, Field, joined, made
 from migrate_responses.engine.context import Context
-from migrate_responses.flow.model import Call, Function
 from migrate_responses.rewrite.edits import CannotRewrite, Imported, Operand, Piece, Template
 from migrate_responses.rules.common import helpers
 from migrate_responses.rules.common.annotations import TYPES
@@ -25,8 +24,7 @@ RENAMED = {
 }
 _CONSTANTS = {"object": '"response"', "type": '"function_call"'}
 _COMPLETE = {"stop", "tool_calls", "function_call"}
-_READS_OUTPUT = {"tool_calls", "function_call", "refusal", "guard", "kept", "converted"}
-_DELTA = '"response.output_text.delta"'
+_READS_OUTPUT = {"tool_calls", "function_call", "refusal", "guard", "kept", "items"}
 _NONE: Template = ("None",)
 
 
@@ -36,29 +34,29 @@ class Writer:
     reads: frozenset[str]  # what the program reads of the result
     is_sdk: bool = False  # the object is one of the SDK's, which validates its fields
 
-    def fields(self, leaves: Contents, whole: Contents) -> list[Field]:
-        """For one setting's leaves; `whole` has those of the settings around it too."""
+    def fields(self, contents: Contents, whole: Contents) -> list[Field]:
+        """For one assignment's contents; `whole` has those of the others in its function too."""
         found: list[Field] = []
-        for name, node in leaves.values.items():
+        for name, node in contents.values.items():
             if name in _CONSTANTS:
                 found.append((name, (_CONSTANTS[name],)))
             elif name == "content" and (self.is_sdk or self._stands_by_calls(node, whole)):
                 found += [] if self.is_sdk else [("output_text", ('""',))]
             elif name in RENAMED:
                 found.append((RENAMED[name], (node,)))
-        if leaves.is_empty:
+        if contents.is_empty:
             return [
                 *found,
                 *([] if self.is_sdk else [("output_text", ('""',))]),
                 ("output", ("[]",)),
             ]
-        given = [self._given(leaves, name) for name in ("tool_calls", "refusal")]
-        resets = "tool_calls" in leaves.values and not _READS_OUTPUT.isdisjoint(self.reads)
-        has_items = "content" in leaves.values and (self.is_sdk or "converted" in self.reads)
+        given = [self.given(contents, name) for name in ("tool_calls", "refusal")]
+        resets = "tool_calls" in contents.values and not _READS_OUTPUT.isdisjoint(self.reads)
+        has_items = "content" in contents.values and (self.is_sdk or "items" in self.reads)
         if any(given) or resets or has_items:
             found.append(("output", self._output(whole)))
-        reason = leaves.values.get("finish_reason")
-        details = self._details(reason) if reason else _NONE
+        reason = contents.values.get("finish_reason")
+        details = self.details(reason) if reason else _NONE
         if details != _NONE or (reason and "finish_reason" in self.reads and not self.is_sdk):
             found.append(("incomplete_details", details))
         return found
@@ -68,6 +66,8 @@ class Writer:
         found: list[Field] = []
         if self.is_sdk or not _READS_OUTPUT.isdisjoint(self.reads):
             found.append(("output", self._output(whole)))
+        if "status" in self.reads and not self.is_sdk:
+            found.append(("status", ('"completed"',)))
         if "finish_reason" in self.reads and not self.is_sdk:
             found.append(("incomplete_details", _NONE))
         return found
@@ -78,57 +78,26 @@ class Writer:
         names += [name for name, _ in self.defaults(Contents()) if has_reason or name == "output"]
         return [(name, (Operand(source), f".{name}")) for name in names]
 
-    def event(self, whole: Contents) -> list[Field]:
-        """A chunk with text is a delta, one that ends the stream its end, and any other is idle."""
-        content, reason, usage = (
-            self._given(whole, n) for n in ("content", "finish_reason", "usage")
-        )
-        ends = [
-            n
-            for n, name in ((reason, "finish_reason"), (usage, "usage"))
-            if n and name in self.reads
-        ]
-        if content and any(self._may_meet(content, end) for end in ends):
-            raise CannotRewrite(content, "this chunk would have to become two events")
-        other: Template = ('"response.in_progress"',)
-        ending: list[Field] = []
-        if ends:
-            other = ('"response.completed"',)
-            if all(self.context.may_be_absent(end) for end in ends):
-                tested = joined([(Operand(end),) for end in ends], " or ")
-                other = (*other, " if ", *tested, ' else "response.in_progress"')
-            fields = self.defaults(Contents())
-            if reason and "finish_reason" in self.reads:
-                fields[-1] = ("incomplete_details", self._details(reason))
-            fields += [("usage", (usage,) if usage else _NONE)] * ("usage" in self.reads)
-            ending = [("response", made(NAMESPACE, fields))]
-        if content is None:
-            return [("type", other), *ending]
-        kind: Template = (_DELTA,)
-        if self.context.may_be_absent(content):
-            kind = (_DELTA, " if ", Operand(self._twice(content)), " is not None else ", *other)
-        return [("type", kind), ("delta", (content,)), *ending]
-
-    def _given(self, leaves: Contents, name: str) -> Node | None:
-        node = leaves.values.get(name)
+    def given(self, contents: Contents, name: str) -> Node | None:
+        node = contents.values.get(name)
         is_blank = node is None or nodes.is_none(node) or self.context.tree.text(node) == "[]"
         return None if is_blank else node
 
     def _stands_by_calls(self, content: Node, whole: Contents) -> bool:
         return nodes.is_none(content) and any(
-            self._given(whole, n) for n in ("tool_calls", "refusal")
+            self.given(whole, n) for n in ("tool_calls", "refusal")
         )
 
     def _output(self, whole: Contents) -> Template:
         content, calls, refusal = (
-            self._given(whole, n) for n in ("content", "tool_calls", "refusal")
+            self.given(whole, n) for n in ("content", "tool_calls", "refusal")
         )
         may_lack_calls = calls is None or self.context.may_be_absent(calls)
-        is_read = "converted" in self.reads or "guard" in self.reads
+        is_read = "items" in self.reads or "guard" in self.reads
         parts = [self._part("refusal", refusal)] if refusal else []
-        if content and (self.is_sdk or "converted" in self.reads):
+        if content and (self.is_sdk or "items" in self.reads):
             parts.insert(
-                0, self._part("output_text", content if self.is_sdk else self._twice(content))
+                0, self._part("output_text", content if self.is_sdk else self.twice(content))
             )
         if not parts and not (is_read and may_lack_calls):
             return ("[]",) if calls is None else (calls, *[" or []"] * may_lack_calls)
@@ -155,7 +124,7 @@ class Writer:
             fields += [("annotations", ("[]",))] * (name == "text")
         part = made(maker, fields)
         if may_be_none and name == "refusal":
-            return ("*([", *part, "] if ", Operand(self._twice(text)), " else [])")
+            return ("*([", *part, "] if ", Operand(self.twice(text)), " else [])")
         return part
 
     def _message(self, parts: list[Template]) -> Template:
@@ -171,7 +140,7 @@ class Writer:
             ",\n\t)",
         )
 
-    def _details(self, reason: Node) -> Template:
+    def details(self, reason: Node) -> Template:
         maker = Imported(f"{TYPES}.response", "IncompleteDetails") if self.is_sdk else NAMESPACE
         texts = self.context.graph.strings(reason) - _COMPLETE
         cases = {
@@ -187,29 +156,10 @@ class Writer:
         table = joined([(f'"{old}": ', *details) for old, details in cases.items()], ",\n\t")
         return ("{\n\t", *table, ",\n}.get(", reason, ")")
 
-    def _may_meet(self, one: Node, other: Node) -> bool:
-        """Whether both may have a value at once: parameters must be given together for that."""
-        graph = self.context.graph
-        function = graph.function(self.context.tree.enclosing(one, cst.FunctionDef))
-        names = [nodes.dotted(node) for node in (one, other)]
-        if function is None or not {*names} <= {p.name for p in function.parameters}:
-            return True
-        return any(
-            all(self._passes(function, call, name) for name in names) for call in function.calls
-        )
-
-    def _passes(self, function: Function, call: Call, name: str | None) -> bool:
-        position, parameter = next(
-            (i, p) for i, p in enumerate(function.parameters) if p.name == name
-        )
-        argument = call.keyword(parameter.name, position)
-        cell = argument.cell if argument else parameter.default
-        return cell is None or bool(self.context.present(cell))
-
     def _is_pure(self, node: Node) -> bool:
         return not any(self.context.tree.within(node, cst.Call, cst.NamedExpr, cst.Await))
 
-    def _twice(self, node: Node) -> Node:
+    def twice(self, node: Node) -> Node:
         if not self._is_pure(node):
             raise CannotRewrite(node, "this would have to be computed twice")
         return node

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import libcst as cst
 
-from migrate_responses.doubles.answers import contents, field_access, sdk_types
+from migrate_responses.doubles.answers import contents, events, field_access, sdk_types
 from migrate_responses.doubles.answers.contents import Contents
 from migrate_responses.doubles.answers.response_fields import Writer
 from migrate_responses.doubles.objects import assignments, members
@@ -16,7 +16,7 @@ from migrate_responses.engine.context import Context
 from migrate_responses.flow.libraries.mocks import Mock
 from migrate_responses.flow.model import Instance, Value
 from migrate_responses.queries.kinds import Kind
-from migrate_responses.rewrite.edits import CannotRewrite, Edit, Replace
+from migrate_responses.rewrite.edits import CannotRewrite, Edit, Operand, Replace
 from migrate_responses.rules.common import annotations
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -32,7 +32,12 @@ class Mended:
 
 def mend(context: Context, value: Value, kind: Kind, reads: frozenset[str]) -> Mended:
     """All of the object's edits; raises CannotRewrite if any of them cannot be made."""
-    writer = Writer(context, reads, members.sdk_call(value) is not None)
+    built = members.sdk_call(value)
+    if built and kind == "chunk" and len(built.args) == 1 and members.sdk_items(built) is None:
+        if "usage" not in reads:  # the dict becomes the event's fields, wherever it is written
+            data = built.args[0].value
+            return Mended([Replace(built, (NAMESPACE, "(**", Operand(data), ")"))], [(data, kind)])
+    writer = Writer(context, reads, built is not None)
     try:
         reply = _Reply(context, value, kind, writer)
         mended = reply.as_namespaces() if members.tuple_call(context, value) else reply.in_place()
@@ -103,7 +108,7 @@ class _Reply:
                 yield use.node
 
     def _group(self, group: list[Assignment], is_first: bool) -> None:
-        """The settings in one function, which are taken to hold together."""
+        """The assignments in one function, which are taken to hold together."""
         context, edits, each, whole = self.context, self.mended.edits, [], Contents()
         for setting in group:
             opener = Opener(context, setting.node)
@@ -111,6 +116,7 @@ class _Reply:
             if self.kind == "chunk" and not whole.values.keys().isdisjoint(found.values):
                 raise CannotRewrite(setting.node, "this chunk is filled in more than once")
             whole.values.update(found.values)
+            whole.delta = whole.delta or found.delta
             each.append(found)
             edits += opener.edits
         if collapsed := self._collapsed(group, each):
@@ -128,19 +134,21 @@ class _Reply:
     def _fields(
         self, each: list[Contents], whole: Contents, is_first: bool, at: Node
     ) -> list[list[Field]]:
-        """The fields that take the place of each setting's leaves."""
+        """The fields that take the place of each assignment's contents."""
         writer, kind = self.writer, self.kind
         calls, usage = whole.values.get("tool_calls"), whole.values.get("usage")
         self.mended.inner += [(calls, "calls")] if calls else []
         self.mended.inner += [(usage, "usage")] if usage else []
         if kind == "chunk":
-            return [*([] for _ in each[1:]), writer.event(whole)]
+            return [*([] for _ in each[1:]), events.fields(writer, whole, at)]
         if any(found.is_empty for found in each) and "guard" not in writer.reads:
             raise CannotRewrite(at, "a reply without a choice has no equivalent")
         written = [[*self._copied(found), *writer.fields(found, whole)] for found in each]
         needed: list[Field] = [("type", ('"function_call"',))] * (kind == "call")
         if kind in _RESPONSES:
             needed = writer.defaults(whole)
+            if isinstance(self.value, Mock):  # whose made-up status is as good as any
+                needed = [field for field in needed if field[0] != "status"]
             has_text = isinstance(self.value, Mock) or writer.is_sdk
             if "content" in writer.reads and not has_text:
                 needed.append(("output_text", ('""',)))

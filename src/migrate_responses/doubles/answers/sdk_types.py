@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
+from migrate_responses.doubles.answers import events
 from migrate_responses.doubles.objects import assignments, members
 from migrate_responses.doubles.objects.assignments import NAMESPACE, Assignment, Field
 from migrate_responses.doubles.objects.nesting import Opener, Term
@@ -61,9 +62,7 @@ def rewrite(
     if kind not in _CLASSES:
         raise CannotRewrite(call, f"the SDK has no counterpart of this {kind} on its own")
     items = members.sdk_items(call) or []
-    is_delta = any(
-        fields[:1] == [("type", ('"response.output_text.delta"',))] for fields in written
-    )
+    is_delta = any(fields[:1] == [("type", (events.DELTA,))] for fields in written)
     if kind == "chunk" and not is_delta:
         yield Replace(call, assignments.made(NAMESPACE, written[-1]))
         return

@@ -74,7 +74,7 @@ def _scan(context: Context, root: Node, loaded: Loaded) -> None:
             found = [of.instance] if of and re.search(_WORDS, tree.text(node)) else []
         elif not graph.knows(node):
             continue
-        elif isinstance(node, cst.Attribute) and _replaces_a_method(context, node):
+        elif isinstance(node, cst.Attribute) and _is_set_on_a_class(context, node):
             loaded.strays.append(node)
         elif isinstance(node, cst.Attribute) and _may_set_up(context, node):
             found = graph.origins(node.value)
@@ -84,6 +84,8 @@ def _scan(context: Context, root: Node, loaded: Loaded) -> None:
             _note_patch(context, node, loaded)
         elif isinstance(node, cst.Call) and _may_build(context, node):
             found = [value for value in graph.origins(node) if value.node is node]
+            if isinstance(node.func, cst.Attribute) and node.func.attr.value == "configure_mock":
+                found = graph.origins(node.func.value)
         for value in found:
             if is_double(context, value) and set(members.names(context, value)) & {*CHAT_SHAPED}:
                 loaded.seeds[value] = None
@@ -113,12 +115,14 @@ def _may_build(context: Context, call: cst.Call) -> bool:
     return is_named or any(key.partition(".")[0] in CHAT_SHAPED for key in keys)
 
 
-def _replaces_a_method(context: Context, node: cst.Attribute) -> bool:
-    """`Completions.create = fake`."""
-    is_set = node.attr.value in METHODS and isinstance(context.tree.parent(node), cst.AssignTarget)
-    paths = (
-        getattr(v, "path", None) or "" for v in (context.present(node.value) if is_set else ())
-    )
+def _is_set_on_a_class(context: Context, node: cst.Attribute) -> bool:
+    """`Completions.create = fake`, or `type(mock).choices = ...`."""
+    if not isinstance(context.tree.parent(node), cst.AssignTarget):
+        return False
+    if isinstance(node.value, cst.Call) and nodes.dotted(node.value.func) == "type":
+        return node.attr.value in CHAT_SHAPED
+    owners = context.present(node.value) if node.attr.value in METHODS else []
+    paths = (getattr(owner, "path", None) or "" for owner in owners)
     return any(path.startswith("openai.resources.") and ".chat." in path for path in paths)
 
 

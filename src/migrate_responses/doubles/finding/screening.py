@@ -4,6 +4,7 @@ from functools import partial
 
 import libcst as cst
 
+from migrate_responses.doubles.objects import nesting
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.libraries.testcode import Tests
 from migrate_responses.flow.model import Use, Value
@@ -36,4 +37,6 @@ def _is_the_programs(context: Context, use: Use) -> bool:
     if not isinstance(method, cst.Attribute) or method.attr.value not in METHODS:
         return False
     call = context.tree.parent(method)
-    return isinstance(call, cst.Call) and bool(call.args)  # `mock.create()` names its reply
+    if not isinstance(call, cst.Call) or not call.args:  # `mock.create()` only names its reply
+        return False
+    return nesting.assignment(context, nesting.climb(context, call)[1]) is None

@@ -80,7 +80,7 @@ def of_values(
     candidates = _of_the_sdk(context, sites)
     for node in loaded.strays:
         covered = coverage.covered(context, [node], candidates, True)
-        message = "this replaces a chat method in a way that has no rewrite"
+        message = "this replaces a part of chat in a way that has no rewrite"
         yield Double.blocking(covered, node, message, CHANGING_THE_METHOD)
     followed = {*answers, *(value for inside in loaded.installed.values() for value in inside)}
     for seed in loaded.seeds:

@@ -38,6 +38,8 @@ class Term:
         if term.node is None or term.later:
             inner = next(iter(term.later.values()))
             raise CannotRewrite(inner.code, "this sets a part of a field that has to move")
+        if isinstance(term.node, cst.ClassDef):
+            raise CannotRewrite(term.node.name, "this class is a field of one that has to go")
         for name in _names(term.node):
             given = term.parameters.get(name.value)
             if given and nodes.dotted(given.code) != name.value:
@@ -55,8 +57,7 @@ class Opener:
 
     def fields(self, term: Term) -> dict[str, Term]:
         term = term.resolved()
-        is_class = term.node and any(isinstance(v, Class) for v in self.context.present(term.node))
-        if isinstance(term.node, cst.Name) and not is_class:
+        if isinstance(term.node, cst.Name) and not self._names_a_class(term.node):
             return self.fields(self._variable(term, term.node))
         found = self._written(term, term.node) if term.node else {}
         for (head, *rest), value in term.later.items():
@@ -65,6 +66,9 @@ class Opener:
                 replace(known, later={**known.later, tuple(rest): value}) if rest else value
             )
         return found
+
+    def _names_a_class(self, name: cst.Name) -> bool:
+        return any(isinstance(value, Class) for value in self.context.present(name))
 
     def attempt(self, term: Term) -> dict[str, Term] | None:
         count = len(self.edits)
@@ -78,6 +82,9 @@ class Opener:
         def inner(value: Node) -> Term:
             return Term(value, term.parameters)
 
+        if isinstance(node, cst.ClassDef):
+            of = objects.classes_at(self.context.graph)[node]
+            return self._constructed(of, cst.Call(node.name), term)
         if isinstance(node, cst.List | cst.Tuple) and len(node.elements) < 2:
             if all(isinstance(element, cst.Element) for element in node.elements):
                 return {ITEM: inner(node.elements[0].value)} if node.elements else {}
@@ -160,20 +167,20 @@ class Opener:
         initialiser = None
         for name, places in members.places(self.context, of.instance).items():
             for place in places:
-                made = assignment(self.context, place)
+                stored = _stored(self.context, place)
                 if isinstance(place, cst.FunctionDef) and name == "__init__":
                     initialiser = place
-                elif made and tree.holds(of.node, place):
-                    found[name] = Term(made.value)
-                elif name not in defaults and not isinstance(place, cst.ClassDef):
+                elif isinstance(place, cst.ClassDef):
+                    found |= {} if self._is_called(place) else {name: Term(place)}
+                elif stored and tree.holds(of.node, place):
+                    found[name] = Term(stored)
+                elif name not in defaults:
                     raise CannotRewrite(place, "this class does more than hold its fields")
         if initialiser:
             params = [*initialiser.params.params[1:], *initialiser.params.kwonly_params]
             defaults = {param.name.value: param.default for param in params}
             lines = tree.within(initialiser.body, cst.BaseSmallStatement, cst.BaseCompoundStatement)
-            if not all(
-                isinstance(s, cst.Assign | cst.Pass) and "self." in tree.text(s) for s in lines
-            ):
+            if not all(_only_stores(line, initialiser) for line in lines):
                 raise CannotRewrite(initialiser, "this class does more than hold its fields")
         given = _arguments(call, defaults, term)
         if not tree.holds(of.node, self.place) and self._is_private(of.node.name):
@@ -182,6 +189,11 @@ class Opener:
             return found | given
         given[initialiser.params.params[0].name.value] = Term(initialiser.name)
         return {name: replace(value, parameters=given) for name, value in found.items()}
+
+    def _is_called(self, inner: cst.ClassDef) -> bool:
+        """Whether a class within a class serves to make objects, and is no field itself."""
+        of = objects.classes_at(self.context.graph)[inner]
+        return any(use.kind == "call" for use in members.uses(self.context, of))
 
     def _is_private(self, defined: cst.Name) -> bool:
         path = self.tree.source(defined).path
@@ -193,6 +205,25 @@ def assignment(context: Context, target: Node | None) -> cst.Assign | None:
     parent = context.tree.parent(target) if target else None
     statement = context.tree.parent(parent) if isinstance(parent, cst.AssignTarget) else None
     return statement if isinstance(statement, cst.Assign) and len(statement.targets) == 1 else None
+
+
+def _stored(context: Context, target: Node) -> Node | None:
+    """The value in `target = value` or `self.name: T = value`."""
+    parent = context.tree.parent(target)
+    if isinstance(parent, cst.AnnAssign) and isinstance(target, cst.Attribute):
+        return parent.value
+    made = assignment(context, target)
+    return made.value if made else None
+
+
+def _only_stores(line: Node, initialiser: cst.FunctionDef) -> bool:
+    """Whether the statement sets an attribute of `self`, or does nothing."""
+    if isinstance(line, cst.Assign | cst.AnnAssign):
+        target = line.targets[0].target if isinstance(line, cst.Assign) else line.target
+        receiver = initialiser.params.params[0].name.value
+        return isinstance(target, cst.Attribute) and nodes.dotted(target.value) == receiver
+    is_docstring = isinstance(line, cst.Expr) and isinstance(line.value, cst.SimpleString)
+    return is_docstring or isinstance(line, cst.Pass)
 
 
 def climb(context: Context, node: Node) -> tuple[Path, Node]:

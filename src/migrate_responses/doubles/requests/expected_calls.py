@@ -39,6 +39,11 @@ def given(sites: Sites, name: str) -> list[Option]:
     return [option for site in sites for each in site.requests for option in each.options[name]]
 
 
+def is_converted_late(sites: Sites) -> bool:
+    """Whether the keywords are converted at run time, so that the source keeps chat's shapes."""
+    return any(site.how == "wrapped" for site in sites)
+
+
 def is_plain(context: Context, message: Value) -> bool:
     """Whether a message is the same on Responses, as far as can be seen."""
     if not isinstance(message, Container):
@@ -90,14 +95,24 @@ def _request(context: Context, expected: Options, use: Use, sites: Sites) -> Ste
         elif is_any:
             name = new_name(sites, option.name)
             yield from [option.rename(name)] if name != option.name else []
+        elif is_converted_late(sites):
+            yield from _converted_late(option, bool(values))
         elif not values and option.name in (*MOVED, "tools", "tool_choice", "user"):
-            if any(context.present(real.cell) for real in given(sites, option.name)):
+            if any(not options.is_unset(context, real) for real in given(sites, option.name)):
                 raise CannotRewrite(option.node, "the call now passes another value for none")
             yield option.remove()
         elif option.name in keywords.KEYWORDS and option.name != "model":
             yield from keywords.KEYWORDS[option.name](context, request, option)
     if expected.by_name and not expected["store"] and not context.settings.store:
         yield list(expected)[-1].add("store", "False")
+
+
+def _converted_late(option: Option, has_value: bool) -> Steps:
+    """The expected value may be the program's own, which must keep chat's shape."""
+    if option.name in (*GONE, *MOVED, "messages", "tools", "tool_choice") or not has_value:
+        raise CannotRewrite(option.node, f"`{option.name}` is converted when the call is made")
+    if option.name in LIMITS:
+        yield option.rename("max_output_tokens")
 
 
 def _are_plain(context: Context, option: Option, found: Iterable[tuple[Value, object]]) -> bool:

@@ -4,7 +4,11 @@ import libcst as cst
 
 from migrate_responses.doubles.model import Sites
 from migrate_responses.doubles.objects import members
-from migrate_responses.doubles.requests import expected_calls, recorded_calls
+from migrate_responses.doubles.requests import (
+    expected_calls,
+    recorded_keywords,
+    recorded_values,
+)
 from migrate_responses.doubles.requests.expected_calls import GONE, MOVED
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Steps
@@ -32,9 +36,9 @@ def signature(context: Context, function: Function, sites: Sites) -> Steps:
                 raise CannotRewrite(param, f"`{name}` cannot become `{new}` here")
             names.add(new)
             yield from (text(each, new) for each in (param.name, *reads))
-        yield from recorded_calls.value(context, name, context.graph.cell(param.name), sites)
+        yield from recorded_values.reads(context, name, context.graph.cell(param.name), sites)
     if function.options:
-        yield from recorded_calls.of_dict(context, function.options, sites)
+        yield from recorded_keywords.of_dict(context, function.options, sites)
     elif params and "store" not in names and not context.settings.store:
         is_optional = any(param.default for param in params)
         yield Append(node.params, ("store=None" if is_optional else "store",))
