@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from migrate_responses.engine.site import Site
+from migrate_responses.engine.steps import Way
 from migrate_responses.flow.libraries.patches import Patch
 from migrate_responses.flow.model import Use, Value
-from migrate_responses.outcome import How
 from migrate_responses.syntax.tree import Node
 
 Sites = tuple[Site, ...]
-Ways = tuple[How, ...]
+Ways = tuple[Way, ...]
 
 # The ways to migrate that a part of a double may stand against, by what each of them changes.
 CHANGING_THE_RESULT: Ways = ("in-place",)

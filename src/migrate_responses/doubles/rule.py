@@ -18,11 +18,10 @@ from migrate_responses.doubles.requests import recorded_calls, resources, signat
 from migrate_responses.doubles.survey import survey
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
-from migrate_responses.engine.steps import Needs, Steps, Then
+from migrate_responses.engine.steps import Needs, Steps, Then, Way
 from migrate_responses.flow.libraries.mocks import Mock
 from migrate_responses.flow.model import Value
 from migrate_responses.flow.queries import patching
-from migrate_responses.outcome import How
 from migrate_responses.queries import result_uses
 from migrate_responses.rewrite.edits import CannotRewrite
 
@@ -54,7 +53,7 @@ def _obstacles(context: Context, site: Site) -> list[Obstacle]:
     return known
 
 
-def _move(context: Context, double: Double, how: How) -> Steps:
+def _move(context: Context, double: Double, how: Way) -> Steps:
     """Let the double stand for `responses`. All the calls that it covers take this way."""
     site = next(site for site in double.sites if site.how == how)
     yield from (Needs(each, double.node) for each in double.sites)

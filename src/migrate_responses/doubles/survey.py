@@ -98,7 +98,7 @@ def _fill(context: Context, found: Survey, focus: Collection[Node] | None) -> No
     others = testcode.test_files(context).keys() - tests
     shaped = {*project.containing(b"ompletions"), *project.containing(b"choices")} - others
     paths = [path for path in sorted(shaped) if _may_fake(context, path)]
-    stubbed = list(stubs.find(context, sorted({*tests, *paths})))
+    stubbed = list(stubs.of_the_sdk(context, sorted({*tests, *paths})))
     everywhere = project.containing(CHAT)
     chosen = everywhere if paths or stubbed else filter(project.is_chosen, everywhere)
     candidates = own if focus is not None and not (paths or stubbed) else discover(context, chosen)
@@ -129,7 +129,9 @@ def _file_replies(context: Context, found: Survey, doubles: list[Double]) -> Non
             continue  # it stays as it is, and so does what it answers
         for site, callees in double.callees.items():
             answers = [each for callee in callees for each in members.answers(context, callee)]
-            _answer(context, found, site, _parsed(context, answers) if site.wrapper else answers)
+            if site.wrapper:  # they stand for a raw response
+                answers = members.results_of(context, members.entered(context, answers), "parse")
+            _answer(context, found, site, answers)
     for site in found.followed:
         for value, kind in result_uses.arrivals(context, site):
             _answer(context, found, site, [value], kind)
@@ -182,14 +184,6 @@ def _answer(
             for method in members.member(context, value, name):
                 inner: Kind = "chunk" if name.endswith("next__") else "result"
                 _answer(context, found, site, members.answers(context, method), inner)
-
-
-def _parsed(context: Context, raws: list[Value]) -> list[Value]:
-    """What `parse()` gives on these stand-ins for a raw response."""
-    entered = members.below(context, raws, "__enter__") + members.below(context, raws, "__aenter__")
-    raws = raws + [raw for method in entered for raw in members.answers(context, method)]
-    methods = members.below(context, raws, "parse")
-    return [answer for method in methods for answer in members.answers(context, method)]
 
 
 def _may_fake(context: Context, path: str) -> bool:

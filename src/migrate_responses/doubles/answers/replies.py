@@ -17,7 +17,6 @@ from migrate_responses.flow.model import (
     Constant,
     Container,
     Instance,
-    Outside,
     Use,
     Value,
 )
@@ -27,8 +26,6 @@ from migrate_responses.queries.kinds import Kind
 from migrate_responses.rewrite.edits import CannotRewrite
 from migrate_responses.rules.common import annotations
 from migrate_responses.syntax.tree import Node
-
-_RAISED = ("Error", "Exception", "Timeout", "Interrupt", "Exit", "StopIteration", ".DEFAULT")
 
 
 def reply(context: Context, value: Value, kind: Kind) -> Steps:
@@ -74,13 +71,8 @@ def _values(context: Context, at: Node, kind: Kind) -> list[Value]:
 
 def _needs_no_change(context: Context, value: Value) -> bool:
     """An exception, or plain data that no reader of a result could take."""
-    of = value.of if isinstance(value, Instance) else value
-    if isinstance(of, Class):
-        return any(b.endswith(_RAISED) for b in context.graph.lineage(of).outside)
-    if isinstance(value, Outside):
-        return (value.root or "").endswith(_RAISED) or value.root == "object"
     is_list = isinstance(value, Container) and not value.keyed
-    return is_list or isinstance(value, Constant | Computed)
+    return is_list or isinstance(value, Constant | Computed) or members.is_an_error(context, value)
 
 
 def _check(context: Context, value: Value, kind: Kind, sites: tuple[Site, ...]) -> None:

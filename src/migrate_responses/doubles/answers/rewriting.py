@@ -52,6 +52,12 @@ def mend(context: Context, value: Value, kind: Kind, reads: frozenset[str]) -> M
     return mended
 
 
+def _are_distinct(each: list[Contents]) -> bool:
+    """Whether no field is set twice, as it is when a test changes its reply half way."""
+    names = [name for found in each for name in found.values]
+    return len(names) == len(set(names))
+
+
 class _Reply:
     def __init__(self, context: Context, value: Value, kind: Kind, writer: Writer) -> None:
         self.context, self.tree = context, context.tree
@@ -144,6 +150,10 @@ class _Reply:
         if any(found.is_empty for found in each) and "guard" not in writer.reads:
             raise CannotRewrite(at, "a reply without a choice has no equivalent")
         written = [[*self._copied(found), *writer.fields(found, whole)] for found in each]
+        with_output = [fields for fields in written if any(name == "output" for name, _ in fields)]
+        if _are_distinct(each):  # each `output` has all the items, so the last will do
+            for fields in with_output[:-1]:
+                fields[:] = [field for field in fields if field[0] != "output"]
         needed: list[Field] = [("type", ('"function_call"',))] * (kind == "call")
         if kind in _RESPONSES:
             needed = writer.defaults(whole)

@@ -38,6 +38,12 @@ def of(context: Context, node: Node) -> list[Region]:
     return _of_function(context, around[-1]) if around else _around(context, node)
 
 
+def of_code(context: Context, node: Node) -> Region:
+    """The node's own text."""
+    spot = context.tree.spot(node)
+    return Region(spot.source.path, spot.start, spot.end)
+
+
 @remembered
 def _of_function(context: Context, function: cst.FunctionDef) -> list[Region]:
     tree = context.tree

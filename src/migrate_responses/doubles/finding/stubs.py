@@ -43,6 +43,14 @@ _HTTP = _Sort(
     ),
     "this HTTP stub answers as Chat Completions does",
 )
+_REQUESTS = _Sort(
+    (b"responses", b"requests", b"httpretty", b"pook", b"Adapter"),
+    re.compile(
+        r"(?<![.\w])responses\.(activate|add|post|RequestsMock)|\b(requests_mock|httpretty|pook)\b"
+        r"|(requests[\w.]*|Session|Adapter)(\.|, *[\"'])(send|request)[\"']|\w*Adapter\):"
+    ),
+    "this HTTP stub answers as Chat Completions does",
+)
 _CASSETTE = _Sort(
     (b"vcr", b"VCR", b"cassette"),
     re.compile(r"\bmark\.vcr\b|\buse_cassette\b|\bVCRTestCase\b"),
@@ -56,11 +64,19 @@ _MODULE = _Sort(
 WORDS = (*_HTTP.words, *_CASSETTE.words, *_MODULE.words)
 
 
-def find(context: Context, paths: list[str]) -> Iterator[Stub]:
+def of_the_sdk(context: Context, paths: list[str]) -> Iterator[Stub]:
+    return _find(context, paths, (_HTTP, _CASSETTE, _MODULE))
+
+
+def of_http(context: Context, paths: list[str]) -> Iterator[Stub]:
+    return _find(context, paths, (_HTTP, _REQUESTS, _CASSETTE))
+
+
+def _find(context: Context, paths: list[str], sorts: tuple[_Sort, ...]) -> Iterator[Stub]:
     """The stubs in these files, one of a sort for each function."""
     for path in paths:
         data = context.project.read(path)
-        for sort in (_HTTP, _CASSETTE, _MODULE):
+        for sort in sorts:
             source = context.graph.source(path) if _mentions(data, sort) else None
             if source and (is_sure := _serves_chat(context, source, sort)) is not None:
                 offsets = (found.start() for found in sort.marker.finditer(source.text))

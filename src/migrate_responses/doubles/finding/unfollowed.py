@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from migrate_responses.doubles.finding import coverage, interceptors, loading, scopes
+from migrate_responses.doubles.finding import coverage, interceptors, loading, patches, scopes
 from migrate_responses.doubles.finding.stubs import Stub
 from migrate_responses.doubles.model import (
     CHANGING_THE_CALLERS,
@@ -20,7 +20,6 @@ from migrate_responses.engine.site import Site
 from migrate_responses.flow.core.imports import module_name
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Function, Instance, Value
-from migrate_responses.flow.queries import objects
 from migrate_responses.queries import result_uses, testcode
 from migrate_responses.syntax.tree import Node
 
@@ -36,7 +35,7 @@ def of_stubs(
     for double in others:
         for site in double.sites:
             intercepted[site] += double.made
-    candidates = _of_the_sdk(context, sites)
+    candidates = _of_the_sdk(context, sites)  # a post has no client, and so counts too
     for stub in stubs:
         if stub.is_sure:
             covered = coverage.covered(context, [stub.node], candidates, True)
@@ -117,8 +116,7 @@ def _inspected_wrapper(
     if not any(members.is_inspected(context, v) for v in context.present(target.patch.stand_in)):
         return
     name = str(target.write.key)
-    original = objects.attribute(context.graph, target.write.cell, name, target.write.node)
-    for function in members.functions(context, context.present(original)):
+    for function in members.functions(context, patches.original(context, target)):
         sites = loaded.wrappers[name].get(function, [])
         changed = [site for site in sites if _changes_arguments(site, function)]
         message = "the test checks arguments that change shape"

@@ -25,6 +25,7 @@ from migrate_responses.queries.doubles import SDK_TYPES
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
+_RAISED = ("Error", "Exception", "Timeout", "Interrupt", "Exit", "StopIteration", ".DEFAULT")
 _ASSIGNED = re.compile(r"\bself\.(\w+)[^=\n.(]*=(?!=)")
 
 
@@ -114,6 +115,17 @@ def answers(context: Context, callee: Value) -> list[Value]:
     return list(dict.fromkeys([*found, *given]))
 
 
+def entered(context: Context, values: list[Value]) -> list[Value]:
+    """These values, and what `with` makes of them."""
+    methods = below(context, values, "__enter__") + below(context, values, "__aenter__")
+    return list(dict.fromkeys([*values, *(v for each in methods for v in answers(context, each))]))
+
+
+def results_of(context: Context, values: list[Value], method: str) -> list[Value]:
+    """What a call of this method of theirs may give."""
+    return [answer for each in below(context, values, method) for answer in answers(context, each)]
+
+
 def reads_of(context: Context, function: Function, param: cst.Param) -> list[cst.Name]:
     """The mentions of a parameter in the function's body, in nested functions too."""
     body = getattr(function.node, "body", function.node)
@@ -135,6 +147,15 @@ def see_arguments(context: Context, callees: list[Value]) -> bool:
         if not function.options or any(reads_of(context, function, p) for p in named):
             return True
     return any(is_inspected(context, callee) for callee in callees)
+
+
+def is_an_error(context: Context, value: Value) -> bool:
+    """Whether a mock would raise this, or take it for a marker, rather than answer with it."""
+    of = value.of if isinstance(value, Instance) else value
+    if isinstance(of, Class):
+        return any(base.endswith(_RAISED) for base in context.graph.lineage(of).outside)
+    root = value.root or "" if isinstance(value, Outside) else ""
+    return root.endswith(_RAISED) or root == "object" or ".exceptions." in root
 
 
 def elements(context: Context, container: Container) -> list[Value]:

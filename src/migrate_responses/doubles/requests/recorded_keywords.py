@@ -34,15 +34,20 @@ def in_cell(context: Context, cell: Cell, sites: Sites) -> Steps:
 
 
 def of_dict(context: Context, recorded: Container, sites: Sites) -> Steps:
-    """For such a dict or the `**kwargs` of a fake, and for its copies."""
+    """For such a dict, or the `**kwargs` of a fake."""
+    for use in uses_of(context, recorded):
+        yield from _use(context, use, sites)
+
+
+def uses_of(context: Context, recorded: Container) -> list[Use]:
+    """What is done to the dict and its copies. A method shows up as what it does."""
 
     def copies(each: Container) -> list[Container]:
         context.graph.cells(each)
         return each.included_by
 
-    for copy in reach([recorded], copies):
-        for use in context.graph.uses(copy):
-            yield from _use(context, use, sites) if use.kind != "attribute" else ()
+    uses = (use for copy in reach([recorded], copies) for use in context.graph.uses(copy))
+    return [use for use in uses if use.kind != "attribute"]
 
 
 def _use(context: Context, use: Use, sites: Sites) -> Steps:
@@ -127,7 +132,13 @@ def _check_is_only_a_key(context: Context, name: Constant, key: Node | None) -> 
     uses = [use for holder in holders for use in graph.uses(holder)]
     uses += graph.uses(name) if cells else []
     for use in uses:
-        is_a_look = use.kind in ("iterate", "keys", "attribute", "item", "format")
+        is_a_look = use.node is key or use.kind in (
+            "iterate",
+            "keys",
+            "attribute",
+            "item",
+            "format",
+        )
         if not is_a_look or not testcode.holds(context, use.node):
             raise CannotRewrite(use.node, f"this also depends on the name `{name.value}`")
     homes = {context.tree.enclosing(c.node, cst.FunctionDef) for c in cells if c.node}
