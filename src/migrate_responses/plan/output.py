@@ -15,6 +15,7 @@ from migrate_responses.plan import pinning
 from migrate_responses.plan.units import Unit
 from migrate_responses.queries import exports, testcode
 from migrate_responses.rewrite import files, sharing
+from migrate_responses.rewrite.definitions import restyle
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Imported, pieces_of
 from migrate_responses.rewrite.imports import Imports, is_lazy
 from migrate_responses.rewrite.placement import Placement
@@ -197,14 +198,25 @@ def _complete(
     context: Context, units: list[Unit], written: dict[str, bytes], shared: list[Change]
 ) -> Output:
     project = context.project
-    adapters: dict[str, set[str]] = defaultdict(set)
-    for unit in units:
-        for path, name in _adapters(unit.edits):
-            adapters[path].add(name)
     pins, findings = pinning.raise_for(context, units, written)
     changes = {path: Change(path, project.read(path), data) for path, data in written.items()}
-    added = (
-        adapter_change(project, path, names, context.settings) for path, names in adapters.items()
-    )
-    changes.update((change.path, change) for change in (*pins, *shared, *filter(None, added)))
+    added = _adapter_changes(context, [edit for unit in units for edit in unit.edits])
+    changes.update((change.path, change) for change in (*pins, *shared, *added))
     return Output([c for _, c in sorted(changes.items()) if c.before != c.after], findings)
+
+
+def _adapter_changes(context: Context, edits: list[Edit]) -> Iterator[Change]:
+    """A new adapter takes its quotes and indentation from the first file that uses it."""
+    names: dict[str, set[str]] = defaultdict(set)
+    users: dict[str, Source] = {}
+    for edit in edits:
+        for path, name in _adapters([edit]):
+            names[path].add(name)
+            users.setdefault(path, context.tree.source(edit.node))
+    for path, user in users.items():
+        change = adapter_change(context.project, path, names[path], context.settings)
+        if change and change.before is None:
+            text = restyle(change.after.decode(), Style(user, partial(_settings, context)))
+            yield Change(path, None, text.encode())
+        elif change:
+            yield change

@@ -25,10 +25,15 @@ def write(template: str, name_of: Callable[[str, str], str], style: Style, is_la
         return f"{name} | None" if found[2] else name
 
     code = _REFERENCE.sub(resolve, _without_sdk(template) if is_lazy else template)
-    code = re.sub(r"(?m)^(    )+", lambda found: style.indent * (len(found[0]) // 4), code)
-    lines = quotes.requote(code, '"', style.quote).split("\n")
+    lines = restyle(code, style).split("\n")
     broken = statements.fit(lines, style.width, Wrapper(style))
     return "\n".join(line for parts in broken for line in parts)
+
+
+def restyle(code: str, style: Style) -> str:
+    """Code that is written with four spaces and double quotes, in a file's own manner."""
+    code = re.sub(r"(?m)^(    )+", lambda found: style.indent * (len(found[0]) // 4), code)
+    return quotes.requote(code, '"', style.quote)
 
 
 def is_defined(source: Source, name: str, code: str, offset: int) -> bool:

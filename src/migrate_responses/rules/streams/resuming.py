@@ -28,26 +28,29 @@ def check(context: Context, use: Use, features: set[str]) -> Steps:
 
 def _other_reader(context: Context, use: Use, stream: Value) -> Node | None:
     loop = use.node
-    for other in context.graph.uses(stream):
-        if other is not use and other.kind in ("iterate", "argument"):
-            own, others = _calls_behind(context, use), _calls_behind(context, other)
-            if own and others and own.isdisjoint(others):
-                continue
-            for first, second in ((loop, other.node), (other.node, loop)):
-                if _may_stop_early(context, first) and _may_follow(context, first, second):
-                    return other.node
+    readers = (each for each in context.graph.uses(stream) if each.kind in ("iterate", "argument"))
+    for other in readers:
+        if other is use or any(_is_only_reader(context, each.cell.node) for each in (use, other)):
+            continue
+        for first, second in ((loop, other.node), (other.node, loop)):
+            if _may_stop_early(context, first) and _may_follow(context, first, second):
+                return other.node
     return loop if _may_stop_early(context, loop) and _runs_again(context, loop, stream) else None
 
 
-def _calls_behind(context: Context, use: Use) -> set[Node]:
-    """The calls whose results are read here directly or under a local name; none if others too."""
-    tree, read = context.tree, use.cell.node
-    given: list[Node | None] = [read]
-    if isinstance(read, cst.Name):
-        bound = [cell.node for cell in paths.bindings(context.graph, read) if cell.role == "bind"]
-        given = [name and nodes.assigned_value(tree, name) for name in bound]
-    calls = {each for each in given if isinstance(each, cst.Call | cst.Await)}
-    return set(calls) if len(calls) == len(given) else set()
+def _is_only_reader(context: Context, read: Node | None) -> bool:
+    """Whether this takes the result of a call directly, or from a name that has no other use."""
+    graph, tree = context.graph, context.tree
+    if not isinstance(read, cst.Name):
+        return isinstance(read, cst.Call | cst.Await)
+    for cell in paths.bindings(graph, read):
+        value = nodes.assigned_value(tree, cell.node) if cell.node and cell.role == "bind" else None
+        if cell.node is None or not isinstance(value, cst.Call | cst.Await):
+            return False
+        others = (each for each in paths.reads(graph, cell.node) if each is not read)
+        if not all(isinstance(tree.parent(each), cst.Attribute) for each in others):
+            return False
+    return True
 
 
 def _may_stop_early(context: Context, loop: Node) -> bool:
@@ -76,14 +79,16 @@ def _runs_again(context: Context, loop: Node, stream: Value) -> bool:
     graph, tree = context.graph, context.tree
     bindings = [cell.node for cell in graph.cells(stream) if cell.role == "bind" and cell.node]
     function = graph.function(tree.enclosing(loop, cst.FunctionDef))
-    calls = [
-        call.node
+    passed = {
+        call.node: argument.cell.node
         for call in (function.calls if function else ())
-        if any(stream in graph.origins(argument.cell) for argument in call.arguments)
-    ]
-    for place in (loop, *calls):
+        for argument in call.arguments
+        if stream in graph.origins(argument.cell)
+    }
+    for place in (loop, *passed):
         outer = tree.enclosing(place, cst.For, cst.While, cst.FunctionDef)
         is_repeated = isinstance(outer, cst.For | cst.While)
         if outer and is_repeated and bindings and not any(tree.holds(outer, b) for b in bindings):
             return True
+    calls = [call for call, given in passed.items() if not _is_only_reader(context, given)]
     return any(_may_follow(context, one, other) for one in calls for other in calls if one != other)
