@@ -22,6 +22,14 @@ _OTHER_COMPLETIONS = re.compile(
     rb"|(?P<function>(?<=completion)(?:_with_retries)?(?:\(| as )|(?<=litellm\.completion)"
     rb"|(?<=litellm\.acompletion)))"
 )
+_OLD_CHAT = re.compile(
+    rb"ChatCompletion(?:(?<=openai\.ChatCompletion)\b|"
+    + _GAP
+    + rb"\."
+    + _GAP
+    + rb"a?create\b| as )"
+)
+_LITELLM = re.compile(rb"completion(?:_with_retries)?(?:\(| as )|litellm\.a?completion")
 _RESPONSES = re.compile(
     rb"ponses(?:(?<=\bresponses)\s*\.\s*(?:create|parse|stream|with_\w+_response)\b"
     rb"|(?P<url>(?<=/responses)/?[\"'\\]))"
@@ -38,11 +46,29 @@ def may_post(data: bytes) -> bool:
     return _CHAT_URL.search(data) is not None
 
 
+def may_use_the_old_sdk(data: bytes) -> bool:
+    return _OLD_CHAT.search(data) is not None and b"openai" in data
+
+
+def may_use_langchain(data: bytes) -> bool:
+    return b"langchain" in data and (b"ChatOpenAI" in data or b"init_chat_model" in data)
+
+
+def may_use_a_switch(data: bytes) -> bool:
+    """The Agents SDK, pydantic-ai and litellm."""
+    return (
+        (b"litellm" in data and _LITELLM.search(data) is not None)
+        or b"pydantic_ai" in data
+        or b"ChatCompletionsModel" in data
+        or b"set_default_openai_api" in data
+    )
+
+
 def may_need_checks(data: bytes) -> bool:
     return (
         _found(_OTHER_COMPLETIONS, data, b"litellm")
         or may_call_responses(data)
-        or (b"langchain" in data and (b"ChatOpenAI" in data or b"init_chat_model" in data))
+        or may_use_langchain(data)
         or (b"instructor" in data and re.search(rb"(?:import|from) instructor\b", data) is not None)
     )
 

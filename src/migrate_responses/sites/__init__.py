@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 NEEDLES: dict[str, Callable[[bytes], bool]] = {
     "http": needles.may_post,
     "sdk": needles.may_call_chat,
+    "legacy": needles.may_use_the_old_sdk,
+    "langchain": needles.may_use_langchain,
+    "switches": needles.may_use_a_switch,
 }
 
 
