@@ -12,6 +12,7 @@ from textwrap import dedent
 import libcst as cst
 import pytest
 
+from migrate_responses.files.documents import open_document
 from migrate_responses.files.project import Project
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.flow.graph import Graph
@@ -19,7 +20,11 @@ from migrate_responses.flow.model import ESCAPES, Constant, Outside
 from migrate_responses.flow.queries import reflection
 from migrate_responses.syntax import imports
 from migrate_responses.syntax.blanking import blank
+from migrate_responses.syntax.grammar import LAYOUTS
+from migrate_responses.syntax.source import Source
+from migrate_responses.syntax.tree import PLACEHOLDER, Tree
 
+FIXTURES = Path(__file__).parent / "fixtures" / "flow"
 UNSEEN = "unseen"
 
 
@@ -59,7 +64,7 @@ def uses(graph):
 
 def programs(name):
     """Each starts with a line `# title: the expected answers`."""
-    text = (Path(__file__).parent / "fixtures" / "flow" / name).read_text()
+    text = (FIXTURES / name).read_text()
     for title, expected, code in re.findall(r"(?ms)^# (.*?): (.*?)\n(.*?)(?=^# |\Z)", text):
         yield pytest.param(code, set(literal_eval(f"[{expected}]")), id=title)
 
@@ -103,3 +108,22 @@ def test_the_names_that_other_files_take_from_a_module(graph_of):
     graph = graph_of("", one="from main import a as x\nb", two="import main\nmain.c", no="main.d")
     assert [path for path, _ in graph.imports.importers("main.py")] == ["one.py", "two.py"]
     assert [name for name in "abcd" if graph.imports.is_taken_from("main.py", name)] == ["a", "c"]
+
+
+def test_every_kind_of_node_is_placed_where_libcst_prints_it():
+    text = (FIXTURES / "grammar.txt").read_text()
+    source, tree = Source("all.py", open_document("all.py", text.encode())), Tree()
+    parts = [source.top]
+    for part in parts:
+        tree.parse(part, None)
+        parts += part.inner
+
+    def tokens(code):
+        return re.sub(r"#.*|[\s\\,;]", "", code)
+
+    for node in tree.order:
+        printed = cst.Module([]).code_for_node(node) if type(node) is not cst.Annotation else None
+        if printed and PLACEHOLDER not in printed:
+            assert tokens(tree.text(node)) == tokens(printed), type(node)
+    unused = LAYOUTS.keys() - set(map(type, tree.order))
+    assert {kind.__name__ for kind in unused} == {"LazyImport", "LazyImportFrom", "StarredDictComp"}

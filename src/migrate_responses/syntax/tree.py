@@ -3,47 +3,26 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from functools import cache
 from typing import Any, TypeVar
 
 import libcst as cst
-from libcst._nodes.internal import CodegenState
 
 from migrate_responses.files.documents import Unreadable
 from migrate_responses.outcome import Place
 from migrate_responses.syntax import validity
+from migrate_responses.syntax.grammar import LAYOUTS, OPTIONAL, PUNCTUATION, TOKEN
 from migrate_responses.syntax.source import Part, Source
 
 Node = cst.CSTNode
 N = TypeVar("N", bound=Node)
 
 PLACEHOLDER = "__inner_part__"
-_UNPLACED = frozenset(
-    {
-        cst.SimpleWhitespace, cst.ParenthesizedWhitespace, cst.TrailingWhitespace, cst.Newline,
-        cst.EmptyLine, cst.Comment, cst.Comma, cst.Dot, cst.Colon, cst.AssignEqual,
-        cst.LeftParen, cst.RightParen, cst.LeftSquareBracket, cst.RightSquareBracket,
-        cst.LeftCurlyBrace, cst.RightCurlyBrace,
-    }
-)  # fmt: skip
-_SPACE, _COMMENT = re.compile(r"[\s\\]*"), re.compile("#.*")
-_NO_CONTEXT = nullcontext()
-
-
-def _codegen(self: Node, state: CodegenState, **options: Any) -> None:
-    """LibCST's method, without its `**` call where that is empty.
-
-    From Python 3.12 on, such calls count against a fixed limit that a long prompt would pass.
-    """
-    state.before_codegen(self)
-    if options:
-        self._codegen_impl(state, **options)
-    else:
-        self._codegen_impl(state)
-    state.after_codegen(self)
-
-
-Node._codegen = _codegen  # type: ignore[method-assign]
+_SPACE = re.compile(r"(?:[\s\\,;]++|#.*+)*+")
+_MAY_START_SPACE = frozenset(" \t\f\r\n\\,;#")
+_COMMENT = re.compile("#.*")
+_TEXTS = (cst.FormattedStringText, cst.TemplatedStringText)
+_FIELDS = (cst.FormattedStringExpression, cst.TemplatedStringExpression)
 
 
 class Spot:
@@ -51,9 +30,13 @@ class Spot:
 
     __slots__ = ("end", "first", "last", "node", "parent", "source", "start")
 
-    def __init__(self, node: Node, parent: Node | None, source: Source, first: int) -> None:
-        self.node, self.parent, self.source = node, parent, source
-        self.start = self.end = -1
+    def __init__(
+        self, node: Node, parent: Node | None, source: Source, start: int, first: int
+    ) -> None:
+        self.node = node
+        self.parent = parent
+        self.source = source
+        self.start = self.end = start
         self.first = self.last = first  # its stretch of Tree.order
 
 
@@ -73,8 +56,8 @@ class Tree:
         if part.definition:
             for _ in range(2 if indent else 1):
                 node = _only_statement(node)
-        placer = _Placer(self, part, parent)
-        node._codegen(placer)
+        placer = _Placer(self, part)
+        placer.place(node, parent)
         if not part.definition:
             placer.skip_space()
         self.parts.setdefault(source, []).append(node)
@@ -107,7 +90,7 @@ class Tree:
     def within(self, node: Node, *kinds: Callable[..., N]) -> Iterator[N]:
         """The node and its descendants of these kinds, in source order."""
         spot = self.spot(node)
-        return _of_kinds(map(self.order.__getitem__, range(spot.first, spot.last)), kinds)
+        return _of_kinds(self.order[spot.first : spot.last], kinds)
 
     def between(self, outer: Node, start: int, end: int) -> list[Node]:
         """The descendants that start between two offsets."""
@@ -124,7 +107,14 @@ class Tree:
 
 
 def _of_kinds(nodes: Iterable[Any], kinds: Any) -> Iterator[Any]:
-    return (node for node in nodes if isinstance(node, kinds))
+    types = _types(kinds)
+    return (node for node in nodes if type(node) in types)
+
+
+@cache
+def _types(kinds: Any) -> frozenset[type]:
+    """`isinstance` is slow on LibCST's classes, which are abstract base classes."""
+    return frozenset(each for each in LAYOUTS if issubclass(each, kinds))
 
 
 def _only_statement(node: Node) -> Node:
@@ -134,71 +124,88 @@ def _only_statement(node: Node) -> Node:
     return body[0]
 
 
-class _Placer(CodegenState):
-    """Match the tokens that LibCST would print to the text.
+class _Placer:
+    """Match a tree to its text, token by token."""
 
-    This is ten times as fast as its position metadata, and right where printing is lossy.
-    """
-
-    def __init__(self, tree: Tree, part: Part, parent: Node | None) -> None:
-        super().__init__("", "\n")
-        self.tree, self.source, self.text = tree, part.source, part.source.text
+    def __init__(self, tree: Tree, part: Part) -> None:
+        self.spots, self.order = tree.spots, tree.order
+        self.source, self.text = part.source, part.source.text
         self.inner = iter(part.inner)
         self.position = self.token_end = part.start
-        self.current: Node | None = None
-        self.open: list[Spot] = []
-        self.unstarted: list[Spot] = []
-        self.root_parent = parent
 
-    def before_codegen(self, node: Node) -> None:
-        self.current = node
-        if type(node) not in _UNPLACED:
-            parent = self.open[-1].node if self.open else self.root_parent
-            spot = self.tree.spots[id(node)] = Spot(node, parent, self.source, len(self.tree.order))
-            self.tree.order.append(node)
-            self.open.append(spot)
-            self.unstarted.append(spot)
-
-    def after_codegen(self, node: Node) -> None:
-        self.current = None
-        if type(node) not in _UNPLACED:
-            spot = self.open.pop()
-            spot.end, spot.last = self.token_end, len(self.tree.order)
-            if spot.start < 0:
-                spot.start = self.unstarted.pop().end
-
-    def add_token(self, value: str) -> None:
-        kind = type(self.current)
-        if kind is cst.SimpleWhitespace or kind is cst.Comment or not value or value.isspace():
-            return
-        if not self.text.startswith(value, self.position):
+    def place(self, node: Any, parent: Node | None) -> None:
+        kind, before = type(node), self.token_end
+        if self.text[self.position : self.position + 1] in _MAY_START_SPACE and kind not in _TEXTS:
             self.skip_space()
-        if value == PLACEHOLDER:
-            part = next(self.inner)
-            start, self.position = part.start, part.end
+        spot = Spot(node, parent, self.source, self.position, len(self.order))
+        self.spots[id(node)] = spot
+        self.order.append(node)
+        if kind is cst.Name and not node.lpar:
+            self._name(node.value)
+        elif kind in _TEXTS:
+            self.position = self.token_end = self.position + len(node.value)
         else:
-            start = self.text.find(value, self.position)
-            if start != self.position and (
-                start < 0 or self.text[self.position : start].replace("\\", "").strip()
-            ):
-                raise Unreadable("LibCST does not reproduce its text")
-            self.position = start + len(value)
-        if value not in (",", ";"):
-            self.token_end = self.position
-        for spot in self.unstarted:
-            spot.start = start
-        self.unstarted.clear()
+            self._contents(node)
+            if kind in _FIELDS:
+                self._end_of_field(node)
+        spot.end, spot.last = self.token_end, len(self.order)
+        if self.token_end == before:  # it has no tokens
+            spot.start = before
 
     def skip_space(self) -> None:
         """Go to the next token, noting the comments on the way; LibCST drops or moves a few."""
-        space = _SPACE.match(self.source.blanked, self.position)
+        space = _SPACE.match(self.text, self.position)
         assert space is not None
-        for comment in _COMMENT.finditer(self.text, self.position, space.end()):
-            self.source.comments[comment.start()] = comment[0]
+        if "#" in space[0]:
+            for comment in _COMMENT.finditer(self.text, self.position, space.end()):
+                self.source.comments[comment.start()] = comment[0]
         self.position = space.end()
 
-    def add_indent_tokens(self) -> None:
-        pass
+    def _contents(self, node: Node) -> None:
+        if type(node) not in LAYOUTS:
+            raise Unreadable(f"it has syntax that this tool does not know: {type(node).__name__}")
+        for role, word in LAYOUTS[type(node)]:
+            if role == TOKEN:
+                self._token(word)
+            elif role == OPTIONAL:
+                self._optional(word)
+            elif not (value := getattr(node, word)) or value is cst.MaybeSentinel.DEFAULT:
+                continue
+            elif type(value) is str:
+                self._token(value)
+            else:
+                for child in value if type(value) in (tuple, list) else (value,):
+                    if token := PUNCTUATION.get(type(child)):
+                        self._token(token)
+                    else:
+                        self.place(child, node)
 
-    def record_syntactic_position(self, *_: Any, **__: Any) -> Any:
-        return _NO_CONTEXT
+    def _name(self, name: str) -> None:
+        if name == PLACEHOLDER:
+            self.position = self.token_end = next(self.inner).end
+        else:
+            self._token(name)
+
+    def _end_of_field(self, node: Any) -> None:
+        """What follows the expression in a field of an f-string."""
+        if node.conversion:
+            self._token(f"!{node.conversion}")
+        if node.format_spec is not None:
+            self._token(":")
+            for part in node.format_spec:
+                self.place(part, node)
+        self._token("}")
+
+    def _token(self, token: str) -> None:
+        if not self.text.startswith(token, self.position):
+            self.skip_space()
+            if not self.text.startswith(token, self.position):
+                raise Unreadable("LibCST does not reproduce its text")
+        self.position = self.token_end = self.position + len(token)
+
+    def _optional(self, token: str) -> None:
+        self.skip_space()
+        end = self.position + len(token)
+        is_longer_word = token.isidentifier() and self.text[self.position : end + 1].isidentifier()
+        if self.text.startswith(token, self.position) and not is_longer_word:
+            self.position = self.token_end = end

@@ -180,7 +180,7 @@ def _search(flow: Flow, of: Class, kind: Kind, name: str, cell: Cell, after: str
     ]
     if after and not name.startswith("__"):
         beyond = InCode(rf"\.{name}(?<!self\.{name}){after}")
-        unread += flow.loader.load_in([of.part.source.path], beyond)
+        unread += flow.loader.load_in([of.part.source.path], InCode(rf"\.{name}{after}"))
         unread += flow.loader.search(f".{name}", beyond)
         if kind == "attribute":
             unread += flow.loader.search(name, rf"attr\([^,\n]+, *\\?[\"']{name}\\?[\"']")

@@ -96,9 +96,8 @@ def _find_indirect_readers(flow: Flow, module: Module) -> None:
 
 
 def _star_importers(flow: Flow, module: Module) -> Iterator[str]:
-    for path in flow.resolver.may_import(module.path).intersection(
-        flow.loader.containing("import *")
-    ):
+    importers = flow.resolver.may_import(module.path)
+    for path in importers.intersection(flow.loader.containing("import *")):
         stars = (each for each in imports.in_file(flow.loader.project, path) if each.name == "*")
         if any(module.path in flow.resolver.find(path, each.module, each.level) for each in stars):
             yield path
