@@ -44,7 +44,7 @@ class Sources:
     @property
     def is_dict(self) -> bool:
         """Whether the program may read the SDK's result by key."""
-        return self.is_dumped or any(getattr(site, "result_is_dict", False) for site in self.sites)
+        return self.is_dumped or any(site.result_is_dict for site in self.sites)
 
     def offer(self, option: str) -> bool:
         return any(site.offers(option) for site in self.sites)

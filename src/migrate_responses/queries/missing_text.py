@@ -6,7 +6,7 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.core.walk import reach
-from migrate_responses.flow.model import Container, Use, Value
+from migrate_responses.flow.model import Cell, Use, Value
 from migrate_responses.queries import handlers, none_errors, unseen
 from migrate_responses.queries.none_errors import Failure
 from migrate_responses.queries.sites import sites_given
@@ -48,7 +48,9 @@ def compared_with(context: Context, value: Value) -> set[str | None]:
             found |= {None} if "str" in kinds else set()
         elif use.kind == "test":
             found |= _through_and(context, use)
-    holders = {cell.owner for cell in graph.cells(value) if isinstance(cell.owner, Container)}
+    if any(_is_given_to_type(context, cell) for cell in graph.cells(value)):
+        found.add(None)
+    holders = none_errors.with_holders(context, value)[1:]
     for use in (use for holder in holders for use in graph.uses(holder)):
         if use.kind == "contains" and use.key_node:
             found |= _blanks(context, [use.key_node]) & {None}
@@ -56,6 +58,13 @@ def compared_with(context: Context, value: Value) -> set[str | None]:
             given = [a.cell.node for call in use.calls for a in call.positional if a.cell.node]
             found |= _blanks(context, given) & {None}
     return found
+
+
+def _is_given_to_type(context: Context, cell: Cell) -> bool:
+    tree = context.tree
+    argument = tree.parent(cell.node) if cell.node and cell.role in ("read", "value") else None
+    call = tree.parent(argument) if isinstance(argument, cst.Arg) else None
+    return isinstance(call, cst.Call) and nodes.dotted(call.func) == "type"
 
 
 def _compared_to(context: Context, use: Use) -> list[Node]:

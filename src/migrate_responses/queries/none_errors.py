@@ -6,7 +6,8 @@ from typing import NamedTuple
 import libcst as cst
 
 from migrate_responses.engine.context import Context
-from migrate_responses.flow.model import Cell, Class, Use, Value
+from migrate_responses.flow.core.walk import reach
+from migrate_responses.flow.model import Cell, Class, Container, Use, Value
 from migrate_responses.flow.queries import conditions, paths
 from migrate_responses.queries import doubles, unseen
 from migrate_responses.queries.sites import sites_given
@@ -17,7 +18,7 @@ from migrate_responses.syntax.tree import Node
 _NEED_A_SEQUENCE = ("item", "slice", "iterate", "length", "contains", "copy")
 # Outside code that takes None as it takes any text.
 _TAKE_NONE = (
-    "print", "str", "repr", "format", "json.dump", "logging.", "loguru.", "structlog.", "pprint.",
+    "print", "str", "repr", "format", "json.dump", "json.dumps", "logging.", "loguru.", "structlog.", "pprint.",
     "rich.", "click.", "typer.", "termcolor.", "streamlit.", "flask.jsonify", "yaml.dump",
     "pandas.", "csv.", "fastapi.responses.JSONResponse", "django.http.JsonResponse",
 )  # fmt: skip
@@ -45,9 +46,21 @@ def of(context: Context, value: Value) -> Iterator[Failure]:
         failure = _of_use(context, use)
         if failure and (use.nested or not is_shielded(context, value, use.cell)):
             yield failure
-    for cell in graph.cells(value):
-        if (call := _validation(context, cell)) and not is_shielded(context, value, cell):
-            yield Failure(call, errors.VALIDATION)
+    for held in with_holders(context, value):
+        for cell in graph.cells(held):
+            call = _validation(context, cell)
+            if call and (held is not value or not is_shielded(context, value, cell)):
+                yield Failure(call, errors.VALIDATION)
+
+
+def with_holders(context: Context, value: Value) -> list[Value]:
+    """The value, and the lists and dicts that hold it at any depth."""
+
+    def holders(held: Value) -> Iterator[Value]:
+        owners = (cell.owner for cell in context.graph.cells(held))
+        return (owner for owner in owners if isinstance(owner, Container))
+
+    return reach([value], holders)
 
 
 def parser_error(context: Context, use: Use) -> str | None:
@@ -143,7 +156,7 @@ def _of_use(context: Context, use: Use) -> Failure | None:
 def _takes_none(context: Context, use: Use) -> bool:
     roots = unseen.callee_roots(context, use)
     return (
-        all(root.startswith(_TAKE_NONE) for root in roots)
+        all(root in _TAKE_NONE or f"{root.partition('.')[0]}." in _TAKE_NONE for root in roots)
         or method_of(use) in _METHODS_THAT_TAKE_NONE
         or bool(sites_given(context, use))
         or doubles.receives(context, use)
@@ -151,20 +164,26 @@ def _takes_none(context: Context, use: Use) -> bool:
 
 
 def _validation(context: Context, cell: Cell) -> Node | None:
-    """The call of a pydantic model that gets this expression for a field that must not be None."""
+    """The call that has a pydantic model check this expression, unless its field may be None."""
     tree, graph = context.tree, context.graph
     argument = tree.parent(cell.node) if cell.node and cell.role in ("read", "value") else None
     call = tree.parent(argument) if isinstance(argument, cst.Arg) else None
-    if not isinstance(argument, cst.Arg) or not argument.keyword or not isinstance(call, cst.Call):
+    if not isinstance(argument, cst.Arg) or not isinstance(call, cst.Call):
         return None
-    for model in graph.origins(call.func) if graph.knows(call.func) else ():
-        if not isinstance(model, Class):
-            continue
-        order, outside = graph.lineage(model)
-        declared = (each.fields.get(argument.keyword.value) for each in order)
-        field = next(filter(None, declared), None)
-        names = {name.value for name in tree.within(field.annotation, cst.Name)} if field else None
-        is_model = any(base.startswith(("pydantic.", "sqlmodel.")) for base in outside)
-        if is_model and names and names.isdisjoint(("None", "Optional", "Any", "object")):
+    named = call.func
+    if isinstance(named, cst.Attribute) and named.attr.value in ("model_validate", "parse_obj"):
+        named = named.value
+    for model in graph.origins(named) if graph.knows(named) else ():
+        if isinstance(model, Class) and _refuses_none(context, model, argument.keyword):
             return call
     return None
+
+
+def _refuses_none(context: Context, model: Class, keyword: cst.Name | None) -> bool:
+    order, outside = context.graph.lineage(model)
+    if not any(base.startswith(("pydantic.", "sqlmodel.")) for base in outside):
+        return False
+    declared = (each.fields.get(keyword.value) for each in order) if keyword else ()
+    field = next(filter(None, declared), None)
+    names = context.tree.within(field.annotation, cst.Name) if field else ()
+    return not any(name.value in ("None", "Optional", "Any", "object") for name in names)

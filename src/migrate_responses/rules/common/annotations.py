@@ -8,7 +8,7 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.steps import Needs, Reshapes, Steps, Then
-from migrate_responses.flow.model import Cell, Container, Value
+from migrate_responses.flow.model import Cell, Container, Instance, Value
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import Imported, Piece, Replace, Verbatim
 from migrate_responses.syntax import imports, nodes
@@ -16,6 +16,7 @@ from migrate_responses.syntax.tree import Node
 
 TYPES = "openai.types.responses"
 _ANY = "typing.Any"
+_TYPE_EXPRESSIONS = (cst.Name, cst.Attribute, cst.Subscript, cst.BinaryOperation)
 
 
 def _table(**rows: str) -> dict[str, str]:
@@ -99,13 +100,20 @@ def _meaning(written: imports.Import) -> str:
 
 
 def _declared(context: Context, cell: Cell) -> list[Node]:
-    """The annotations of a cell, and those that other statements give to the same variable."""
-    tree, name = context.tree, cell.node
+    """The annotations of a cell: also those of other statements, and the aliases that they name."""
+    tree, graph, name = context.tree, context.graph, cell.node
     found = [cell.annotation] if cell.annotation else []
     if cell.role == "bind" and isinstance(name, cst.Name):
         scope = tree.enclosing(name, cst.FunctionDef, cst.ClassDef, cst.Module)
         found += _annotations_in(context, scope).get(name.value, []) if scope else []
-    return found
+    elif isinstance(cell.owner, Instance):
+        key = next((key for key, slot in cell.owner.slots.items() if slot is cell), None)
+        for write in graph.named("set-attribute", str(key)):
+            statement = tree.enclosing(write.node, cst.AnnAssign)
+            if statement and cell.owner in graph.origins(write.cell):
+                found.append(statement.annotation)
+    names = (name for annotation in found for name in tree.within(annotation, cst.Name))
+    return found + [alias for name in names if (alias := _aliased(context, name))]
 
 
 @remembered
@@ -116,6 +124,20 @@ def _annotations_in(context: Context, scope: Node) -> dict[str, list[Node]]:
         if isinstance(each.target, cst.Name) and is_own:
             found[each.target.value].append(each.annotation)
     return found
+
+
+def _aliased(context: Context, name: cst.Name) -> Node | None:
+    """The type that the module gives this name to, as in `Reply = ChatCompletion | None`."""
+    module = context.tree.enclosing(name, cst.Module)
+    return _assigned_in(context, module).get(name.value) if module else None
+
+
+@remembered
+def _assigned_in(context: Context, module: Node) -> dict[str, Node]:
+    tree = context.tree
+    statements = (*tree.within(module, cst.Assign), *tree.within(module, cst.AnnAssign))
+    values = (each.value for each in statements if isinstance(each.value, _TYPE_EXPRESSIONS))
+    return {name.value: value for value in values if (name := nodes.assigned_name(tree, value))}
 
 
 def renamed(context: Context, annotation: Node, group: str) -> Steps:

@@ -13,6 +13,13 @@ def _finish_reason(features: frozenset[str]) -> str:
     lines = [
         f"def _finish_reason(response: {_RESPONSE}) -> str:",
         '    """Why the model stopped, under the name that Chat Completions gave it."""',
+    ]
+    if "may fail" in features:
+        lines += [
+            '    if response.status == "failed":',
+            "        raise ${openai.OpenAIError}(response.error)",
+        ]
+    lines += [
         "    if details := response.incomplete_details:",
         '        return "content_filter" if details.reason == "content_filter" else "length"',
     ]
@@ -26,8 +33,9 @@ def _finish_reason(features: frozenset[str]) -> str:
     return "\n".join([*lines, '    return "stop"', ""])
 
 
-def finish_reason(tools: bool, custom: bool = False) -> Helper:
-    features = {"tools": tools or custom, "custom": custom}
+def finish_reason(tools: bool, custom: bool = False, may_fail: bool = False) -> Helper:
+    """A stream has raised for a failed response by the time that this is asked."""
+    features = {"tools": tools or custom, "custom": custom, "may fail": may_fail}
     return Helper(
         "_finish_reason", _finish_reason, frozenset(k for k, on in features.items() if on)
     )

@@ -13,7 +13,7 @@ from migrate_responses.queries.kinds import Kind, Reader
 from migrate_responses.rewrite.edits import CannotRewrite, Helper, Known, Operand, Replace, Wrap
 from migrate_responses.rules.http import failure
 from migrate_responses.rules.http.posts import Post
-from migrate_responses.rules.results import aliases, choices, reading, sharing, usage
+from migrate_responses.rules.results import aliases, choices, reading, sharing, text, usage
 from migrate_responses.rules.results.reading import Shape, same, then
 from migrate_responses.syntax import nodes
 
@@ -148,6 +148,8 @@ def _content(context: Context, use: Use) -> Steps:
     default = reads.default_of(use)  # it is taken after a chain of `get` on the body of an error
     if default is not None and nodes.string(default) != "":
         yield Wrap(use.node, (), (" or ", default), loose=True)
+    elif (empty := text.empty_default(context, use)) and not is_exact:
+        yield Replace(empty, (use.node,))
     elif not is_exact and any(None in each for each in compared):
         yield Wrap(use.node, (), (" or None",), loose=True)
 

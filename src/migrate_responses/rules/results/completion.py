@@ -3,30 +3,17 @@
 import libcst as cst
 
 from migrate_responses.engine.context import Context
-from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Adaptable, Floor, Reshapes, Steps, Then
 from migrate_responses.flow.model import Use
 from migrate_responses.queries import kinds
 from migrate_responses.rewrite.edits import Known, Operand, Replace, Template, Wrap
 from migrate_responses.rules.common import adapting, helpers
-from migrate_responses.rules.results import aliases, choices, cut_off, reading, sharing, tool_calls
+from migrate_responses.rules.results import aliases, choices, reading, sharing, tool_calls
 from migrate_responses.rules.results import text as texts
 from migrate_responses.rules.results.reading import Shape, renames, same
-from migrate_responses.rules.streams import consumers, events, usage
+from migrate_responses.rules.results.usage import USAGE
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
-
-
-def result(context: Context, site: Site) -> Steps:
-    for request in site.requests:
-        if site.wrapper:
-            shape = RAW
-        elif site.method == "stream":
-            shape = MANAGER
-        else:
-            shape = RESULT
-        yield from reading.follow(context, request.use, shape)
-    yield from cut_off.parse(context, site)
 
 
 def _choices(context: Context, use: Use) -> Steps:
@@ -84,7 +71,7 @@ def _finish_reason(context: Context, use: Use) -> Steps:
             yield Replace(compared[0], (base, ".incomplete_details and ", root, reason))
             return
     yield from tool_calls.one_form(context, use, found)
-    helper = helpers.finish_reason(found.may_call(), found.may_offer_custom())
+    helper = helpers.finish_reason(found.may_call(), found.may_offer_custom(), may_fail=True)
     rename = '.replace("tool_calls", "function_call")' if found.offer("functions") else ""
     yield from reading.replace(context, use, "choice", helper, "(", reading.base(use), f"){rename}")
 
@@ -174,11 +161,6 @@ def _keeps_text_and_calls(dump: Node) -> bool:
     return True
 
 
-def _final(context: Context, use: Use) -> Steps:
-    yield from events.final_response(context, use)
-    yield from reading.called(RESULT)(context, use)
-
-
 def _constant(kind: kinds.Kind, code: str) -> kinds.Reader:
     return lambda context, use: reading.replace(context, use, kind, code)
 
@@ -221,27 +203,9 @@ RESULT = Shape(
     "the result",
     {
         "choices": _choices,
-        "usage": usage.of_result,
+        "usage": reading.then(USAGE),
         "created": _created,
         **dict.fromkeys(("id", "model", "service_tier", "metadata", "_request_id"), same),
-        **dict.fromkeys(("close", "response"), same),
     },
-    {"iterate": consumers.consumer, "argument": consumers.handed_on, "enter": same, "copy": same},
     renamed={"choices": "output", "created": "created_at"},
-)
-MANAGER = Shape(
-    "result",
-    "the stream",
-    {"close": same, "get_final_completion": _final},
-    {"iterate": events.consumer, "enter": same},
-)
-RAW = Shape(
-    "raw",
-    "the raw response",
-    {
-        "parse": reading.called(RESULT),
-        **dict.fromkeys(("headers", "status_code", "request_id", "elapsed", "retries_taken"), same),
-        **dict.fromkeys(("http_version", "is_closed", "close"), same),
-    },
-    {"enter": same},
 )

@@ -8,8 +8,9 @@ import libcst as cst
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem, Step, Steps, Untied
-from migrate_responses.queries import programs, testcode
-from migrate_responses.rewrite.edits import Append, Wrap
+from migrate_responses.flow.model import Use
+from migrate_responses.queries import programs, testcode, unseen
+from migrate_responses.rewrite.edits import Append, Replace, Verbatim, Wrap
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
@@ -68,10 +69,25 @@ def _widen(context: Context, words: Node) -> Steps:
                 yield Untied(Wrap(compared[0], (), (joint, compared[2]), loose=True))
             elif joint and listed:
                 yield Untied(Append(listed, (_NEW_WORDS,)))
+            elif _is_a_plain_search(context, words, use):
+                quote = cst.ensure_type(words, cst.SimpleString).quote
+                wider = tree.text(words).removesuffix(quote) + f"|{_NEW_WORDS[1:-1]}{quote}"
+                yield Untied(Replace(words, (Verbatim(wider),)))
             elif joint or (callee and tree.text(callee).endswith(_SEARCHES)):
                 message = "this looks for the words of chat's error, which Responses does not use"
                 fix = 'Test `error.code == "context_length_exceeded"`, which both APIs give.'
                 yield Problem("unsupported-read", words, message, fix=fix, final=True)
+
+
+def _is_a_plain_search(context: Context, words: Node, use: Use) -> bool:
+    """Whether the words are written as the pattern of an `re.search` whose match is only tested."""
+    graph = context.graph
+    if unseen.callee_roots(context, use) != {"re.search"} or use.call is None:
+        return False
+    is_the_pattern = use.call.arguments[0].cell.node is words
+    uses = (each for match in graph.origins(use.call.result) for each in graph.uses(match))
+    only_tested = all(each.kind in ("test", "compare") for each in uses)
+    return isinstance(words, cst.SimpleString) and is_the_pattern and only_tested
 
 
 def _list_of_alternatives(context: Context, words: Node) -> Node | None:

@@ -24,8 +24,8 @@ def content(context: Context, use: Use) -> Steps:
         yield reading.by_truth(context, *test, use.node)
     elif keeps_none(context, use):
         yield Wrap(use.node, (), (" or None",), loose=True)
-    elif (default := _defaulted(context, use)) and nodes.string(default.right) == "":
-        yield from [Replace(default, (use.node,))] if _is_always_text(context, use) else ()
+    elif (default := empty_default(context, use)) and _is_always_text(context, use):
+        yield Replace(default, (use.node,))
 
 
 @remembered
@@ -71,11 +71,11 @@ def may_be_none(context: Context, value: Value) -> bool:
     return bool(kinds.sources(context, use.cell, "message").sites) and keeps_none(context, use)
 
 
-def _defaulted(context: Context, read: Use) -> cst.BooleanOperation | None:
-    """The `text or default` that the read starts."""
+def empty_default(context: Context, read: Use) -> cst.BooleanOperation | None:
+    """The `text or ""` that the read starts."""
     parent = context.tree.parent(read.node)
     if isinstance(parent, cst.BooleanOperation) and isinstance(parent.operator, cst.Or):
-        return parent if parent.left is read.node else None
+        return parent if parent.left is read.node and nodes.string(parent.right) == "" else None
     return None
 
 
