@@ -18,3 +18,12 @@ _RESPONSE = """
 _CALL = "arguments async_ call_id caller input name namespace type"
 _USAGE = "input_tokens input_tokens_details output_tokens output_tokens_details"
 OF_ONE_API = WHOLE.union(f"{_CHAT} {_RESPONSE} {_CALL} {_USAGE}".split())
+_SHARED_OR_RENAMED = """
+    choices created id model service_tier metadata usage obfuscation index message delta logprobs
+    finish_reason content parsed refusal role tool_calls function_call type function custom name
+    arguments parsed_arguments input prompt_tokens completion_tokens total_tokens cached_tokens
+    prompt_tokens_details completion_tokens_details cache_write_tokens reasoning_tokens text_tokens
+    image_tokens accepted_prediction_tokens rejected_prediction_tokens response
+"""
+OF_USAGE = frozenset(_USAGE.split())
+OF_CHAT = WHOLE.union(f"{_CHAT} {_SHARED_OR_RENAMED}".split())

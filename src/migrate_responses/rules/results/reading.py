@@ -16,7 +16,7 @@ from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import CannotRewrite, Known, Operand, Piece, Replace, text
 from migrate_responses.rules.client.clients import is_surely_openai
 from migrate_responses.rules.common import annotations, shapes
-from migrate_responses.rules.results import both_names, fields, keyed, sharing
+from migrate_responses.rules.results import both_names, fields, keyed, sharing, vendors
 from migrate_responses.sdk import result_shape
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -62,6 +62,8 @@ def one_use(context: Context, use: Use, shape: Shape) -> Steps:
         yield from _on_a_dict(context, use, shape)
     elif _is_for_other_values(context, use):
         return
+    elif use.key not in shape.attributes and (needed := vendors.field(context, use, shape.kind)):
+        yield needed
     elif shape.kind in _LOGGABLE and _shows_it_whole(use) and logged.only_logs(context, use):
         yield logged_note(use, shape.what)
     elif (
