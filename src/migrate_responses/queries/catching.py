@@ -52,7 +52,8 @@ def of_clause(context: Context, clause: cst.ExceptHandler | cst.ExceptStarHandle
     raised = (each.exc for each in tree.within(clause.body, cst.Raise))
     passes_on = any(each is None or (name and nodes.dotted(each) == name) for each in raised)
     tested: set[str] = set()
-    for error in graph.origins(clause.name.name) if clause.name and clause.type else ():
+    caught = graph.origins(clause.name.name) if clause.name and clause.type else []
+    for error in caught:
         for use in graph.uses(error):
             if use.kind == "isinstance":
                 tested |= mentioned(context, use.node)

@@ -1,5 +1,6 @@
 """Which handlers an error reaches: around it, in callers, decorators and context managers."""
 
+import re
 from collections.abc import Generator, Iterator
 
 import libcst as cst
@@ -12,7 +13,7 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _MOST_FUNCTIONS = 60  # an error that passes through more is taken to be caught by one of them
-_OF_FRAMEWORKS = ("errorhandler", "app_errorhandler", "exception_handler", "add_exception_handler")
+_REGISTERS = ("errorhandler", "exception_handler")  # how the names of such methods end
 
 
 def reached(context: Context, node: Node, error: str) -> Iterator[Handler]:
@@ -90,7 +91,9 @@ def _of_manager(context: Context, manager: Node, error: str) -> Generator[Handle
     found = [each for each in catching.of_manager(context, manager) if each.catches(error)]
     for value in context.graph.origins(manager):
         generator = context.graph.function(value.node) if isinstance(value, Container) else None
-        for pause in context.tree.within(generator.node, cst.Yield) if generator else ():
+        if generator is None:
+            continue
+        for pause in context.tree.within(generator.node, cst.Yield):
             if not context.tree.holds(context.tree.enclosing(manager, cst.With) or manager, pause):
                 found += _within_function(context, pause, error)
     yield from found
@@ -160,19 +163,17 @@ def _waits(context: Context, scope: Node) -> Iterator[Node]:
 def _of_frameworks(context: Context) -> list[Handler]:
     """Handlers that a web application registers: `@app.exception_handler(OpenAIError)`."""
     graph, found = context.graph, []
-    paths = {
-        *context.project.containing(b"errorhandler("),
-        *context.project.containing(b"exception_handler("),
-    }
+    paths = {path for word in _REGISTERS for path in context.project.containing(word.encode())}
     for source in filter(None, map(graph.source, sorted(paths))):
-        for name in _OF_FRAMEWORKS:
-            offset = source.blanked.find(f".{name}(")
-            while offset >= 0:
-                root = graph.load_at(source, offset)
-                for call in context.tree.within(root, cst.Call) if root else ():
-                    if (nodes.dotted(call.func) or "").endswith(f".{name}") and call.args:
-                        kind = call.args[0].value
-                        if not nodes.is_literal(kind):
-                            found.append(Handler(call, catching.classes_in(context, kind)))
-                offset = source.blanked.find(f".{name}(", offset + 1)
-    return list(dict.fromkeys(found))
+        offsets = (each.start() for each in re.finditer("|".join(_REGISTERS), source.blanked))
+        for root in dict.fromkeys(filter(None, (graph.load_at(source, at) for at in offsets))):
+            for call in context.tree.within(root, cst.Call):
+                registers = (nodes.dotted(call.func) or "").endswith(_REGISTERS)
+                if (
+                    registers
+                    and call.args
+                    and graph.knows(call.args[0].value)
+                    and not nodes.is_literal(call.args[0].value)
+                ):
+                    found.append(Handler(call, catching.classes_in(context, call.args[0].value)))
+    return found

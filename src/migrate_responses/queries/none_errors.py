@@ -173,10 +173,9 @@ def _validation(context: Context, cell: Cell) -> Node | None:
     named = call.func
     if isinstance(named, cst.Attribute) and named.attr.value in ("model_validate", "parse_obj"):
         named = named.value
-    for model in graph.origins(named) if graph.knows(named) else ():
-        if isinstance(model, Class) and _refuses_none(context, model, argument.keyword):
-            return call
-    return None
+    called = graph.origins(named) if graph.knows(named) else []
+    models = (value for value in called if isinstance(value, Class))
+    return call if any(_refuses_none(context, each, argument.keyword) for each in models) else None
 
 
 def _refuses_none(context: Context, model: Class, keyword: cst.Name | None) -> bool:

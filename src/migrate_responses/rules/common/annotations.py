@@ -136,7 +136,8 @@ def _aliased(context: Context, name: cst.Name) -> Node | None:
 def _assigned_in(context: Context, module: Node) -> dict[str, Node]:
     tree = context.tree
     statements = (*tree.within(module, cst.Assign), *tree.within(module, cst.AnnAssign))
-    values = (each.value for each in statements if isinstance(each.value, _TYPE_EXPRESSIONS))
+    given = (getattr(each, "value", None) for each in statements)
+    values = (value for value in given if isinstance(value, _TYPE_EXPRESSIONS))
     return {name.value: value for value in values if (name := nodes.assigned_name(tree, value))}
 
 

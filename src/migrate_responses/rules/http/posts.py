@@ -78,7 +78,9 @@ def discover(context: Context, paths: Iterable[str]) -> list[Post]:
         data = context.project.read(path)
         may_post = PATH.encode() in data and (b"api.openai.com" in data or _POSTS.search(data))
         source = context.graph.source(path) if may_post else None
-        for string in _urls(context, source) if source else ():
+        if source is None:
+            continue
+        for string in _urls(context, source):
             for use in uses_of_url(context, string):
                 if post := _post(context, use):
                     post.urls += [] if string in post.urls else [string]

@@ -13,7 +13,15 @@ from migrate_responses.queries.kinds import Kind, Reader
 from migrate_responses.rewrite.edits import CannotRewrite, Helper, Known, Operand, Replace, Wrap
 from migrate_responses.rules.http import failure
 from migrate_responses.rules.http.posts import Post
-from migrate_responses.rules.results import aliases, choices, reading, sharing, text, usage
+from migrate_responses.rules.results import (
+    aliases,
+    choices,
+    reading,
+    sharing,
+    text,
+    usage,
+    whole_objects,
+)
 from migrate_responses.rules.results.reading import Shape, same, then
 from migrate_responses.syntax import nodes
 
@@ -92,7 +100,7 @@ def _shown(context: Context, use: Use) -> Steps:
     if failure.only_on_failure(context, use.node):
         return
     if logged.only_logs(context, use):
-        yield reading.logged_note(use, "the reply's JSON")
+        yield whole_objects.logged_note(use, "the reply's JSON")
     else:
         yield unseen.escape(context, use, "whole-object", "the reply's JSON")
 

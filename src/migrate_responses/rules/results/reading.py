@@ -1,6 +1,6 @@
 """Follow a result's parts to each use, and the edits that most uses need."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import libcst as cst
@@ -9,21 +9,28 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import restring
 from migrate_responses.engine.steps import Problem, Reshapes, Step, Steps, Then
 from migrate_responses.flow.model import ESCAPES, Computed, Constant, Container, Outside, Use
-from migrate_responses.flow.queries import conditions, paths
-from migrate_responses.queries import doubles, kinds, logged, reads, unseen
+from migrate_responses.flow.queries import conditions
+from migrate_responses.queries import doubles, kinds, reads, unseen
 from migrate_responses.queries.kinds import Kind, Reader
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import CannotRewrite, Known, Operand, Piece, Replace, text
 from migrate_responses.rules.client.clients import is_surely_openai
 from migrate_responses.rules.common import annotations, shapes
-from migrate_responses.rules.results import both_names, fields, keyed, sharing, vendors
+from migrate_responses.rules.results import (
+    both_names,
+    fields,
+    keyed,
+    narrowing,
+    sharing,
+    vendors,
+    whole_objects,
+)
 from migrate_responses.sdk import result_shape
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _BLOCKING = ESCAPES | {"length"}
 _COLLAPSED = ("choices", "delta", "function")
-_LOGGABLE = ("result", "choices", "choice", "message", "calls", "call", "function", "usage")
 _CHANGES = ("set-attribute", "delete", "set-item", "reorder")
 _CHANGERS = ("pop", "remove", "clear", "sort", "reverse", "append", "insert", "extend")
 
@@ -60,17 +67,13 @@ def value_uses(context: Context, value: Outside, shape: Shape) -> Steps:
 def one_use(context: Context, use: Use, shape: Shape) -> Steps:
     if _is_on_a_dict(context, use, shape):
         yield from _on_a_dict(context, use, shape)
-    elif _is_for_other_values(context, use):
+    elif narrowing.is_for_other_values(context, use):
         return
     elif use.key not in shape.attributes and (needed := vendors.field(context, use, shape.kind)):
         yield needed
-    elif shape.kind in _LOGGABLE and _shows_it_whole(use) and logged.only_logs(context, use):
-        yield logged_note(use, shape.what)
-    elif (
-        use.kind == "attribute"
-        and use.key in fields.WHOLE
-        and (steps := _dump(context, use, shape))
-    ):
+    elif whole_objects.is_logged(context, use, shape.kind):
+        yield whole_objects.logged_note(use, shape.what)
+    elif steps := _indexed_dump(context, use, shape):
         yield from steps
     elif shape.as_it_is and _suits_both(context, use, shape):
         yield from shape.as_it_is(context, use)
@@ -82,9 +85,9 @@ def one_use(context: Context, use: Use, shape: Shape) -> Steps:
         yield from shape.uses[use.kind](context, use)
     elif use.kind == "attribute" and use.call and len(use.call.arguments) == 3:
         yield from _absent(context, use, shape)
-    elif use.key in fields.WHOLE and _is_discarded_dump(context, use, shape):
+    elif use.key in fields.WHOLE and whole_objects.is_discarded_dump(context, use, shape.kind):
         return
-    elif use.kind == "compare" and _is_compared_by_value(context, use):
+    elif use.kind == "compare" and whole_objects.is_compared_by_value(context, use):
         yield Problem("whole-object", use.node, f"{shape.what} is compared as a whole")
     elif use.kind == "has":
         yield from _has(context, use, shape)
@@ -92,12 +95,12 @@ def one_use(context: Context, use: Use, shape: Shape) -> Steps:
         yield from _isinstance(context, use, shape)
     elif use.kind in ESCAPES:
         yield from escapes(context, use, shape)
-    elif use.kind not in ("test", "compare") and not _is_for_dicts(context, use):
+    elif use.kind not in ("test", "compare") and not narrowing.is_for_dicts(context, use):
         yield unsupported(context, use, shape.what)
 
 
 def _is_on_a_dict(context: Context, use: Use, shape: Shape) -> bool:
-    """Whether the use treats the object as a dict, and may."""
+    """Whether the object was a dict, and this use reads it by key or asks for its type."""
     may_tell = use.kind == "isinstance" or reads.by_key(context, use) is not None
     return (
         may_tell
@@ -116,9 +119,10 @@ def _on_a_dict(context: Context, use: Use, shape: Shape) -> Steps:
         yield unsupported(context, use, shape.what)
 
 
-def _dump(context: Context, use: Use, shape: Shape) -> list[Step]:
+def _indexed_dump(context: Context, use: Use, shape: Shape) -> list[Step]:
     """The steps for a dump that is only read by key; for any other, none."""
-    dumps = reads.dumps_of(context, use) if shape.kind in kinds.DUMPABLE else []
+    is_dump = use.kind == "attribute" and use.key in fields.WHOLE and shape.kind in kinds.DUMPABLE
+    dumps = reads.dumps_of(context, use) if is_dump else []
     if not dumps or any(reads.indexed_dump(context, dump) is not use for dump in dumps):
         return []
     steps: list[Step] = [Then(sharing.exclusive, use.cell, shape.kind)]
@@ -126,27 +130,6 @@ def _dump(context: Context, use: Use, shape: Shape) -> list[Step]:
         assert dump.node is not None
         steps += [Replace(dump.node, (base(use),)), Then(value_uses, dump, shape)]
     return steps
-
-
-def _shows_it_whole(use: Use) -> bool:
-    return use.kind in ESCAPES or (use.kind == "attribute" and use.key in fields.WHOLE)
-
-
-def logged_note(use: Use, what: str) -> Problem:
-    message = f"{what} is logged, and the log will show it in the shape of a response"
-    return Problem("logged-result", use.node, message, severity="note")
-
-
-def _is_compared_by_value(context: Context, use: Use) -> bool:
-    """Two messages with one text were equal. Two responses differ in their ids."""
-    compared = nodes.comparison(context.tree, use.node)
-    if compared is None or isinstance(compared[1], cst.Is | cst.IsNot):
-        return False
-    others = context.elements(compared[2]) if context.graph.knows(compared[2]) else []
-    return any(
-        isinstance(v, Outside) and not v.path and not doubles.is_double(context, v)
-        for v, _ in others
-    )
 
 
 def escapes(context: Context, use: Use, shape: Shape) -> Steps:
@@ -280,21 +263,6 @@ def _require_only_results(context: Context, use: Use) -> None:
         raise CannotRewrite(use.node, "this tells a result from other values by its fields")
 
 
-def _is_for_other_values(context: Context, use: Use) -> bool:
-    """Whether no SDK object gets here, as `isinstance` rules that out."""
-    return any(holds and nodes.type_test(test) for test, holds in _checks(context, use))
-
-
-def _checks(context: Context, use: Use) -> Iterator[tuple[cst.Call, bool]]:
-    """The tests such as `isinstance(x, ...)` on the way to a use of `x`, with their results."""
-    subject = use.cell.node
-    if subject and not use.nested and nodes.dotted(subject):
-        for test, holds in conditions.on_the_way(context.graph, use.node):
-            if isinstance(test, cst.Call) and len(test.args) == 2:
-                if paths.is_same(context.graph, test.args[0].value, subject):
-                    yield test, holds
-
-
 def _suits_both(context: Context, use: Use, shape: Shape) -> bool:
     is_renamed = use.key in (*shape.renamed, *shape.renamed.values())
     is_read = use.kind in ("attribute", "has")
@@ -310,23 +278,3 @@ def _isinstance(context: Context, use: Use, shape: Shape) -> Steps:
         elif edits:
             yield Then(sharing.exclusive, use.cell, shape.kind)
             yield from edits
-
-
-def _is_discarded_dump(context: Context, use: Use, shape: Shape) -> bool:
-    """Whether this is a statement that dumps a result or its usage to nowhere."""
-    tree, graph = context.tree, context.graph
-    call = tree.parent(use.node)
-    if not isinstance(call, cst.Call) or not isinstance(tree.parent(call), cst.Expr):
-        return False
-    is_model = shape.kind in ("result", "usage") and call.func is use.node
-    return is_model and not graph.cell(call).uses and not graph.cell(call).targets
-
-
-def _is_for_dicts(context: Context, use: Use) -> bool:
-    """`x["key"]` and `x.get(...)` fail on an SDK object, so are for the dicts that arrive too."""
-    is_keyed = use.kind in ("item", "contains") and isinstance(use.key, str)
-    is_for_dicts = is_keyed or (use.kind == "attribute" and use.key in ("get", "items", "keys"))
-    failed = (nodes.dotted(test.func) for test, holds in _checks(context, use) if not holds)
-    return is_for_dicts and (
-        "hasattr" in failed or any(isinstance(v, Container) for v in context.present(use.cell))
-    )
