@@ -168,12 +168,9 @@ def _of_frameworks(context: Context) -> list[Handler]:
         offsets = (each.start() for each in re.finditer("|".join(_REGISTERS), source.blanked))
         for root in dict.fromkeys(filter(None, (graph.load_at(source, at) for at in offsets))):
             for call in context.tree.within(root, cst.Call):
-                registers = (nodes.dotted(call.func) or "").endswith(_REGISTERS)
-                if (
-                    registers
-                    and call.args
-                    and graph.knows(call.args[0].value)
-                    and not nodes.is_literal(call.args[0].value)
-                ):
-                    found.append(Handler(call, catching.classes_in(context, call.args[0].value)))
+                if not call.args or not (nodes.dotted(call.func) or "").endswith(_REGISTERS):
+                    continue
+                kind = call.args[0].value  # a class, or else a status code
+                if graph.knows(kind) and not nodes.is_literal(kind):
+                    found.append(Handler(call, catching.classes_in(context, kind)))
     return found

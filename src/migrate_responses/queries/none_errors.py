@@ -18,9 +18,9 @@ from migrate_responses.syntax.tree import Node
 _NEED_A_SEQUENCE = ("item", "slice", "iterate", "length", "contains", "copy")
 # Outside code that takes None as it takes any text.
 _TAKE_NONE = (
-    "print", "str", "repr", "format", "json.dump", "json.dumps", "logging.", "loguru.", "structlog.", "pprint.",
-    "rich.", "click.", "typer.", "termcolor.", "streamlit.", "flask.jsonify", "yaml.dump",
-    "pandas.", "csv.", "fastapi.responses.JSONResponse", "django.http.JsonResponse",
+    "print", "str", "repr", "format", "json.dump", "json.dumps", "yaml.dump", "pandas.", "csv.",
+    "logging.", "loguru.", "structlog.", "pprint.", "rich.", "click.", "typer.", "termcolor.",
+    "streamlit.", "flask.jsonify", "fastapi.responses.JSONResponse", "django.http.JsonResponse",
 )  # fmt: skip
 _METHODS_THAT_TAKE_NONE = ("append", "format", "debug", "info", "warning", "error", "put")
 # What a parser raises for an empty text.
