@@ -68,7 +68,8 @@ def root_of(context: Context, node: Node) -> Node:
 
 def collapses_to_message(context: Context, alias: cst.Name) -> bool:
     value = nodes.assigned_value(context.tree, alias)
-    return isinstance(value, cst.Attribute) and value.attr.value == "message"
+    read = reads.written(value) if value else None
+    return read is not None and read[1] == "message"
 
 
 def only_binding(context: Context, node: Node) -> cst.Name | None:

@@ -1,5 +1,7 @@
 """`message.tool_calls` become the output items of a type, and each loses its `function` level."""
 
+from itertools import islice
+
 import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
@@ -7,7 +9,7 @@ from migrate_responses.engine.options import restring
 from migrate_responses.engine.steps import Problem, Steps, Then
 from migrate_responses.flow.model import Container, Use
 from migrate_responses.flow.queries import paths
-from migrate_responses.queries import copies, handlers, kinds, none_errors
+from migrate_responses.queries import copies, handlers, kinds, none_errors, reads
 from migrate_responses.queries.kinds import Kind, Reader, Sources
 from migrate_responses.rewrite.edits import (
     Edit,
@@ -126,9 +128,10 @@ def variable(context: Context, alias: cst.Name) -> str | None:
     if not aliases.collapses_to_message(context, alias) or not aliases.spelled_out(context, alias):
         return None
     field = _field(context, alias)
-    parents = (tree.parent(read) for read in paths.readers(context.graph, alias) or ())
-    reads = [p for p in parents if isinstance(p, cst.Attribute) and p.attr.value == field]
-    if len([read for read in reads if not copies.is_replaced(context, read)]) < 2:
+    names = paths.readers(context.graph, alias) or ()
+    around = ((name, outer) for name in names for outer in islice(tree.ancestors(name), 2))
+    of_field = [outer for name, outer in around if reads.written(outer) == (name, field)]
+    if len([read for read in of_field if not copies.is_replaced(context, read)]) < 2:
         return None
     scope = tree.enclosing(alias, cst.FunctionDef, cst.Module)
     taken = context.answers.setdefault(("calls variable", scope), alias.value)
