@@ -8,7 +8,7 @@ import libcst as cst
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem, Steps
-from migrate_responses.flow.model import Use
+from migrate_responses.flow.model import Outside, Use
 from migrate_responses.queries import handlers, result_uses
 from migrate_responses.rewrite.edits import Imported, Template, Wrap
 from migrate_responses.rules.common import helpers
@@ -17,6 +17,7 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _OF_CHAT = (errors.LENGTH, errors.CONTENT_FILTER)
+_RUN_LATER = ("asyncio.", "anyio.", "concurrent.", "threading.", "starlette.", "fastapi.")
 
 
 def parse(context: Context, site: Site) -> Steps:
@@ -67,9 +68,10 @@ def _check(context: Context, call: Node) -> Steps:
     parent = tree.parent(call)
     value = parent if isinstance(parent, cst.Await) else call
     name, line = nodes.assigned_name(tree, value), nodes.statement_of(tree, value)
-    if value is call and _is_asynchronous(context, call):
-        message = "a cut-off reply raises nothing, and this call is awaited elsewhere"
-        yield Problem("finish-error-handler", call, message)
+    if not _gives_the_result(context, call, is_awaited=value is not call):
+        message = "a cut-off reply may raise nothing, and the result is only taken elsewhere"
+        fix = "Make the call in a function of your own that waits for the result, then run again."
+        yield Problem("finish-error-handler", call, message, fix=fix)
     elif name and isinstance(line, cst.SimpleStatementLine) and _stands_alone(context, line):
         test = f'\nif {name.value}.status == "incomplete":\n\traise '
         details = f'(f"The reply was cut short: {{{name.value}.incomplete_details}}")'
@@ -83,6 +85,18 @@ def _stands_alone(context: Context, line: cst.SimpleStatementLine) -> bool:
     return len(line.body) == 1 and line.trailing_whitespace.comment is None
 
 
-def _is_asynchronous(context: Context, call: Node) -> bool:
-    values = context.graph.origins(call) if context.graph.knows(call) else []
-    return any("Async" in (getattr(value, "root", None) or "") for value in values)
+def _gives_the_result(context: Context, call: Node, is_awaited: bool) -> bool:
+    """Whether the expression is the result itself, and no future, coroutine or list of results."""
+    tree, graph = context.tree, context.graph
+    if not isinstance(call, cst.Call):
+        return False
+    values = context.present(call)
+    results = [value for value in values if isinstance(value, Outside) and value.node is call]
+    if not results or is_awaited:
+        return bool(results)
+    callees = (value for value in graph.origins(call.func) if isinstance(value, Outside))
+    if any((value.root or "").startswith(_RUN_LATER) for value in callees):
+        return False
+    places = (cell.node for value in results for cell in graph.cells(value) if cell.node)
+    is_async = any("Async" in (value.root or "") for value in results)
+    return not is_async and not any(isinstance(tree.parent(each), cst.Await) for each in places)
