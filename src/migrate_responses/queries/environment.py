@@ -47,7 +47,7 @@ def _in_magics(context: Context, variable: str) -> Iterator[Sign]:
 
 
 def _values_given(context: Context, name: Node) -> set[str]:
-    """Code can set a variable in many ways, so each mention counts that is not plainly a read."""
+    """Code can set a variable in many ways, so any mention counts but an optional read."""
     tree = context.tree
     parent = tree.parent(name)
     if isinstance(parent, cst.DictElement) and parent.key is name:
@@ -56,7 +56,7 @@ def _values_given(context: Context, name: Node) -> set[str]:
         statement = tree.enclosing(item, cst.Assign)
         if statement and isinstance(tree.parent(item), cst.AssignTarget):
             return _texts(context, statement.value)
-        return {GAP} if isinstance(tree.parent(item), cst.Assert) else set()
+        return set() if isinstance(tree.parent(item), cst.Del) else {GAP}  # a read requires it
     if isinstance(parent, cst.Arg) and isinstance(call := tree.parent(parent), cst.Call):
         function = (nodes.dotted(call.func) or "").rpartition(".")[2]
         if function in _SETTERS and call.args[-1] is not parent:

@@ -77,9 +77,13 @@ def variables(context: Context, value: Value) -> set[str]:
 
 def _covers(context: Context, manual: str, source: str) -> bool:
     folder = posixpath.join(posixpath.dirname(manual), "")
-    if source.startswith(folder) or folder in ("doc/", "docs/"):
-        return True
-    return not any(path.startswith(folder) for path in context.project.sources)
+    is_general = folder in ("doc/", "docs/") or not _holds_code(context, folder)
+    return is_general or source.startswith(folder)
+
+
+@remembered
+def _holds_code(context: Context, folder: str) -> bool:
+    return any(path.startswith(folder) for path in context.project.sources)
 
 
 def _signs(context: Context, value: Value, depth: int) -> Iterator[Sign]:

@@ -30,7 +30,7 @@ def with_ignored(context: Context, site: Site) -> list[Destination]:
         own = _of_client(context, value, cell)
         if origins.is_of_a_test(context, site, value) and any(d.kind != "openai" for d in own):
             message = "only tests give the call a client, so the source does not show a real one"
-            problem = Problem("unknown-client", own[0].node, message, UNKNOWN)
+            problem = Problem("unknown-client", own[0].node, message, UNKNOWN, by_absence=True)
             own = [Destination("unknown", problem.node, (problem,), is_async=own[0].is_async)]
         found += own
     return found

@@ -19,7 +19,7 @@ from migrate_responses.syntax.tree import Node
 CUSTOM = "--allow custom-endpoint"
 OPENAI = Host(None)
 _AZURE = Host("your Azure resource")
-_CONFIGURED = Host("the configured endpoint")
+CONFIGURED = Host("the configured endpoint")
 _AZURE_V1_FLOOR = "1.108.1"
 _URL = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/:?#]*)[^/]*(.*)", re.DOTALL)
 _ROUTE_ADDERS = ("add_api_route", "add_url_rule", "add_route", "add_post", "path", "Route")
@@ -54,7 +54,7 @@ def azure(node: Node, host: str | None = None) -> Destination:
 
 def configured(node: Node, message: str) -> Destination:
     problem = Problem("custom-endpoint", node, message, CUSTOM)
-    return Destination("configured", node, (problem, _CONFIGURED))
+    return Destination("configured", node, (problem, CONFIGURED))
 
 
 def of_option(context: Context, option: Option, is_azure: bool = False) -> list[Destination]:

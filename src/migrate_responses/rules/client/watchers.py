@@ -74,42 +74,40 @@ def _patches(context: Context) -> list[Patch]:
 
 
 def _patches_at(context: Context, mention: Node) -> Iterator[Patch]:
-    """`owner.name = new`, and calls like `setattr(owner, "name", new)` or `patch("a.name")`."""
-    tree = context.tree
-    name = nodes.string(mention)
-    if nodes.dotted(mention) == "setattr":
-        call = tree.parent(mention)
-        if isinstance(call, cst.Call) and len(call.args) == 3:
-            for each in context.graph.strings(call.args[1].value) & set(METHODS):
-                yield from _of_owner(context, call, call.args[0].value, each)
-        return
-    if name is None:
-        target = tree.enclosing(mention, cst.AssignTarget)
-        if target and isinstance(target.target, cst.Attribute):
-            yield from _of_owner(
-                context, target.target, target.target.value, target.target.attr.value
-            )
-        return
-    call = tree.enclosing(mention, cst.Call)
-    if call is None or not any(each.value is mention for each in call.args):
+    parent = context.tree.parent(mention)
+    if isinstance(parent, cst.Call) and nodes.dotted(mention) == "setattr":
+        if len(parent.args) == 3:
+            for name in context.graph.strings(parent.args[1].value).intersection(METHODS):
+                yield from _of_owner(context, parent, parent.args[0].value, name)
+    elif isinstance(parent, cst.Arg) and (target := nodes.string(mention)):
+        yield from _by_name(context, parent, target)
+    elif assigned := context.tree.enclosing(mention, cst.AssignTarget):
+        if isinstance(attribute := assigned.target, cst.Attribute):
+            yield from _of_owner(context, attribute, attribute.value, attribute.attr.value)
+
+
+def _by_name(context: Context, argument: cst.Arg, target: str) -> Iterator[Patch]:
+    """A patch by `f("openai.a.create")`, `f("openai", "a.create")` or `f(a, "create")`."""
+    call = context.tree.parent(argument)
+    if not isinstance(call, cst.Call):
         return
     if (nodes.dotted(call.func) or "").rpartition(".")[2] in _ONLY_LOOK:
         return
-    others = [each.value for each in call.args if each.value is not mention]
-    if _TARGET.search(name) and (
-        name.startswith("openai")
-        or any("openai" in tree.text(o) or _paths(context, o, "openai") for o in others)
+    others = [each.value for each in call.args if each is not argument]
+    if _TARGET.search(target) and (
+        target.startswith("openai") or any(_names_the_sdk(context, other) for other in others)
     ):
-        yield Patch(call, is_async="AsyncCompletions" in name if "Completions" in name else None)
-    elif others and call.args[0].value is not mention:
-        yield from _of_owner(context, call, others[0], name.rpartition(".")[2])
+        yield Patch(call, is_async="Async" in target if "Completions" in target else None)
+    elif others and call.args[0] is not argument:
+        yield from _of_owner(context, call, others[0], target.rpartition(".")[2])
 
 
-def _paths(context: Context, node: Node, prefix: str) -> list[str]:
-    values = context.graph.origins(node) if context.graph.knows(node) else []
-    return [
-        v.path for v in values if isinstance(v, Outside) and v.path and v.path.startswith(prefix)
-    ]
+def _names_the_sdk(context: Context, node: Node) -> bool:
+    """Whether it is one of the SDK's modules, or the name of one."""
+    if not context.graph.knows(node):
+        return False
+    paths = {value.path or "" for value in context.present(node) if isinstance(value, Outside)}
+    return any(name.partition(".")[0] == "openai" for name in paths | context.graph.strings(node))
 
 
 def _of_owner(context: Context, write: Node, owner: Node, name: str) -> Iterator[Patch]:
@@ -135,8 +133,9 @@ def _of_object(context: Context, write: Node, owner: Outside, name: str) -> Iter
         if any(any(_of_object(context, write, resource, name)) for resource in resources):
             yield Patch(write)
     elif name == "chat":
-        yield from [Patch(write, (owner,))] if (owner.root or "").startswith("openai") else []
-    elif clients := origins.behind(
-        context, owner, "chat" if name == "completions" else "completions"
-    ):
-        yield Patch(write, tuple(clients))
+        if (owner.root or "").startswith("openai"):
+            yield Patch(write, (owner,))
+    else:
+        holder = "chat" if name == "completions" else "completions"
+        if clients := origins.behind(context, owner, holder):
+            yield Patch(write, tuple(clients))
