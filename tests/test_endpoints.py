@@ -140,7 +140,7 @@ print(Bot(sys.argv[1]).ask(), Bot("small").ask())
 
 def test_a_model_is_followed_through_methods():
     model = 'os.getenv("MODEL", "O1-mini ").strip().lower()'
-    assert blockers(model=model) == {("chat-only-model", None)}
+    assert blockers(model=model) == {("chat-only-model", "--allow routing")}
 
 
 def test_an_old_azure_version_is_followed_through_methods():
@@ -194,7 +194,7 @@ def test_a_deployment_that_is_the_model_passes(setup, deployment, model):
     ],
 )
 def test_a_deployment_that_may_differ_blocks(setup, deployment, model):
-    assert blockers(setup, AZURE.format(deployment), model) == {("azure-deployment", None)}
+    assert blockers(setup, AZURE.format(deployment), model) == {("azure-deployment", "--allow routing")}
 
 
 GEMINI = "generativelanguage.googleapis.com"
