@@ -194,7 +194,9 @@ def test_a_deployment_that_is_the_model_passes(setup, deployment, model):
     ],
 )
 def test_a_deployment_that_may_differ_blocks(setup, deployment, model):
-    assert blockers(setup, AZURE.format(deployment), model) == {("azure-deployment", "--allow routing")}
+    assert blockers(setup, AZURE.format(deployment), model) == {
+        ("azure-deployment", "--allow routing")
+    }
 
 
 GEMINI = "generativelanguage.googleapis.com"
