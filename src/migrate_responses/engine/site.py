@@ -52,6 +52,11 @@ class Site:
         """The code in which the route's needles found this site."""
         return [self.node]
 
+    @property
+    def written_urls(self) -> set[str]:
+        """Where a site without a client of the SDK sends its requests."""
+        return set()
+
     @cached_property
     def requests(self) -> list["Request"]:
         return [Request(self, self.use)] if self.use.call else []

@@ -10,6 +10,7 @@ from migrate_responses.rules.client import deployments, endpoints, hosts, live_t
 from migrate_responses.rules.client.destinations import UNKNOWN, destinations, with_ignored
 from migrate_responses.rules.client.origins import clients_of as clients_of
 from migrate_responses.sdk import providers
+from migrate_responses.sdk.needles import OPENAI_HOST
 
 _ELSEWHERE = ("other-sdk", "other-host")
 
@@ -51,6 +52,8 @@ def implied_by_models(context: Context, site: Site) -> Steps:
 
 def is_surely_openai(context: Context, site: Site) -> bool:
     """A call that no client is seen to reach is blocked, unless the user vouches for any host."""
+    if any(not url.startswith(f"https://{OPENAI_HOST}/") for url in site.written_urls):
+        return False
     found = destinations(context, site)
     if not found and site.resources and context.settings.grants(UNKNOWN):
         return False

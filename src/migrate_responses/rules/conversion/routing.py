@@ -40,6 +40,9 @@ def some_client_moves(context: Context, site: Site) -> Steps:
         yield from (step for each in found for step in each.steps)
         return
     for each in found:
+        if each.serves is False and _may_serve(context, each):
+            yield from each.steps  # the project's own chat server, which the router does not know
+            continue
         flags = [s.flag for s in each.steps if isinstance(s, Problem) and s.severity == "blocker"]
         is_allowed = all(flag and context.settings.grants(flag) for flag in flags)
         yield from (step for step in each.steps if is_allowed or isinstance(step, Host))
@@ -101,12 +104,17 @@ def _is_always_chat_only(context: Context, option: Option) -> bool:
         return all(isinstance(number, int) and number < LEAST_LIMIT for number in numbers)
     if option.name == "extra_body":
         return isinstance(option.value, cst.Dict)
+    has_no_idle_value = not CHAT_ONLY.get(option.name)
     return option.name in CHAT_ONLY and all(
         value.value not in CHAT_ONLY[option.name]
         if isinstance(value, Constant)
-        else isinstance(value, Container) and bool(getattr(value.node, "elements", ()))
+        else isinstance(value, Container) and (has_no_idle_value or _is_filled(value))
         for value in values
     )
+
+
+def _is_filled(container: Container) -> bool:
+    return bool(getattr(container.node, "elements", ()))
 
 
 def _speakers(context: Context, messages: Option) -> Steps:

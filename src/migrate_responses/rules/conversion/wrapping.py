@@ -8,7 +8,7 @@ from migrate_responses.queries.sites import SdkSite
 from migrate_responses.rewrite.edits import Operand, Template
 from migrate_responses.rules.client import resource
 from migrate_responses.rules.conversion import handover
-from migrate_responses.rules.request import keywords, limits, parameters
+from migrate_responses.rules.request import configured, keywords, limits, parameters
 from migrate_responses.sdk.floors import RESPONSES
 from migrate_responses.sdk.keywords import CHAT_ONLY, LIMITS, SHARED
 
@@ -33,6 +33,8 @@ def expressible(context: Context, site: SdkSite) -> Steps:
     for request in site.requests:
         for option in request.options:
             yield from _option(context, request, option)
+        for value, cell in request.options.unseen:
+            yield from configured.inexpressible(context, value, cell.node or request.call.node)
 
 
 def _option(context: Context, request: Request, option: Option) -> Steps:

@@ -35,6 +35,10 @@ class Post(Site):
     def anchors(self) -> list[Node]:
         return self.urls
 
+    @property
+    def written_urls(self) -> set[str]:
+        return self.context.graph.strings(self.url.cell) if self.url else set()
+
     @cached_property
     def requests(self) -> list[Request]:
         return [_PostRequest(self, self.use)]
