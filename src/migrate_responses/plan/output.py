@@ -1,5 +1,6 @@
 """Render and check every ready unit's files in memory. A unit that fails is left whole."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -8,6 +9,7 @@ from functools import partial
 from itertools import chain
 
 from migrate_responses.adapters import adapter_change, script_module
+from migrate_responses.adapters.placement import place
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.steps import Problem
 from migrate_responses.outcome import Change, Finding
@@ -20,6 +22,7 @@ from migrate_responses.rewrite.edits import CannotRewrite, Edit, Imported, piece
 from migrate_responses.rewrite.imports import Imports, is_lazy
 from migrate_responses.rewrite.placement import Placement
 from migrate_responses.rewrite.style import Style
+from migrate_responses.syntax import imports
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 from migrate_responses.syntax.validity import syntax_error
@@ -89,8 +92,10 @@ def _attempt(
 def _placement(
     context: Context, source: Source, edits: Iterable[Edit], shared: sharing.Shared
 ) -> Placement:
-    adapters = {path.rpartition("/")[2][:-3] for path, _ in _adapters(edits)}
+    adapters = {posixpath.basename(path).removesuffix(".py") for path, _ in _adapters(edits)}
     added = adapters | {imported.module for _, imported in shared}
+    if added and not _is_first_party(context, source):
+        added = set()
     return Placement(
         Imports(context.tree, source, _may_lack_sdk(context, source)),
         Style(source, partial(_settings, context)),
@@ -98,6 +103,19 @@ def _placement(
         script_module(context.project, source.path) if adapters else None,
         shared,
     )
+
+
+def _is_first_party(context: Context, source: Source) -> bool:
+    """Whether an import sorter sets a module that is added for this source apart from packages.
+
+    It knows the modules at the top of a project, and the file's author knows those beside it.
+    """
+    folder = place(context.project, source.path).folder
+    home = posixpath.dirname(folder) if posixpath.basename(folder) == "src" else folder
+    if not home or _settings(context, posixpath.join(home, "pyproject.toml")):
+        return True
+    imported = (each.package for each in imports.in_file(context.project, source.path))
+    return any(context.graph.imports.find(source.path, name) for name in imported if name)
 
 
 @remembered

@@ -66,12 +66,13 @@ class Placement:
         for where in sorted(wanted, key=lambda w: (self._section(w.module), w.module)):
             names = sorted(wanted[where].items(), key=lambda pair: _order(pair[0]))
             plain = [name for name, local in names if name == local]
-            items = [name if name == local else f"{name} as {local}" for name, local in names]
+            statements = [f"{name} as {local}" for name, local in names if name != local]
             if plain and (host := self._host(where)):
                 edits += _appended(host, plain)
-                items = [item for item in items if item not in plain]
-            if items:
-                slot, lines = self._lines(where, ", ".join(items))
+            elif plain:
+                statements.append(", ".join(plain))
+            for items in sorted(statements, key=lambda items: _order(items.split()[0].strip(","))):
+                slot, lines = self._lines(where, items)
                 slots[slot.offset].append((slot, self._section(where.module), lines))
         texts = {offset: _joined(added) for offset, added in slots.items()}
         for offset, codes in definitions.items():

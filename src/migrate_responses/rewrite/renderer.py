@@ -124,7 +124,7 @@ class Renderer:
                 code = quotes.as_field(self.tree, node, code)
             elif isinstance(node, cst.Assign) and _TO_ITSELF.fullmatch(MARK.sub("", code)):
                 code = "".join(found[0] for found in MARK.finditer(code)) + removals.REMOVED
-            elif isinstance(node, cst.SimpleStatementLine):
+            elif isinstance(node, cst.SimpleStatementLine | cst.Decorator):
                 code = self._laid_out(code, start, end)
             if node in self.index.below:
                 code += self._followers(self.index.below[node])

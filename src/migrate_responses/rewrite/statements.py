@@ -97,7 +97,7 @@ def _flat(statement: str) -> str | None:
     lead, value, colon = parts_of(statement)
     if re.match(r"\(\n", value) and (inside := _inside_parentheses(value)):
         statement = lead + inside.strip() + colon
-    return re.sub(r"\n\s*", " ", re.sub(r"(?<=[([{])\n\s*|\n\s*(?=[])}])", "", statement))
+    return re.sub(r"\n\s*", " ", re.sub(r"(?<=[([{])\n\s*|\n\s*(?=[])}]|\.[^\W\d])", "", statement))
 
 
 def _unparenthesised(statement: str, indent: str) -> str:

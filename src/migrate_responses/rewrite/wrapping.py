@@ -36,6 +36,12 @@ def split_at(code: str, pattern: str) -> list[str]:
     return brackets.cut(code, [m.span() for m in re.finditer(pattern, brackets.outermost(code))])
 
 
+def _links(code: str) -> list[str]:
+    """The links of a chain such as `a().b().c`, if it has enough to get a line for each."""
+    links = split_at(code, r"(?<=[])])(?=\.)") if code.count(".") > 1 else []
+    return links if len(links) > 2 and binding(code.removesuffix(",")) >= Binding.AWAIT else []
+
+
 class Wrapper:
     def __init__(self, style: Style) -> None:
         self._width, self._unit = style.width, style.indent
@@ -90,11 +96,10 @@ class Wrapper:
     def _operands(self, code: str, indent: str) -> list[str]:
         """One item, broken before its loosest operators if it must be."""
         operators = _OPERATORS.get(binding(code.removesuffix(",")))
-        if operators is None or self._fits(indent + code):
-            return self.bracketed(code, indent)
-        first, *others = split_at(code, operators)
-        rest = (line for operand in others for line in self.bracketed(operand, indent))
-        return [*self.bracketed(first, indent), *rest]
+        if self._fits(indent + code):
+            return [indent + code]
+        parts = split_at(code, operators) if operators else _links(code) or [code]
+        return [line for part in parts for line in self.bracketed(part, indent)]
 
     def _needs_parentheses(self, value: str, before: str, inner: str) -> bool:
         level, groups = binding(value), _breakable(value)
@@ -104,8 +109,10 @@ class Wrapper:
         if level in _OPERATORS:
             is_pair = len(split_at(value, _OPERATORS[level])) == 2
             is_last = bool(groups) and groups[-1][1] == len(value) - 1
-            return not (is_pair and is_last and self._fits(before + value[: groups[-1][0] + 1]))
-        return not opens and self._fits(inner + value)
+            if is_pair and is_last and self._fits(before + value[: groups[-1][0] + 1]):
+                return False
+            return not (is_pair and value.startswith("(") and not self._fits(inner + value))
+        return bool(_links(value)) or (not opens and self._fits(inner + value))
 
     def _fits(self, line: str, beside: int = 0) -> bool:
         """Whether the code may stay on one line. A comma before a bracket forbids that."""

@@ -64,11 +64,17 @@ def _calls(found: Sources) -> list[Node]:
 
 
 def _missed(context: Context, found: Sources, reader: Node, error: str) -> Iterator[Handler]:
-    """The handlers that the error reached from the call, and would not from the reader."""
+    """The handlers that the error reached from the call, and would not from the reader.
+
+    One for any error is not missed if the reader has a handler of its own.
+    """
     now = {handler.node for handler in handlers.reached(context, reader, error)}
     for call in _calls(found):
         for handler in handlers.reached(context, call, error):
-            if handler.node not in now and _awaits_rejection(context, handler, error):
+            is_last_resort = not now and not handler.passes_on
+            if handler.node in now:
+                continue
+            if is_last_resort or _awaits_rejection(context, handler, error):
                 yield handler
 
 

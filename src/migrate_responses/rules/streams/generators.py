@@ -144,43 +144,48 @@ class _Steps:
         return [line for line, is_needed in lines.items() if is_needed]
 
     def branches(self) -> list[str]:
-        lines = [
-            'if event.type == "response.output_text.delta":',
-            self._step(content="event.delta"),
-        ]
+        """Events that are treated alike share a branch."""
+        kinds_by_body: dict[str, list[str]] = {}
+        for kind, body in self._bodies().items():
+            kinds_by_body.setdefault("\n".join(body), []).append(f'"response.{kind}"')
+        lines = []
+        for body, kinds in kinds_by_body.items():
+            test = f"== {kinds[0]}" if len(kinds) == 1 else f"in ({', '.join(kinds)})"
+            if "output_item.added" in test:
+                test += ' and event.item.type == "function_call"'
+            lines += [f"{'elif' if lines else 'if'} event.type {test}:", body]
+        return lines
+
+    def _bodies(self) -> dict[str, list[str]]:
+        bodies = {"output_text.delta": [self._step(content="event.delta")]}
         if self.shared:
             given = ", ".join(f"{name}={SHARED_FIELDS[name]}" for name in self.shared)
-            lines += ['elif event.type == "response.created":', f"    head = ${{_Delta}}({given})"]
+            bodies["created"] = [f"    head = ${{_Delta}}({given})"]
         if self.opens:
             content = '"" if event.part.type == "output_text" else None'
-            lines.append('elif event.type == "response.content_part.added":')
-            lines += ["    opened = True"] * self.remembers_opening
-            lines.append(self._step(content=content, role='"assistant"'))
+            opening = self._step(content=content, role='"assistant"')
+            bodies["content_part.added"] = ["    opened = True"] * self.remembers_opening + [
+                opening
+            ]
+        if self.calls:
+            piece = "[${_CallDelta}(calls[event.output_index], event.delta)]"
+            bodies["output_item.added"] = self._start_of_call()
+            bodies["function_call_arguments.delta"] = [self._step(tool_calls=piece)]
         if "refusal" in self.features or EVERY_STEP in self.features:
-            lines.append('elif event.type == "response.refusal.delta":')
-            lines.append(self._step(refusal="event.delta"))
-        return [*lines, *(self._call_branches() if self.calls else ()), *self._last_branch()]
+            bodies["refusal.delta"] = [self._step(refusal="event.delta")]
+        return bodies | dict.fromkeys(("completed", "incomplete"), self._end())
 
-    def _call_branches(self) -> list[str]:
-        lines = [
-            'elif event.type == "response.output_item.added" and event.item.type == "function_call":'
-        ]
-        if self.opens:
-            lines += ["    if not opened:", "        opened = True", self._opening()]
+    def _start_of_call(self) -> list[str]:
+        lines = ["    if not opened:", "        opened = True", self._opening()] * self.opens
         if "tool_calls" in self.features:
             lines += [
                 "    index = calls[event.output_index] = len(calls)",
                 '    call = ${_CallDelta}(index, "", event.item.call_id, event.item.name, "function")',
             ]
-        return [
-            *lines,
-            self._step(tool_calls="[call]"),
-            'elif event.type == "response.function_call_arguments.delta":',
-            self._step(tool_calls="[${_CallDelta}(calls[event.output_index], event.delta)]"),
-        ]
+        return [*lines, self._step(tool_calls="[call]")]
 
-    def _last_branch(self) -> list[str]:
-        lines = ['elif event.type in ("response.completed", "response.incomplete"):']
+    def _end(self) -> list[str]:
+        lines = []
         if "role" in self.features:  # reasoning can use up the limit before any reply
             lines += ['    if not opened and event.type == "response.incomplete":', self._opening()]
         lines.append(self._step(finish_reason="${_finish_reason}(event.response)"))
