@@ -27,6 +27,20 @@ def constant(context: Context, name: cst.Name) -> Steps:
                 yield from _if_private(context, target, name)
 
 
+def local(context: Context, read: Node) -> Steps:
+    """A function's variable that is assigned once, by code that cannot fail, goes with its use."""
+    tree, graph = context.tree, context.graph
+    if not isinstance(read, cst.Name) or nodes.is_literal(read) or not graph.knows(read):
+        return
+    bindings = paths.bindings(graph, read)
+    target = bindings[0].node if len(bindings) == 1 else None
+    value = nodes.assigned_value(tree, target) if target else None
+    if target is None or value is None or tree.enclosing(target, cst.FunctionDef) is None:
+        return
+    if not any(tree.within(value, cst.Call, cst.Subscript)) and not effects.acts(context, value):
+        yield from _if_private(context, target, read)
+
+
 def chosen_key(context: Context, key: Node) -> Steps:
     """A literal takes the place of the expression that chose the key."""
     if effects.acts(context, key):

@@ -28,11 +28,12 @@ def remove(context: Context, option: Option) -> Steps:
         yield from leftovers.constant(context, name)
 
 
-def discard(context: Context, option: Option) -> Iterator[Edit]:
+def discard(context: Context, option: Option) -> Steps:
     """Take the option out. If computing its value has an effect, that stays as a statement."""
     value = option.value
     if not effects.acts(context, value):
         yield from _explained(context, option, option.remove())
+        yield from leftovers.local(context, value)
         return
     statement = context.tree.enclosing(option.node, cst.BaseSmallStatement)
     if statement is None or any(context.tree.within(value, cst.NamedExpr)):
