@@ -1,7 +1,5 @@
 """A post's URL and body. The body's keys go through the same rules as the SDK's keywords."""
 
-import re
-
 import libcst as cst
 
 from migrate_responses.engine import options
@@ -10,7 +8,7 @@ from migrate_responses.engine.options import Option
 from migrate_responses.engine.steps import Needs, Problem, Skip, Steps, Then
 from migrate_responses.flow.libraries import texts
 from migrate_responses.flow.model import GAP, Container, Outside, Value
-from migrate_responses.queries import doubles, testcode, unseen
+from migrate_responses.queries import unseen
 from migrate_responses.rewrite.edits import CannotRewrite, Replace, Verbatim
 from migrate_responses.rules.client import clients, endpoints
 from migrate_responses.rules.common import shapes
@@ -18,8 +16,6 @@ from migrate_responses.rules.http import posts
 from migrate_responses.rules.http.posts import Post
 from migrate_responses.rules.request import keywords
 from migrate_responses.syntax.tree import Node
-
-_STUBS_HTTP = re.compile(rb"""requests|httpx|respx|responses|vcr|\bpost["']""")
 
 
 def endpoint(context: Context, post: Post) -> Steps:
@@ -65,22 +61,6 @@ def body(context: Context, post: Post) -> Steps:
         yield from (
             Then(_not_stored, container, bool(request.options["store"])) for container in dicts
         )
-
-
-def stubs(context: Context, post: Post) -> Steps:
-    """A test that fakes HTTP and holds chat's shape would answer, or miss, the new request."""
-    module = context.tree.source(post.node).path.rpartition("/")[2].partition(".")[0]
-    for path in testcode.test_files(context):
-        data = context.project.read(path)
-        is_about_it = module.encode() in data or posts.PATH.encode() in data
-        is_chat = any(word in data for word in (b"choices", b"messages", posts.PATH.encode()))
-        if (
-            is_about_it
-            and is_chat
-            and _STUBS_HTTP.search(data)
-            and re.search(rb"(?i)mock|patch|stub|fake|vcr|respx|responses", data)
-        ):
-            yield doubles.stale(post.node, f"{path} may stand in for this request")
 
 
 def _addresses(context: Context, post: Post) -> list[Option]:

@@ -57,7 +57,7 @@ def tool_calls(context: Context, use: Use) -> Steps:
         and not (is_shared or relies_on_none)
     ):
         template = (Operand(base), f".output if {_is_call(found, parent.target.value)}")
-    elif is_shared or (is_plain and (isinstance(parent, cst.For) or is_long)):
+    elif is_shared or (is_plain and (isinstance(parent, cst.For | cst.Subscript) or is_long)):
         template = (helpers.TOOL_CALLS, "(", base, ")")
     elif test:
         item = _item(context, base)
