@@ -159,7 +159,7 @@ def _run(project: Project, run: Run, form: str) -> int:
         left = (finding for finding in outcome.findings if finding.flag != FIXED_BY_WRITING)
         outcome = outcome._replace(findings=tuple(left))
     show(outcome, run, form)
-    return exit_status(outcome, written=run.written, check=run.check)
+    return exit_status(outcome, written=run.written, check=run.check, strict=run.settings.strict)
 
 
 def _arguments(paths: tuple[str, ...], given: dict[str, Any]) -> tuple[str, ...]:
@@ -174,7 +174,7 @@ def _arguments(paths: tuple[str, ...], given: dict[str, Any]) -> tuple[str, ...]
     return tuple(words)
 
 
-def exit_status(outcome: Outcome, *, written: bool, check: bool) -> int:
+def exit_status(outcome: Outcome, *, written: bool, check: bool, strict: bool = False) -> int:
     codes = {finding.code for finding in outcome.findings}
     if "internal-error" in codes:
         return _ERROR
@@ -183,6 +183,7 @@ def exit_status(outcome: Outcome, *, written: bool, check: bool) -> int:
         or any(site.status == "manual" for site in outcome.sites)
         or any(finding.severity == "fault" for finding in outcome.findings)
         or "not-analysed" in codes
+        or (strict and outcome.uses_chat)
     )
     return _CHECK_FAILED if check and left else _OK
 

@@ -165,10 +165,11 @@ class Comparison:
             yield Mismatch(_blame(hunk, earlier or self._migrated), what, hunk.shown())
 
     def _real(self, old: list[str], again: list[str], new: list[str]) -> Iterator[Hunk]:
+        if self._textless and is_none_as_empty(old, again, new):
+            self.accepted.add(NONE_AS_EMPTY)
+            return
         for hunk in steady_hunks(old, again, new):
-            if self._textless and is_none_as_empty(hunk):
-                self.accepted.add(NONE_AS_EMPTY)
-            else:
+            if not (self._textless and is_none_as_empty(hunk.removed, hunk.removed, hunk.added)):
                 yield hunk
 
     def _last_reached(self) -> Exchange | None:

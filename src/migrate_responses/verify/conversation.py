@@ -101,8 +101,7 @@ class Conversation:
         """The first run's request that this one stands for: an equal one, or else the nearest."""
         is_other = exchange.endpoint == "other"
         candidates = [old for old in self._unused if (old.endpoint == "other") == is_other]
-        here = _functions(exchange)
-        near = [old for old in candidates if _functions(old) & here] or candidates
+        near = self._near(exchange, candidates)
         twin = next((old for old in (*near, *candidates) if old.ask == exchange.ask), None)
         if twin is None and near:
             twin = near[0]
@@ -112,6 +111,16 @@ class Conversation:
         if twin:
             self._unused.remove(twin)
         return twin
+
+    def _near(self, exchange: Exchange, candidates: list[Exchange]) -> list[Exchange]:
+        """Those from the same loop, or else from the same functions, or else all."""
+        for earlier in reversed(self.exchanges):
+            if earlier.twin and earlier.origin.frames == exchange.origin.frames:
+                return [
+                    old for old in candidates if old.origin.frames == earlier.twin.origin.frames
+                ]
+        here = _functions(exchange)
+        return [old for old in candidates if _functions(old) & here] or candidates
 
     def _with_stored_turns(self, request: Request) -> Request:
         """Spell out the turns for which `previous_response_id` stands."""

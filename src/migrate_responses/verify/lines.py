@@ -21,15 +21,13 @@ class Hunk(NamedTuple):
 
 def hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[Hunk]:
     """The stretches that differ. One with as many lines on both sides is given line by line."""
-    i = j = 0
-    for next_i, next_j in [*shared_lines(_encoded(old), _encoded(new)), (len(old), len(new))]:
-        if next_i - i == next_j - j:
-            for step in range(next_i - i):
-                if old[i + step] != new[j + step]:
-                    yield Hunk(i + step, [old[i + step]], [new[j + step]])
-        else:
-            yield Hunk(i, old[i:next_i], new[j:next_j])
-        i, j = next_i + 1, next_j + 1
+    for stretch in _stretches(old, new):
+        if len(stretch.removed) != len(stretch.added):
+            yield stretch
+            continue
+        for index, (a, b) in enumerate(zip(stretch.removed, stretch.added, strict=True)):
+            if a != b:
+                yield Hunk(stretch.start + index, [a], [b])
 
 
 def steady_hunks(old: Sequence[str], again: Sequence[str], new: Sequence[str]) -> Iterator[Hunk]:
@@ -52,22 +50,37 @@ def steady_hunks(old: Sequence[str], again: Sequence[str], new: Sequence[str]) -
         yield hunk
 
 
-def is_none_as_empty(hunk: Hunk) -> bool:
-    """Whether the only change is that `None` or `null` has become empty text."""
-    old, new = "\n".join(hunk.removed), "\n".join(hunk.added)
-    return len(_NONE.findall(old)) > len(_NONE.findall(new)) and _bare(old) == _bare(new)
+def is_none_as_empty(old: Sequence[str], again: Sequence[str], new: Sequence[str]) -> bool:
+    """Whether the only steady change is that `None` or `null` has become empty text."""
+    before, after = (len(_NONE.findall("\n".join(text))) for text in (old, new))
+    bare = (list(map(_bare, text)) for text in (old, again, new))
+    return before > after and not any(steady_hunks(*bare))
 
 
-def line_in(new: Sequence[str], old: Sequence[str], line: int) -> int:
-    """Where a line of the old text, counted from 1, stands in the new one."""
+def line_in(new: Sequence[str], old: Sequence[str], line: int, sign: str) -> int:
+    """Where a line of the old text, counted from 1, stands in the new one.
+
+    Among the lines that replace it, the nearest that holds `sign` is taken.
+    """
     shift = 0
-    for hunk in hunks(old, new):
+    for hunk in _stretches(old, new):
         if hunk.start >= line:
             break
         if line <= hunk.start + len(hunk.removed):
-            return hunk.start + shift + max(min(line - hunk.start, len(hunk.added)), 1)
+            wanted = line - hunk.start
+            signed = [number for number, text in enumerate(hunk.added, 1) if sign in text]
+            offered = signed or range(1, len(hunk.added) + 1) or [1]
+            return hunk.start + shift + min(offered, key=lambda n: abs(n - wanted))
         shift += len(hunk.added) - len(hunk.removed)
     return line + shift
+
+
+def _stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[Hunk]:
+    i = j = 0
+    for next_i, next_j in [*shared_lines(_encoded(old), _encoded(new)), (len(old), len(new))]:
+        if (i, j) != (next_i, next_j):
+            yield Hunk(i, old[i:next_i], new[j:next_j])
+        i, j = next_i + 1, next_j + 1
 
 
 def _bare(text: str) -> str:

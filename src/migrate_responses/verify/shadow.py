@@ -73,6 +73,7 @@ class _Shadow:
         self._subject, self._calls, self._runner = compared, calls, runner
         self._settings, self._plan, self._say = settings, plan, say
         self._result = Result()
+        self._mismatches = 0
         self._sites = {Place(*site.place[:3]): site for site in compared.migrated}
         self._found = {place: Call(compared.on_disk(place)) for place in self._sites}
         self._reached: list[tuple[Place, Exchange]] = []  # the requests of migrated calls
@@ -80,7 +81,7 @@ class _Shadow:
     def run(self) -> Result:
         try:
             self._pair(scenarios.PLAIN, set())
-            if any(call.differences for call in self._found.values()):
+            if self._mismatches:
                 self._note(
                     "The model's other behaviours are tried once these differences are gone."
                 )
@@ -127,8 +128,19 @@ class _Shadow:
         for note in (*obstacles.limits(old, plain=plain), *obstacles.limits(new, plain=False)):
             self._note(note)
         self._record_requests(scenario, new, None if plain else set(met))
-        self._record_differences(scenario, comparison)
+        if not (comparison.mismatches and self._narrow_down(scenario, sorted(met))):
+            self._record_differences(
+                scenario, comparison, next(iter(met)) if len(met) == 1 else None
+            )
         return set(met)
+
+    def _narrow_down(self, scenario: Scenario, suspects: list[Place]) -> bool:
+        """Let each half of these calls meet the scenario alone. Whether that found the cause."""
+        known, middle = self._mismatches, len(suspects) // 2
+        if middle:
+            self._pair(scenario, set(suspects[:middle]))
+            self._pair(scenario, set(suspects[middle:]))
+        return self._mismatches > known
 
     def _plain_cues(self, _frames: tuple[Frame, ...]) -> Cues:
         return {"say": self._plan.reply} if self._plan.reply else {}
@@ -159,10 +171,15 @@ class _Shadow:
             if (met is None or place in met) and scenario.name not in call.scenarios:
                 call.scenarios.append(scenario.name)
 
-    def _record_differences(self, scenario: Scenario, comparison: Comparison) -> None:
+    def _record_differences(
+        self, scenario: Scenario, comparison: Comparison, cause: Place | None
+    ) -> None:
+        """`cause` is the only call that was answered otherwise than in the runs that agreed."""
         self._result.accepted |= comparison.accepted
+        self._mismatches += len(comparison.mismatches)
         for exchange, what, lines in comparison.mismatches:
-            call = self._call(self._calls.place(exchange.origin.frames) if exchange else UNKNOWN)
+            traced = self._calls.place(exchange.origin.frames) if exchange else UNKNOWN
+            call = self._call(cause or traced)
             if all(known.what != what for known in call.differences):
                 call.differences.append(Difference(scenario.name, what, lines))
 

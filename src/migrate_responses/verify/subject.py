@@ -27,7 +27,8 @@ class Subject(NamedTuple):
 def pending(outcome: Outcome) -> Subject:
     new = {change.path: change.after for change in outcome.changes}
     migrated = [site for site in outcome.sites if site.status == "rewritten"]
-    floor = _floor(migrated)
+    least = dict(outcome.floors).get("openai")
+    floor = Release(least) if least else None
     return Subject({}, new, list(outcome.sites), migrated, floor, lambda place: place)
 
 
@@ -39,15 +40,12 @@ def since(old: Version, project: Project, workspace: Workspace, settings: Settin
             return place
         texts = (workspace.read(place.path, version) or b"" for version in ({}, old))
         now, then = (text.decode("latin-1").split("\n") for text in texts)
-        return place._replace(line=line_in(now, then, place.line))
+        return place._replace(line=line_in(now, then, place.line, sign=".create("))
 
     remaining = {site.place[:3] for site in migrate(project, settings).sites}
     workspace.reset(old)
     sites = list(migrate(Project([workspace.root], settings.exclude), settings).sites)
     chosen = (site for site in sites if project.is_chosen(site.place.path))
     migrated = [site for site in chosen if on_disk(site.place)[:3] not in remaining]
-    return Subject(old, {}, sites, migrated, _floor(migrated), on_disk)
-
-
-def _floor(migrated: list[Site]) -> Release | None:
-    return FIRST_SDK if any(site.route != "http" for site in migrated) else None
+    floor = FIRST_SDK if any(site.route != "http" for site in migrated) else None
+    return Subject(old, {}, sites, migrated, floor, on_disk)
