@@ -135,6 +135,21 @@ LAYOUTS = {
         "p/",
         ["m.py"],
     ),
+    "package-that-imports-itself-by-name": (
+        {"p/__init__.py": "", "p/b.py": "import p.q.a", "p/q/a.py": "USE", "m.py": "import p.b"},
+        "p/",
+        ["m.py"],
+    ),
+    "started-by-a-compose-file": (
+        {"p/a.py": "USE\n" + GUARD, "compose.yml": "command: uvicorn p.a:app"},
+        "p/",
+        ["-m p.a", "p/a.py"],
+    ),
+    "nothing-shows-how-it-is-loaded": (
+        {"p/__init__.py": "", "p/a.py": "USE\nx = 1"},
+        "p/",
+        ["-m p.a", "p/a.py"],
+    ),
     "namespace-package": ({"p/a.py": "USE", "m.py": "from p import a"}, "p/", ["m.py"]),
     "absolute-imports": (
         {"p/b.py": "", "p/q/a.py": "from p import b\nUSE\n" + GUARD},

@@ -1,5 +1,9 @@
 """Edits on small modules, apart from any rule."""
 
+import ast
+import subprocess
+import sys
+
 import libcst as cst
 import pytest
 
@@ -20,6 +24,7 @@ from migrate_responses.rewrite.edits import (
 from migrate_responses.rewrite.files import rewrite
 from migrate_responses.rewrite.imports import Imports
 from migrate_responses.rewrite.placement import Placement
+from migrate_responses.rewrite.statements import reflow
 from migrate_responses.rewrite.style import Style
 from migrate_responses.syntax.blanking import blank
 from migrate_responses.syntax.source import Source
@@ -255,3 +260,37 @@ def test_a_helper_from_an_earlier_run_is_used_again_however_it_is_laid_out():
 
 def test_a_helper_does_not_take_a_variable_for_a_builtin():
     assert "return builtins_max(n, 2 * n)" in doubled("max = 3\nold\n")
+
+
+ITEMS = 'model=model, messages=[{"role": "user", "content": question}], temperature=0.25'
+FORMATTED = f"""\
+reply = client.create({ITEMS})
+reply = await client.create({ITEMS}, seed=1,)
+text = Client().chat.create({ITEMS}).choices[0].text
+reply = client.create(
+    model=model,  # the cheap one
+    messages=earlier + [first_question_of_the_user, answer_of_the_model, second_question, third],
+)
+"""
+
+
+def formatted(code):
+    command = [sys.executable, "-m", "ruff", "format", "--isolated", "-"]
+    return subprocess.run(command, input=code, capture_output=True, text=True, check=True).stdout
+
+
+@pytest.mark.parametrize("after", [")", ", usage=True)"])
+def test_a_wrapped_call_is_laid_out_as_ruff_would(after):
+    code = formatted(FORMATTED)
+    calls = [node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Call)]
+    targets = [ast.get_source_segment(code, call).strip("()") for call in calls if call.keywords]
+    result = edited(code, lambda node: Wrap(node, ("convert(",), (after,)), *targets, kind=cst.Call)
+    assert result.count("convert(") == 4
+    assert result == formatted(result)
+
+
+def test_without_magic_commas_what_fits_is_joined_and_tuples_stay():
+    code = "a = f(\n    b,\n    (c,),\n    d[e,],\n    [\n        g,\n    ],\n)\n"
+    source = Source("app.py", open_document("app.py", code.encode()))
+    style = Style(source, lambda path: "skip-magic-trailing-comma = true")
+    assert reflow(code, style) == "a = f(b, (c,), d[e,], [g])\n"

@@ -72,10 +72,14 @@ def _by_imports(project: Project, source: str) -> Placement:
     folder, own = posixpath.dirname(source), imports.in_file(project, source)
     top = _top_package(project, folder)
     reach = max((each.level for each in own), default=0)
-    if not reach and top and any(_names_package(project, top, each) for each in own):
-        return Placement(top, f"{posixpath.basename(top)}.")
+    by_name = Placement(top, f"{posixpath.basename(top)}.")
+    is_absolute = bool(top) and any(_names_package(project, top, each) for each in own)
+    if is_absolute and (not reach or folder != top):
+        return by_name
     if not reach and (beside := _outside_a_package(project, source, top)):
         return beside
+    if not reach and top not in ("", folder) and _imports_itself(project, top):
+        return by_name  # linters frown on `from ..`
     parts = folder.split("/") if folder else []
     level = len(parts) - top.count("/") if top else min(max(reach, 1), len(parts) + 1)
     return Placement("/".join(parts[: len(parts) - level + 1]), "." * level)
@@ -154,6 +158,14 @@ def _top_package(project: Project, folder: str) -> str:
     ):
         return folder
     return _top_package(project, parent)
+
+
+@lru_cache(maxsize=256)
+def _imports_itself(project: Project, folder: str) -> bool:
+    """Whether the package's own modules import it by name, so that this always works."""
+    found = imports.naming(project, posixpath.basename(folder))
+    inside = (each for path, each in found if path.startswith(f"{folder}/"))
+    return any(_names_package(project, folder, each) for each in inside)
 
 
 def _names_package(project: Project, folder: str, statement: Import) -> bool:

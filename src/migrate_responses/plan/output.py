@@ -21,6 +21,7 @@ from migrate_responses.rewrite.definitions import restyle
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Imported, pieces_of
 from migrate_responses.rewrite.imports import Imports, is_lazy
 from migrate_responses.rewrite.placement import Placement
+from migrate_responses.rewrite.statements import reflow
 from migrate_responses.rewrite.style import Style
 from migrate_responses.syntax import imports
 from migrate_responses.syntax.source import Source
@@ -234,7 +235,9 @@ def _adapter_changes(context: Context, edits: list[Edit]) -> Iterator[Change]:
     for path, user in users.items():
         change = adapter_change(context.project, path, names[path], context.settings)
         if change and change.before is None:
-            text = restyle(change.after.decode(), Style(user, partial(_settings, context)))
+            style = Style(user, partial(_settings, context))
+            text = restyle(change.after.decode(), style)
+            text = text if style.has_magic_commas else reflow(text, style)
             yield Change(path, None, text.encode())
         elif change:
             yield change

@@ -47,6 +47,21 @@ def lay_out(new: str, old: str, indent: str, beside: str, style: Style) -> str:
     return "\n".join(result)[len(indent) :]
 
 
+def reflow(text: str, style: Style) -> str:
+    """Lay out again each statement that spans lines and has no comment in it."""
+    wrapper = Wrapper(style)
+    result: list[str] = []
+    pending: list[str] = []
+    for line in brackets.lines(text):
+        pending.append(line)
+        code = "\n".join(pending)
+        if brackets.depth_change(blank(code)) == 0:
+            flat = _flat(code.lstrip()) if len(pending) > 1 else None
+            result += wrapper.statement(flat, indent_of(code)) if flat else pending
+            pending = []
+    return "\n".join([*result, *pending])
+
+
 def fit(lines: list[str], limit: int, wrapper: Wrapper) -> list[list[str]]:
     """Each line, broken if its code is past the limit and there is a tidy way."""
     blanked = [blank(line).strip() for line in lines]

@@ -15,6 +15,7 @@ _INDENT = re.compile(r"(?m)^indent-width[ \t]*=[ \t]*(\d)\b")
 _TARGET = re.compile(
     r"""(?m)^(?:target-version|(?:requires-)?python)[ \t]*=[ \t\["']*(?:py3|[>=~^ ]+3\.)(\d+)"""
 )
+_NO_MAGIC_COMMA = re.compile(r"(?m)^skip[-_]magic[-_]trailing[-_]comma[ \t]*=[ \t]*true")
 _USUAL_WIDTHS = (88, 100, 120)
 
 
@@ -68,10 +69,18 @@ class Style:
             return True
         return "Optional[" not in self._source.blanked and next(self._settings(_TARGET), 0) >= 10
 
+    @cached_property
+    def has_magic_commas(self) -> bool:
+        """Whether a comma before a closing bracket keeps the items on lines of their own."""
+        return not any(map(_NO_MAGIC_COMMA.search, self._settings_texts()))
+
     def _settings(self, pattern: re.Pattern[str]) -> Iterator[int]:
-        """The numbers that the pattern finds in the settings above the file, the nearest first."""
+        """The numbers that the pattern finds in the settings."""
+        return (int(found) for text in self._settings_texts() for found in pattern.findall(text))
+
+    def _settings_texts(self) -> Iterator[str]:
+        """The settings files above the file, the nearest first."""
         folder = self._source.path
         while folder:
             folder = posixpath.dirname(folder)
-            for name in _SETTINGS:
-                yield from map(int, pattern.findall(self._read(posixpath.join(folder, name))))
+            yield from (self._read(posixpath.join(folder, name)) for name in _SETTINGS)

@@ -45,9 +45,12 @@ def _links(code: str) -> list[str]:
 class Wrapper:
     def __init__(self, style: Style) -> None:
         self._width, self._unit = style.width, style.indent
+        self._has_magic_commas = style.has_magic_commas
 
     def statement(self, code: str, indent: str, beside: int = 0) -> list[str]:
         """The lines of a statement or header, with room for a comment `beside` the last."""
+        if not self._has_magic_commas:
+            code = "".join(brackets.cut(code, _spare_commas(code)))
         if self._fits(indent + code, beside):
             return [indent + code]
         inner = indent + self._unit
@@ -118,9 +121,28 @@ class Wrapper:
         """Whether the code may stay on one line. A comma before a bracket forbids that."""
         if len(line.expandtabs(4)) + beside > self._width:
             return False
-        return not (
+        return not self._has_magic_commas or not (
             _MAGIC_COMMA.search(line) and _MAGIC_COMMA.search(_ONE_TUPLE.sub("", blank(line)))
         )
+
+
+def _spare_commas(code: str) -> list[tuple[int, int]]:
+    """The commas before closing brackets, less those that may make a tuple of one item."""
+    blanked, spans = blank(code), []
+    stack: list[tuple[int, int]] = []  # each open bracket, and the commas in it
+    for found in re.finditer(r"[][(){},]", blanked):
+        at = found.start()
+        if found[0] in brackets.OPENERS:
+            stack.append((at, 0))
+        elif found[0] == "," and stack:
+            stack[-1] = stack[-1][0], stack[-1][1] + 1
+        elif stack:
+            opening, commas = stack.pop()
+            follows_a_value = re.search(r"[])\w]", blanked[opening - 1 : opening])
+            may_be_tuple = blanked[opening] == ("[" if follows_a_value else "(") and commas == 1
+            if blanked[at - 1] == "," and not may_be_tuple:
+                spans.append((at - 1, at))
+    return spans
 
 
 def _breakable(code: str) -> list[tuple[int, int]]:
