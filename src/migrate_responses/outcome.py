@@ -1,5 +1,6 @@
 """What a run found and what it would change. Paths are POSIX, relative to the project root."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
@@ -8,6 +9,34 @@ Status = Literal["rewritten", "manual", "skipped"]
 How = Literal["in-place", "converted", "routed"]
 Progress = Callable[[int, int], None]  # calls analysed, calls in all
 FIXED_BY_WRITING = "--write"  # the flag of a fault that the pending rewrite mends
+
+
+class OtherUse(NamedTuple):
+    """A kind of use that gets a note and no verdict."""
+
+    label: str  # reads well after a number and "through"
+    reaches_chat: bool = True  # False for an older API, and for documentation
+
+
+OTHER_USES = {  # by the code of the note
+    "langchain": OtherUse("LangChain"),
+    "litellm": OtherUse("litellm"),
+    "instructor": OtherUse("instructor"),
+    "llamaindex": OtherUse("LlamaIndex"),
+    "semantic-kernel": OtherUse("Semantic Kernel"),
+    "autogen": OtherUse("AutoGen"),
+    "crewai": OtherUse("CrewAI"),
+    "old-sdk": OtherUse("the SDK before 1.0"),
+    "batch-request": OtherUse("Batch"),
+    "raw-url": OtherUse("a URL"),
+    "hidden-call": OtherUse("a notebook magic"),
+    "stored-completions": OtherUse("stored completions"),
+    "legacy-completions": OtherUse("legacy Completions", reaches_chat=False),
+    "assistants": OtherUse("the Assistants API", reaches_chat=False),
+    "chat-example": OtherUse("an example in a document", reaches_chat=False),
+}
+# Why a skipped call does not count as a use of Chat Completions.
+_EXCUSED = ("kept", "other-sdk", "other-provider")
 
 
 class Place(NamedTuple):
@@ -54,7 +83,18 @@ class Outcome(NamedTuple):
     skipped_links: tuple[str, ...] = ()  # links that leave the project, and were not followed
 
     @property
+    def other_uses(self) -> dict[str, int]:
+        """How many uses there are without a verdict, by their code in `OTHER_USES`, most first."""
+        codes = (finding.code for finding in self.findings if finding.code in OTHER_USES)
+        return dict(Counter(codes).most_common())
+
+    @property
     def uses_chat(self) -> bool:
-        """Whether code without a keep comment reaches Chat Completions, routed calls aside."""
-        codes = {finding.code for site in self.sites for finding in site.findings[:1]}
-        return any(site.status == "manual" for site in self.sites) or "outside-only" in codes
+        """Whether code without a keep comment reaches Chat Completions once the changes are made.
+
+        Routed calls do not count, nor do those that another vendor's SDK or protocol serves.
+        """
+        staying = (site for site in self.sites if site.status != "rewritten")
+        return any(OTHER_USES[code].reaches_chat for code in self.other_uses) or any(
+            site.status == "manual" or site.findings[0].code not in _EXCUSED for site in staying
+        )
