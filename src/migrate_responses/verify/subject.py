@@ -47,5 +47,5 @@ def since(old: Version, project: Project, workspace: Workspace, settings: Settin
     sites = list(migrate(Project([workspace.root], settings.exclude), settings).sites)
     chosen = (site for site in sites if project.is_chosen(site.place.path))
     migrated = [site for site in chosen if on_disk(site.place)[:3] not in remaining]
-    floor = FIRST_SDK if any(site.route != "http" for site in migrated) else None
+    floor = None if {site.route for site in migrated} == {"http"} else FIRST_SDK
     return Subject(old, {}, sites, migrated, floor, on_disk)
