@@ -33,6 +33,7 @@ from migrate_responses.sdk.needles import CHAT
 from migrate_responses.syntax.tree import Node
 
 _WORDS = (b"ompletions", b"choices", *stubs.WORDS)  # without one, a test has no double
+_FEW_TESTS = 100_000  # bytes
 _WORD = re.compile(rb"\w+")
 _STREAMING = ("__iter__", "__aiter__", "__next__", "__anext__", "__enter__", "__aenter__")
 
@@ -93,7 +94,7 @@ def _fill(context: Context, found: Survey, focus: Collection[Node] | None) -> No
     project = context.project
     own = [site for node in focus or () if (site := _sdk_site(context, node))]
     tests = _tests_of(context, own) if focus is not None else list(testcode.test_files(context))
-    if not tests:
+    if focus is not None and not own:
         return
     others = testcode.test_files(context).keys() - tests
     shaped = {*project.containing(b"ompletions"), *project.containing(b"choices")} - others
@@ -154,19 +155,32 @@ def _sdk_site(context: Context, node: Node) -> Site | None:
 
 
 def _tests_of(context: Context, sites: list[Site]) -> list[str]:
-    """The tests that call these sites or name their modules, and the code that those share."""
-    tests = testcode.test_files(context)
-    leading = [callers.of(context, site) for site in sites]
-    if any(each.is_served for each in leading):
-        return list(tests)
-    found = {path for each in leading for path, _ in each.in_tests}
-    modules = {module_name(context.tree.source(site.node).path).encode() for site in sites}
-    for path in tests.keys() - found:
-        data = context.project.read(path)
-        if any(word in data for word in _WORDS) and not modules.isdisjoint(_WORD.findall(data)):
-            found.add(path)
+    """The tests that may hold a double of these sites, and the code that tests share.
+
+    Following a site's callers costs more than reading a few tests, so it only narrows down many.
+    """
+    tests, read = testcode.test_files(context), context.project.read
+    found = [path for path in tests if any(word in read(path) for word in _WORDS)]
+    if sum(len(read(path)) for path in found) > _FEW_TESTS:
+        found = _leading_to(context, sites, found)
     shared = (path for path in tests if not posixpath.basename(path).startswith("test"))
-    return sorted({*found, *shared}) if found else []
+    return sorted({*found, *shared})
+
+
+def _leading_to(context: Context, sites: list[Site], tests: list[str]) -> list[str]:
+    """Those of these tests that call any of the sites or name their modules."""
+    calling: set[str] = set()
+    for site in sites:
+        found = callers.of(context, site)
+        if found.is_served:
+            return tests
+        calling.update(path for path, _ in found.in_tests)
+    modules = {module_name(context.tree.source(site.node).path).encode() for site in sites}
+    return [
+        path
+        for path in tests
+        if path in calling or not modules.isdisjoint(_WORD.findall(context.project.read(path)))
+    ]
 
 
 def _answer(

@@ -17,8 +17,8 @@ from migrate_responses.flow.queries import patching
 from migrate_responses.queries import testcode
 from migrate_responses.syntax.tree import Node
 
-_LARGE_PROJECT = 2_000_000  # bytes
-_MOST_EFFORT = 60_000  # bytes of code, for the callers of one call in such a project
+_LARGE_PROJECT = 500_000  # bytes
+_MOST_EFFORT = 40_000  # bytes of code, for the callers of one call in such a project
 _CALL_NO_HANDLER = ("", "openai", "pytest", "pytest_mock", "mock")
 
 
