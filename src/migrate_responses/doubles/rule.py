@@ -46,7 +46,9 @@ def _obstacles(context: Context, site: Site) -> list[Obstacle]:
         message = "its tests reach too much code to be searched for doubles"
         ways = EVERY_WAY if stubs.may_serve_chat(context) else CHANGING_THE_METHOD
         known.append(Obstacle(site.node, message, ways))
-    elif site not in found.followed and patching.is_complete(context.graph):
+    elif site.keeps_chat_result or site in found.followed:
+        return known
+    elif patching.is_complete(context.graph):
         message = "this reply is for a call outside the given paths"
         for value, _ in result_uses.arrivals(context, site):
             known.append(Obstacle(value.node or site.node, message, CHANGING_THE_RESULT))

@@ -19,7 +19,7 @@ from migrate_responses.doubles.finding import (
 )
 from migrate_responses.doubles.model import Double
 from migrate_responses.doubles.objects import members
-from migrate_responses.engine.context import Context
+from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.site import Site
 from migrate_responses.flow.core.imports import module_name
 from migrate_responses.flow.model import Container, Value
@@ -52,23 +52,35 @@ class Survey:
     foreign: set[Value] = field(default_factory=set)  # what is patched into other libraries
 
 
-def prepare(context: Context, focus: Collection[Node] | None = None) -> None:
+def prepare(
+    context: Context,
+    focus: Collection[Node] | None = None,
+    in_place: Collection[Node] | None = None,
+) -> None:
     """Put the project's doubles into the graph, before any rule asks it a question.
 
-    In a large project only the tests of the calls in `focus` are read.
+    In a large project only the tests of the calls in `focus` are read. If `in_place` is given,
+    only the results of those calls are followed.
     """
     found = context.answers[survey] = Survey()
     screening.screen(context)
     if testcode.test_files(context) and patching.may_read_tests(context.graph):
-        _fill(context, found, focus)
+        _fill(context, found, focus, in_place)
 
 
-def follow(context: Context, node: Node) -> None:
+def follow(context: Context, node: Node, in_place: bool = True) -> None:
     """Lower the program's side of what `prepare` needs for one call."""
     screening.screen(context)
     if testcode.test_files(context) and (site := _sdk_site(context, node)):
         clients.clients_of(context, site)
-        result_uses.of(context, site)
+        context.answers[has_tests, node] = bool(_tests_of(context, [site]))
+        if in_place:
+            result_uses.of(context, site)
+
+
+def has_tests(context: Context, node: Node) -> bool:
+    """Whether `follow` found tests that may concern the call."""
+    return bool(context.answers.get((has_tests, node)))
 
 
 def survey(context: Context) -> Survey:
@@ -90,21 +102,26 @@ def is_test_of_a_double(context: Context, site: Site) -> bool:
     return is_in_a_test and (only_doubles or _is_set_up(context, site))
 
 
-def _fill(context: Context, found: Survey, focus: Collection[Node] | None) -> None:
+def _fill(
+    context: Context,
+    found: Survey,
+    focus: Collection[Node] | None,
+    in_place: Collection[Node] | None,
+) -> None:
     project = context.project
     own = [site for node in focus or () if (site := _sdk_site(context, node))]
     tests = _tests_of(context, own) if focus is not None else list(testcode.test_files(context))
-    if focus is not None and not own:
+    if not tests or (focus is not None and not own):
         return
     others = testcode.test_files(context).keys() - tests
-    shaped = {*project.containing(b"ompletions"), *project.containing(b"choices")} - others
-    paths = [path for path in sorted(shaped) if _may_fake(context, path)]
+    paths = [path for path in sorted(_chat_shaped(context) - others) if _may_fake(context, path)]
     stubbed = list(stubs.of_the_sdk(context, sorted({*tests, *paths})))
     everywhere = project.containing(CHAT)
     chosen = everywhere if paths or stubbed else filter(project.is_chosen, everywhere)
     candidates = own if focus is not None and not (paths or stubbed) else discover(context, chosen)
     sites = tuple(site for site in candidates if not _is_set_up(context, site))
-    found.followed = dict.fromkeys(sites if focus is None else own)
+    followed = sites if focus is None else own
+    found.followed = {s: None for s in followed if in_place is None or s.node in in_place}
     loaded = loading.load(context, paths, sites, list(found.followed))
     found.foreign = loaded.inside_other_libraries
     sites = tuple(site for site in sites if not is_test_of_a_double(context, site))
@@ -159,12 +176,35 @@ def _tests_of(context: Context, sites: list[Site]) -> list[str]:
 
     Following a site's callers costs more than reading a few tests, so it only narrows down many.
     """
-    tests, read = testcode.test_files(context), context.project.read
-    found = [path for path in tests if any(word in read(path) for word in _WORDS)]
-    if sum(len(read(path)) for path in found) > _FEW_TESTS:
+    found, size, shared = _suspects(context)
+    if size > _FEW_TESTS:
         found = _leading_to(context, sites, found)
-    shared = (path for path in tests if not posixpath.basename(path).startswith("test"))
-    return sorted({*found, *shared})
+    return sorted({*found, *shared}) if size else []
+
+
+@remembered
+def _suspects(context: Context) -> tuple[list[str], int, list[str]]:
+    """The tests whose text leaves room for a double, their size, and the modules of helpers."""
+    tests, read = testcode.test_files(context), context.project.read
+    shared = [path for path in tests if not posixpath.basename(path).startswith("test")]
+    others = (path for path in _chat_shaped(context) if path not in tests)
+    helpers = [path for path in others if _may_fake(context, path)]
+    found = [path for path in tests if any(word in read(path) for word in _WORDS)]
+    return found, sum(len(read(path)) for path in (*found, *helpers)), [*shared, *helpers]
+
+
+def _chat_shaped(context: Context) -> set[str]:
+    return {*context.project.containing(b"ompletions"), *context.project.containing(b"choices")}
+
+
+@remembered
+def _naming(context: Context) -> dict[bytes, list[str]]:
+    """The suspects by each word that they hold."""
+    found: dict[bytes, list[str]] = defaultdict(list)
+    for path in _suspects(context)[0]:
+        for word in set(_WORD.findall(context.project.read(path))):
+            found[word].append(path)
+    return found
 
 
 def _leading_to(context: Context, sites: list[Site], tests: list[str]) -> list[str]:
@@ -176,11 +216,7 @@ def _leading_to(context: Context, sites: list[Site], tests: list[str]) -> list[s
             return tests
         calling.update(path for path, _ in found.in_tests)
     modules = {module_name(context.tree.source(site.node).path).encode() for site in sites}
-    return [
-        path
-        for path in tests
-        if path in calling or not modules.isdisjoint(_WORD.findall(context.project.read(path)))
-    ]
+    return [*calling, *(path for name in modules for path in _naming(context).get(name, ()))]
 
 
 def _answer(

@@ -60,11 +60,11 @@ def of(context: Context, site: Site) -> Callers:
 
 def _is_only_registered(graph: Graph, function: cst.FunctionDef) -> bool:
     """Whether a decorator hands it to a framework, as for a route, and nothing reads its name."""
-    if not function.decorators or not graph.knows(function.name):
+    if not function.decorators or graph.tree.enclosing(function, cst.ClassDef, cst.FunctionDef):
         return False
-    cells = (cell for value in graph.origins(function.name) for cell in graph.cells(value))
-    is_global = graph.tree.enclosing(function, cst.ClassDef) is None
-    return is_global and all(cell.role != "read" for cell in cells)
+    bound = graph.global_named(graph.tree.source(function).path, function.name.value)
+    cells = (cell for value in bound for cell in graph.cells(value))
+    return not any(cell.role == "read" and cell.node for cell in cells)
 
 
 @remembered
