@@ -38,9 +38,32 @@ def imported_once():
     importlib.import_module("migrate_responses.plan.pipeline")
 
 
+class WithoutIdleGuards(ast.NodeTransformer):
+    """A loop over bare text keeps a test for text only where a comment speaks of it."""
+
+    names = ()
+
+    def visit_For(self, node):
+        outer = self.names
+        if ast.unparse(node.iter).startswith("_stream_text"):
+            self.names = (*outer, ast.unparse(node.target))
+        self.generic_visit(node)
+        self.names = outer
+        return node
+
+    visit_AsyncFor = visit_For
+
+    def visit_If(self, node):
+        self.generic_visit(node)
+        test = ast.unparse(node.test)
+        if node.orelse or test.removeprefix("not ") not in self.names:
+            return node
+        return None if test.startswith("not ") else node.body
+
+
 def meaning(code):
     """The statements. A helper goes above a paragraph, so its place depends on blank lines."""
-    statements = [ast.unparse(node) for node in ast.parse(code).body]
+    statements = [ast.unparse(node) for node in WithoutIdleGuards().visit(ast.parse(code)).body]
     return [s for s in statements if not HELPER.match(s)], sorted(filter(HELPER.match, statements))
 
 

@@ -30,34 +30,34 @@ _RUNS = re.compile(
 _INSTALLED = sys.stdlib_module_names | {"openai"}
 
 
-class Placement(NamedTuple):
+class Location(NamedTuple):
     folder: str
     prefix: str  # what precedes the module's name in the import
     also_script: bool = False  # the source may be loaded with or without its package
 
 
 @lru_cache(maxsize=256)
-def place(project: Project, source: str) -> Placement:
+def place(project: Project, source: str) -> Location:
     folder = posixpath.dirname(source)
     if not source.endswith(".py"):  # a notebook, or a script without a suffix
-        return Placement(folder, "")
+        return Location(folder, "")
     uses_streamlit = any(each.package == "streamlit" for each in imports.in_file(project, source))
     if uses_streamlit and (home := _app_folder(project, source)) is not None:
-        return Placement(home, "")
+        return Location(home, "")
     usual, loaded = _by_imports(project, source), _as_a_plugin(project, source)
     return loaded if loaded and loaded.folder != usual.folder else usual
 
 
 def is_bound_to_its_neighbours(project: Project, source: str) -> bool:
     """Whether the source only works beside the project's other modules, so may need one more."""
-    placement = place(project, source)
-    if not source.endswith(".py") or placement.also_script:
+    location = place(project, source)
+    if not source.endswith(".py") or location.also_script:
         return False
-    if placement != _by_imports(project, source):
+    if location != _by_imports(project, source):
         return False
-    if placement.prefix:
+    if location.prefix:
         return _is_member(project, source) or any(
-            each.level or f"{each.package}." == placement.prefix
+            each.level or f"{each.package}." == location.prefix
             for each in imports.in_file(project, source)
         )
     # A list of modules to install, or of files to copy, would leave out a new one.
@@ -68,11 +68,11 @@ def is_bound_to_its_neighbours(project: Project, source: str) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _by_imports(project: Project, source: str) -> Placement:
+def _by_imports(project: Project, source: str) -> Location:
     folder, own = posixpath.dirname(source), imports.in_file(project, source)
     top = _top_package(project, folder)
     reach = max((each.level for each in own), default=0)
-    by_name = Placement(top, f"{posixpath.basename(top)}.")
+    by_name = Location(top, f"{posixpath.basename(top)}.")
     is_absolute = bool(top) and any(_names_package(project, top, each) for each in own)
     if is_absolute and (not reach or folder != top):
         return by_name
@@ -82,25 +82,25 @@ def _by_imports(project: Project, source: str) -> Placement:
         return by_name  # linters frown on `from ..`
     parts = folder.split("/") if folder else []
     level = len(parts) - top.count("/") if top else min(max(reach, 1), len(parts) + 1)
-    return Placement("/".join(parts[: len(parts) - level + 1]), "." * level)
+    return Location("/".join(parts[: len(parts) - level + 1]), "." * level)
 
 
-def _outside_a_package(project: Project, source: str, top: str) -> Placement | None:
+def _outside_a_package(project: Project, source: str, top: str) -> Location | None:
     """The place beside a source that is not surely loaded as a part of a package."""
     folder, name = posixpath.split(source)
     is_on_path = _is_on_the_path(project, source)
     may_be_run = name != "__main__.py" and bool(_RUNS.search(project.read(source)))
-    either_way = Placement(folder, ".", also_script=True)
+    either_way = Location(folder, ".", also_script=True)
     if _is_member(project, source):
         return either_way if name != "__init__.py" and (may_be_run or is_on_path) else None
     if is_on_path or not folder or posixpath.join(folder, "__init__.py") not in project.sources:
-        return Placement(folder, "")
+        return Location(folder, "")
     siblings = (path for path in project.sources if posixpath.dirname(path) == folder)
     is_package = top and not any(_imports_a_sibling(project, path) for path in siblings)
     return None if is_package and not may_be_run else either_way
 
 
-def _as_a_plugin(project: Project, source: str) -> Placement | None:
+def _as_a_plugin(project: Project, source: str) -> Location | None:
     """A folder whose files are loaded by name takes no other module, nor is it on `sys.path`."""
     if _RUNS.search(project.read(source)) or _is_on_the_path(project, source):
         return None
@@ -108,7 +108,7 @@ def _as_a_plugin(project: Project, source: str) -> Placement | None:
         home, prefix, _ = _by_imports(project, loader)
         below = [each for each in ancestry(source)[1:] if home in ancestry(each)[1:]]
         if below and _loads(project.read(loader), source, below):
-            return Placement(home, "." * (len(below) + 1) if prefix[:1] == "." else prefix)
+            return Location(home, "." * (len(below) + 1) if prefix[:1] == "." else prefix)
     return None
 
 

@@ -1,4 +1,4 @@
-"""Comments that lose their place wait as marks in rendered text, until its lines are known."""
+"""Keep the comments of removed code: each leaves a mark, and is printed at that mark's line."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Write a helper's source in a file's style, and know it again after an earlier run."""
+"""Write a helper's source in a file's style, and recognise one that an earlier run wrote."""
 
 import re
 from collections.abc import Callable
@@ -20,9 +20,14 @@ def write(template: str, name_of: Callable[[str, str], str], style: Style, is_la
     def resolve(found: re.Match[str]) -> str:
         module, _, name = found[1].rpartition(".")
         name = name_of(module, name)
-        if found[2] and not style.has_unions:
+        if not found[2]:
+            return name
+        if style.has_unions:
+            return f"{name} | None"
+        # A dataclass with quoted types fails in a module that is loaded from its path.
+        if style.has_optionals or "dataclasses.dataclass" in template:
             return f"{name_of('typing', 'Optional')}[{name}]"
-        return f"{name} | None" if found[2] else name
+        return f'"{name} | None"'  # runs on any Python, and linters for new ones accept it
 
     code = _REFERENCE.sub(resolve, _without_sdk(template) if is_lazy else template)
     lines = restyle(code, style).split("\n")

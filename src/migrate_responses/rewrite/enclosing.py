@@ -9,11 +9,11 @@ from migrate_responses.rewrite.comments import MARK
 from migrate_responses.rewrite.edits import Wrap
 from migrate_responses.rewrite.indentation import shift
 from migrate_responses.rewrite.precedence import (
-    Binding,
-    binding,
+    Precedence,
     inner_span,
     needed_at,
     needed_between,
+    precedence_of,
 )
 from migrate_responses.rewrite.printer import Printer
 from migrate_responses.rewrite.wrapping import split_at
@@ -22,7 +22,7 @@ from migrate_responses.syntax.tree import Node
 _NESTING = (*brackets.OPENERS, '":', "':")
 
 
-def enclosed(printer: Printer, node: Node, code: str, needs: Binding | None) -> str:
+def enclosed(printer: Printer, node: Node, code: str, needs: Precedence | None) -> str:
     """An expression with its wraps, and with parentheses only where they have a use."""
     spot, (start, end) = printer.tree.spot(node), inner_span(printer.tree, node)
     opening, closing = printer.copy(spot.start, start), printer.copy(end, spot.end)
@@ -33,22 +33,22 @@ def enclosed(printer: Printer, node: Node, code: str, needs: Binding | None) -> 
         code = _wrapped(printer, code, wrap)
     if has_layout:
         return opening + code + closing
-    has = binding(MARK.sub("", code))
+    has = precedence_of(MARK.sub("", code))
     if needs is None:
-        had = binding(printer.source.text[start:end])
+        had = precedence_of(printer.source.text[start:end])
         was_spare = bool(opening) and had >= needed_at(printer.tree, node, had)
-        needs = min(needed_at(printer.tree, node, has), Binding.ATOM if opening else had)
+        needs = min(needed_at(printer.tree, node, has), Precedence.ATOM if opening else had)
         if was_spare and not isinstance(printer.tree.parent(node), cst.BooleanOperation):
             return opening + code + closing
     elif not opening and isinstance(node, cst.GeneratorExp) and not node.lpar:
-        needs = Binding.ATOM
+        needs = Precedence.ATOM
     return f"({code})" if has < needs else code
 
 
 def _wrapped(printer: Printer, code: str, wrap: Wrap) -> str:
     """A bracket around code that hangs over several lines gets lines of its own."""
     before, after = (printer.expand(side, wrap.node) for side in (wrap.before, wrap.after))
-    if binding(MARK.sub("", code)) < needed_between(before, after):
+    if precedence_of(MARK.sub("", code)) < needed_between(before, after):
         code = f"({code})"
     opener = max(map(before.rfind, brackets.OPENERS))
     is_nested = before.rstrip().endswith(_NESTING) and after.endswith(brackets.CLOSERS)

@@ -1,4 +1,4 @@
-"""Turn one file's edits into its new text, and distrust the result."""
+"""Turn one file's edits into its new text, and check that it compiles and keeps its comments."""
 
 import re
 from collections import Counter

@@ -167,9 +167,10 @@ class Placement:
         section, package = self._section(module), package_of(module)
         if section >= _OWN and "sys.path" in self._source.blanked:
             return runs[-1]
-        for run in runs if section == _INSTALLED else ():
-            if any(package_of(module_of(statement)) == package for statement in run):
-                return run
+        if section == _INSTALLED:
+            for run in runs:
+                if any(package_of(module_of(statement)) == package for statement in run):
+                    return run
         return runs[-1] if self._source.document.is_notebook and section > _STANDARD else runs[0]
 
     def _among(self, module: str, run: list[Statement]) -> _Slot:

@@ -9,7 +9,7 @@ from migrate_responses.rewrite.brackets import outermost
 from migrate_responses.syntax.tree import Node, Tree
 
 
-class Binding(IntEnum):
+class Precedence(IntEnum):
     TUPLE = 0  # also a generator or a `yield`
     WALRUS = 1
     LAMBDA = 2
@@ -25,68 +25,70 @@ class Binding(IntEnum):
 
 _PLAIN = re.compile(r"(?!(?:yield|not|await)\b)[\w.]*(?:[([{]_*[])}])?")
 _SIGNS = {
-    Binding.TUPLE: r",|\b(?:for|yield)\b",
-    Binding.WALRUS: ":=",
-    Binding.LAMBDA: r"\blambda\b",
-    Binding.CONDITIONAL: r"\belse\b",
-    Binding.OR: r"\bor\b",
-    Binding.AND: r"\band\b",
-    Binding.NOT: r"^\W*not\b",
-    Binding.COMPARISON: r"[=!]=|(?<![<>])[<>](?![<>])|\b(?:in|is)\b",
-    Binding.ARITHMETIC: r"[-+*/%@&|^~<>]",
-    Binding.AWAIT: r"\bawait\b",
+    Precedence.TUPLE: r",|\b(?:for|yield)\b",
+    Precedence.WALRUS: ":=",
+    Precedence.LAMBDA: r"\blambda\b",
+    Precedence.CONDITIONAL: r"\belse\b",
+    Precedence.OR: r"\bor\b",
+    Precedence.AND: r"\band\b",
+    Precedence.NOT: r"^\W*not\b",
+    Precedence.COMPARISON: r"[=!]=|(?<![<>])[<>](?![<>])|\b(?:in|is)\b",
+    Precedence.ARITHMETIC: r"[-+*/%@&|^~<>]",
+    Precedence.AWAIT: r"\bawait\b",
 }
-_NEEDS: dict[type[Node], Binding] = {
-    cst.Attribute: Binding.ATOM,
-    cst.Subscript: Binding.ATOM,
-    cst.Call: Binding.ATOM,
-    cst.Await: Binding.ATOM,
-    cst.BinaryOperation: Binding.AWAIT,
-    cst.StarredElement: Binding.ARITHMETIC,
-    cst.StarredDictElement: Binding.ARITHMETIC,
-    cst.Comparison: Binding.ARITHMETIC,
-    cst.ComparisonTarget: Binding.ARITHMETIC,
-    cst.CompFor: Binding.OR,
-    cst.CompIf: Binding.OR,
-    cst.IfExp: Binding.OR,
-    cst.FormattedStringExpression: Binding.CONDITIONAL,
-    cst.If: Binding.WALRUS,
-    cst.While: Binding.WALRUS,
+_NEEDS: dict[type[Node], Precedence] = {
+    cst.Attribute: Precedence.ATOM,
+    cst.Subscript: Precedence.ATOM,
+    cst.Call: Precedence.ATOM,
+    cst.Await: Precedence.ATOM,
+    cst.BinaryOperation: Precedence.AWAIT,
+    cst.StarredElement: Precedence.ARITHMETIC,
+    cst.StarredDictElement: Precedence.ARITHMETIC,
+    cst.Comparison: Precedence.ARITHMETIC,
+    cst.ComparisonTarget: Precedence.ARITHMETIC,
+    cst.CompFor: Precedence.OR,
+    cst.CompIf: Precedence.OR,
+    cst.IfExp: Precedence.OR,
+    cst.FormattedStringExpression: Precedence.CONDITIONAL,
+    cst.If: Precedence.WALRUS,
+    cst.While: Precedence.WALRUS,
 }
 
 
-def binding(code: str) -> Binding:
+def precedence_of(code: str) -> Precedence:
     if _PLAIN.fullmatch(code) or _PLAIN.fullmatch(outline := outermost(code)):
-        return Binding.ATOM
-    return next((level for level, sign in _SIGNS.items() if re.search(sign, outline)), Binding.ATOM)
+        return Precedence.ATOM
+    return next(
+        (level for level, sign in _SIGNS.items() if re.search(sign, outline)), Precedence.ATOM
+    )
 
 
-def needed_at(tree: Tree, node: Node, has: Binding) -> Binding:
+def needed_at(tree: Tree, node: Node, has: Precedence) -> Precedence:
     """What code in this node's place needs, to go without parentheses."""
     parent = tree.parent(node)
     if isinstance(parent, cst.BooleanOperation):
         # Where `and` meets `or`, parentheses spare the reader the rule.
-        own = Binding.OR if isinstance(parent.operator, cst.Or) else Binding.AND
-        return own if has == own else Binding.NOT
+        own = Precedence.OR if isinstance(parent.operator, cst.Or) else Precedence.AND
+        return own if has == own else Precedence.NOT
     if isinstance(parent, cst.UnaryOperation):
-        return Binding.NOT if isinstance(parent.operator, cst.Not) else Binding.AWAIT
+        return Precedence.NOT if isinstance(parent.operator, cst.Not) else Precedence.AWAIT
     if isinstance(parent, cst.IfExp) and node is parent.orelse:
-        return Binding.CONDITIONAL
-    return _NEEDS.get(type(parent), Binding.LAMBDA) if parent else Binding.LAMBDA
+        return Precedence.CONDITIONAL
+    return _NEEDS.get(type(parent), Precedence.LAMBDA) if parent else Precedence.LAMBDA
 
 
-def needed_between(before: str, after: str) -> Binding:
+def needed_between(before: str, after: str) -> Precedence:
     """What an expression between these pieces of code needs, to go without parentheses."""
     before, after = before.rstrip(), after.lstrip()
     if after.startswith((".", "(", "[")) or before.endswith("await"):
-        return Binding.ATOM
+        return Precedence.ATOM
     if before.endswith("*") or re.match(r"[-+*/%<>=!]|(?:is|in|not)\b", after):
-        return Binding.AWAIT
+        return Precedence.AWAIT
     if re.search(r"\b(?:and|not)\Z", before) or re.match(r"and\b", after):
-        return Binding.NOT
+        return Precedence.NOT
     if re.search(r"\b(?:or|if|in)\Z", before) or re.match(r"(?:or|if|else)\b", after):
-        return Binding.OR
-    return Binding.LAMBDA
+        return Precedence.OR
+    return Precedence.LAMBDA
 
 
 def inner_span(tree: Tree, node: Node) -> tuple[int, int]:

@@ -27,7 +27,7 @@ from migrate_responses.rewrite.index import Index
 from migrate_responses.rewrite.names import Names
 from migrate_responses.rewrite.placement import Insertion
 from migrate_responses.rewrite.precedence import (
-    Binding,
+    Precedence,
     inner_span,
     needed_between,
 )
@@ -99,16 +99,16 @@ class Renderer:
                 following = next(iter(template[number + 1 :]), "")
                 needs = needed_between(code, following if isinstance(following, str) else "")
                 if isinstance(piece, Operand) and not code.endswith("*"):
-                    needs = Binding.ATOM
+                    needs = Precedence.ATOM
                 elif len(template) == 1 and isinstance(at, cst.BaseExpression):
-                    needs = Binding.WALRUS  # the place that it takes over decides
+                    needs = Precedence.WALRUS  # the place that it takes over decides
                 old = self.source.leading_to(self.tree.spot(node).start)
                 new = brackets.lines(MARK.sub("", lead + code))[-1]
                 code += move(self._placed(node, needs), old, new)
         return code
 
-    def _placed(self, node: Node, needs: Binding | None) -> str:
-        """The node's code for a place that `needs` this binding; None is its own place."""
+    def _placed(self, node: Node, needs: Precedence | None) -> str:
+        """The node's code for a place that `needs` this precedence; None is its own place."""
         spot, (start, end) = self.tree.spot(node), inner_span(self.tree, node)
         code = self._edited(node, start, end)
         if isinstance(node, cst.BaseExpression):

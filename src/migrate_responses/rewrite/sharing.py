@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain, count
 from typing import NamedTuple
@@ -12,7 +12,6 @@ import libcst as cst
 from migrate_responses.adapters.placement import is_bound_to_its_neighbours, place
 from migrate_responses.files.documents import Unreadable, open_document
 from migrate_responses.files.project import Project
-from migrate_responses.flow.core.walk import reach
 from migrate_responses.outcome import Change
 from migrate_responses.rewrite import files
 from migrate_responses.rewrite.edits import (
@@ -69,7 +68,7 @@ def _share_in(
     path, earlier = _module_in(project, folder)
     counts = Counter(name for helpers in users.values() for name in {h.name for h in helpers})
     common = (h for h in chain(*users.values()) if earlier or counts[h.name] > 1)
-    names = {helper.name for helper in reach(common, lambda helper: helper.needs)}
+    names = {helper.name for helper in _with_needs(common)}
     helpers = [helper for helper in chain(*users.values()) if helper.name in names]
     if not helpers:
         return
@@ -88,7 +87,13 @@ def _share_in(
 def _helpers(edits: Iterable[Edit]) -> list[Helper]:
     """Those that the edits use, and those that these need."""
     pieces = (piece for edit in edits for piece in pieces_of(edit))
-    return list(reach((p for p in pieces if isinstance(p, Helper)), lambda helper: helper.needs))
+    return list(_with_needs(piece for piece in pieces if isinstance(piece, Helper)))
+
+
+def _with_needs(helpers: Iterable[Helper]) -> Iterator[Helper]:
+    for helper in helpers:
+        yield helper
+        yield from _with_needs(helper.needs)
 
 
 def _module_in(project: Project, folder: str) -> tuple[str, Source | None]:

@@ -6,7 +6,7 @@ from migrate_responses.rewrite import brackets
 from migrate_responses.rewrite.brackets import CLOSERS, OPENERS, indent_of
 from migrate_responses.rewrite.comments import MARK, PRAGMA
 from migrate_responses.rewrite.indentation import realign, realign_comments, shift
-from migrate_responses.rewrite.precedence import Binding, binding
+from migrate_responses.rewrite.precedence import Precedence, precedence_of
 from migrate_responses.rewrite.style import Style
 from migrate_responses.rewrite.wrapping import Wrapper, parts_of, split_at
 from migrate_responses.syntax.blanking import blank, literals
@@ -137,7 +137,7 @@ def _rechained(new: str, old: str) -> str:
 def _inside_parentheses(value: str) -> str | None:
     if not re.fullmatch(r"\(_+\)", brackets.outermost(value)):
         return None
-    return value[1:-1] if binding(value[1:-1]) > Binding.WALRUS else None
+    return value[1:-1] if precedence_of(value[1:-1]) > Precedence.WALRUS else None
 
 
 def _is_one_atom(line: str) -> bool:

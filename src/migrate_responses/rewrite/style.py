@@ -67,7 +67,11 @@ class Style:
         """Whether `T | None` is the way to write an optional type."""
         if re.search(r"\| None\b|import annotations", self._source.blanked):
             return True
-        return "Optional[" not in self._source.blanked and next(self._settings(_TARGET), 0) >= 10
+        return not self.has_optionals and next(self._settings(_TARGET), 0) >= 10
+
+    @cached_property
+    def has_optionals(self) -> bool:
+        return "Optional[" in self._source.blanked
 
     @cached_property
     def has_magic_commas(self) -> bool:

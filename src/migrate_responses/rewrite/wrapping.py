@@ -3,7 +3,7 @@
 import re
 
 from migrate_responses.rewrite import brackets
-from migrate_responses.rewrite.precedence import Binding, binding
+from migrate_responses.rewrite.precedence import Precedence, precedence_of
 from migrate_responses.rewrite.style import Style
 from migrate_responses.syntax.blanking import blank
 
@@ -15,10 +15,10 @@ _IMPORT = re.compile(r"(from \S+ import )\(?([^()]+)\)?")
 _MAGIC_COMMA = re.compile(r",[])}]")
 _ONE_TUPLE = re.compile(r"(?<![])\w])\([^(),]*,\)")
 _OPERATORS = {
-    Binding.CONDITIONAL: r" (?=(?:if|else) )",
-    Binding.OR: r" (?=or )",
-    Binding.AND: r" (?=and )",
-    Binding.COMPARISON: r"(?<! not) (?=(?:[=!]=|[<>]=?|not in|in|is) )",
+    Precedence.CONDITIONAL: r" (?=(?:if|else) )",
+    Precedence.OR: r" (?=or )",
+    Precedence.AND: r" (?=and )",
+    Precedence.COMPARISON: r"(?<! not) (?=(?:[=!]=|[<>]=?|not in|in|is) )",
 }
 _CLAUSES = r"(?<!async) (?=(?:async for|for|if) )"
 
@@ -39,7 +39,11 @@ def split_at(code: str, pattern: str) -> list[str]:
 def _links(code: str) -> list[str]:
     """The links of a chain such as `a().b().c`, if it has enough to get a line for each."""
     links = split_at(code, r"(?<=[])])(?=\.)") if code.count(".") > 1 else []
-    return links if len(links) > 2 and binding(code.removesuffix(",")) >= Binding.AWAIT else []
+    return (
+        links
+        if len(links) > 2 and precedence_of(code.removesuffix(",")) >= Precedence.AWAIT
+        else []
+    )
 
 
 class Wrapper:
@@ -98,15 +102,15 @@ class Wrapper:
 
     def _operands(self, code: str, indent: str) -> list[str]:
         """One item, broken before its loosest operators if it must be."""
-        operators = _OPERATORS.get(binding(code.removesuffix(",")))
+        operators = _OPERATORS.get(precedence_of(code.removesuffix(",")))
         if self._fits(indent + code):
             return [indent + code]
         parts = split_at(code, operators) if operators else _links(code) or [code]
         return [line for part in parts for line in self.bracketed(part, indent)]
 
     def _needs_parentheses(self, value: str, before: str, inner: str) -> bool:
-        level, groups = binding(value), _breakable(value)
-        if level == Binding.TUPLE:
+        level, groups = precedence_of(value), _breakable(value)
+        if level == Precedence.TUPLE:
             return False
         opens = bool(groups) and self._fits(before + value[: groups[0][0] + 1])
         if level in _OPERATORS:

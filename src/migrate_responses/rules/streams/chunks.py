@@ -107,16 +107,18 @@ def _text(context: Context, use: Use) -> Steps:
             yield Replace(parent, (use.node,))
     for value in context.graph.results(use):
         for each in context.graph.uses(value):
-            test = nodes.presence_test(context.tree, each.node) if each.kind == "compare" else None
-            if (
-                test
-                and context.graph.origins(each.cell) == [value]
-                and nodes.is_tested(context.tree, test[0])
-            ):
-                if not any(context.tree.within(test[0], cst.NamedExpr)):
-                    keeps_guard = _is_in_commented_guard(context, test[0])
-                    by_truth = (each.node,) if test[1] else ("not ", each.node)
-                    yield Known(*test, by_truth if keeps_guard else None)
+            if each.kind == "compare" and context.graph.origins(each.cell) == [value]:
+                yield from _never_none(context, each.node)
+
+
+def _never_none(context: Context, subject: Node) -> Steps:
+    """A test against None goes or, if a comment speaks of it, becomes a test for text."""
+    test = nodes.presence_test(context.tree, subject)
+    if test is None or not nodes.is_tested(context.tree, test[0]):
+        return
+    if not any(context.tree.within(test[0], cst.NamedExpr)):
+        by_truth = (subject,) if test[1] else ("not ", subject)
+        yield Known(*test, by_truth if _is_in_commented_guard(context, test[0]) else None)
 
 
 def _choices_or_usage(context: Context, use: Use, listed: Shape) -> Steps:

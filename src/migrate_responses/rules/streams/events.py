@@ -32,12 +32,6 @@ def consumer(context: Context, use: Use) -> Steps:
     yield from failures.cut_off(context, found, use.node, is_final=False)
     yield Wrap(reading.base(use), (helper, "("), (")",))
     yield from reading.follow(context, use, EVENT)
-    for statement in use.node.body.body if isinstance(use.node, cst.For) else ():
-        last = statement
-        while isinstance(last, cst.If) and isinstance(last.orelse, cst.If):
-            last = last.orelse
-        if isinstance(last, cst.If) and last.orelse and ".type" in context.tree.text(last.test):
-            yield Problem("unsupported-read", last.orelse, "this branch would get other events")
 
 
 def final_response(context: Context, use: Use) -> Steps:
@@ -61,8 +55,27 @@ def _type(context: Context, use: Use) -> Steps:
             if not names or not all(nodes.string(name) in _TYPES for name in names):
                 message = "this use of an event's type has no equivalent"
                 yield Problem("unsupported-read", test.node, message)
+            elif other := _branch_for_other_types(context, test.node):
+                yield Problem("unsupported-read", other, "this branch would get other events")
             else:
                 yield from (restring(name, _TYPES[str(nodes.string(name))]) for name in names)
+
+
+def _branch_for_other_types(context: Context, subject: Node) -> Node | None:
+    """The `else` or `case _` after this test of the type, unless it only skips the event."""
+    tree, statement = context.tree, nodes.statement_of(context.tree, subject)
+    branch: Node | None = None
+    if isinstance(statement, cst.Match):
+        last = statement.cases[-1]
+        branch = last if isinstance(last.pattern, cst.MatchAs) else None
+    elif isinstance(statement, cst.If):
+        compared = nodes.comparison(tree, subject)
+        if compared and isinstance(compared[1], cst.NotEqual | cst.NotIn):
+            branch = statement.body if statement.test is compared[0] else None
+        elif isinstance(statement.orelse, cst.Else):
+            branch = statement.orelse
+    steps = tree.within(branch, cst.BaseSmallStatement) if branch else ()
+    return None if all(isinstance(step, cst.Pass | cst.Continue) for step in steps) else branch
 
 
 def _compared_with(context: Context, node: Node) -> list[Node]:
@@ -80,8 +93,9 @@ def _parsed(context: Context, use: Use) -> Steps:
     tree = context.tree
     branches = (n for n in tree.ancestors(use.node) if isinstance(n, cst.If | cst.MatchCase))
     taken = (n for n in branches if tree.holds(n.body, use.node))
-    tests = (tree.text(n.test if isinstance(n, cst.If) else n.pattern) for n in taken)
-    if not any("content.done" in test for test in tests):
+    tests = (n.test if isinstance(n, cst.If) else n.pattern for n in taken)
+    names = (name for test in tests for name in tree.within(test, cst.SimpleString))
+    if not any(nodes.string(name) == "content.done" for name in names):
         yield reading.unsupported(context, use, "an event before the last")
 
 

@@ -79,9 +79,10 @@ def _runs_again(context: Context, loop: Node, stream: Value) -> bool:
     graph, tree = context.graph, context.tree
     bindings = [cell.node for cell in graph.cells(stream) if cell.role == "bind" and cell.node]
     function = graph.function(tree.enclosing(loop, cst.FunctionDef))
+    callers = function.calls if function else []
     passed = {
         call.node: argument.cell.node
-        for call in (function.calls if function else ())
+        for call in callers
         for argument in call.arguments
         if stream in graph.origins(argument.cell)
     }

@@ -1,4 +1,4 @@
-"""A chat stream ends with its usage only on request. The generator must know if it was made."""
+"""A chat stream ends with its usage only on request. The generator must know if it asked."""
 
 from collections.abc import Iterator
 
