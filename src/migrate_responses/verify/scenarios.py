@@ -17,7 +17,7 @@ def _may_choose(ask: Json) -> bool:
 
 
 def _may_call(ask: Json) -> bool:
-    return bool(ask.get("tools")) and ask.get("tool_choice") != "none"
+    return bool(ask.get("tools")) and ask.get("tool_choice") in ("auto", "required")
 
 
 # Offered tools, this model calls one and then answers.
@@ -27,5 +27,5 @@ OTHERS = (
     Scenario("calls several tools", {"parallel": "", "preamble": ""}, _may_call),
     Scenario("refuses", {"refuse": ""}, lambda _: True),
     Scenario("is cut off", {"truncate": ""}, lambda _: True),
-    Scenario("fails mid-stream", {"fail": ""}, lambda ask: bool(ask.get("stream"))),
+    Scenario("fails mid-stream", {"fail": "", "preamble": ""}, lambda ask: bool(ask.get("stream"))),
 )

@@ -194,7 +194,7 @@ class _Shadow:
             place
             for place, site in self._sites.items()
             if self._found[place].verdict == "not reached"
-            and (place.cell is not None or site.route not in ("sdk", "http"))
+            and (place.cell is not None or site.route not in ("sdk", "http", "legacy"))
         }
         if hidden:
             places = ", ".join(sorted({place.path for place in hidden}))
