@@ -44,7 +44,7 @@ Reply = tuple[Value, Kind]
 @dataclass
 class Survey:
     is_complete: bool = True
-    followed: dict[Site, None] = field(default_factory=dict)  # their readers' doubles are filed
+    followed: dict[Site, None] = field(default_factory=dict)  # their results are followed
     covering: dict[Site, list[Double]] = field(default_factory=lambda: defaultdict(list))
     # Each canned object, as the kind that it stands for, with the calls that it answers.
     answering: dict[Reply, list[Site]] = field(default_factory=lambda: defaultdict(list))
@@ -222,7 +222,7 @@ def _leading_to(context: Context, sites: list[Site], tests: list[str]) -> list[s
 def _answer(
     context: Context, found: Survey, site: Site, values: list[Value], kind: Kind = "result"
 ) -> None:
-    """File these replies, and the chunks of those that are streams."""
+    """Record that these values answer the site, and so do the chunks of any that are streams."""
     for value in values:
         if site in found.answering[value, kind]:
             continue

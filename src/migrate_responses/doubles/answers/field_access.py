@@ -28,7 +28,7 @@ def field_reads(context: Context, value: Value, kind: Kind) -> list[Use]:
 
 
 def chains(context: Context, value: Value, kind: Kind) -> Iterator[Assignment | Edit]:
-    """The settings and the edits for those reads that no real result reaches."""
+    """Where a test fills in the reply, and the edits for where it reads the reply back."""
     for use in field_reads(context, value, kind):
         if testcode.holds(context, use.node) and not kinds.sources(context, use.cell, kind).sites:
             if not isinstance(use.node, cst.Attribute):

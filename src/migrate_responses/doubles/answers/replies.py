@@ -87,14 +87,14 @@ def _check(context: Context, value: Value, kind: Kind, sites: tuple[Site, ...]) 
     if kind not in contents.CARRIED and kind != "function" and names:
         raise CannotRewrite(node, "this part of a reply has no counterpart on its own")
     if any(site.method == "stream" for site in sites) and names:
-        raise CannotRewrite(node, "a stand-in for the SDK's `stream()` helper has no rewrite")
+        raise CannotRewrite(node, "a double of the SDK's `stream()` helper has no rewrite")
     if "__getattr__" in names or (
         isinstance(value, Container) and _has_unseen_keys(context, value)
     ):
         raise CannotRewrite(node, "the source does not show what this reply holds")
     if not set(names).isdisjoint(contents.own_fields(kind)):
         if value in survey(context).foreign:
-            raise CannotRewrite(node, "this reply also stands in for another library's")
+            raise CannotRewrite(node, "this reply is also given to another library")
         for use in members.uses(context, value):
             if testcode.holds(context, use.node) and _takes_it_whole(context, use):
                 raise CannotRewrite(use.node, "the test hands the reply to unseen code")

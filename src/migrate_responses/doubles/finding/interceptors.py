@@ -53,7 +53,7 @@ def _identity(client: Value) -> Value | str:
 
 
 def _shadow(context: Context, mention: Use) -> Double | None:
-    """A mock that takes the part of the real client at this one mention."""
+    """A mock for the real client at this one mention, which records what the test sets on it."""
     before = mention.cell.maker
     read = before if before and before.key == "beta" else mention
     values = context.present(read.cell)

@@ -1,4 +1,4 @@
-"""Put the project's doubles into the graph."""
+"""Load the chat-shaped parts of tests into the graph, and list the doubles and patches there."""
 
 import re
 from dataclasses import dataclass, field

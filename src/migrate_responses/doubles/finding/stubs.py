@@ -59,7 +59,7 @@ _CASSETTE = _Sort(
 _MODULE = _Sort(
     (b"sys.modules",),
     re.compile(r"sys\.modules"),
-    "this stands in for the whole `openai` package",
+    "this replaces the whole `openai` package",
 )
 WORDS = (*_HTTP.words, *_CASSETTE.words, *_MODULE.words)
 

@@ -1,4 +1,4 @@
-"""The calls that are covered by a stub, or by a double that the graph cannot follow."""
+"""Doubles that have no rewrite: stubs, and patches or replies that the graph cannot follow."""
 
 from collections import defaultdict
 from collections.abc import Iterator

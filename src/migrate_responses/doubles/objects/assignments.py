@@ -1,4 +1,4 @@
-"""A place where a test gives a double an attribute, which can take any others instead."""
+"""Where a test gives a double an attribute, and the edit that sets other attributes there."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -57,7 +57,7 @@ class Assignment:
 
 
 def at(context: Context, place: Node, name: str) -> Assignment:
-    """The setting at one of `members.places`."""
+    """The assignment at one of `members.places`."""
     if isinstance(place, cst.Arg | cst.DictElement) and members.key_of(place) == name:
         return Assignment(place, (name,))
     if statement := nesting.assignment(context, place):

@@ -139,7 +139,7 @@ def is_inspected(context: Context, value: Value) -> bool:
 
 
 def see_arguments(context: Context, callees: list[Value]) -> bool:
-    """Whether one of these stand-ins for a method, or a test of it, looks at its arguments."""
+    """Whether one of these doubles of a method, or a test of it, looks at its arguments."""
     for function in functions(context, callees):
         params = [p.cell.node for p in function.parameters if p.name == "messages"]
         params += [function.options.node] if function.options else []

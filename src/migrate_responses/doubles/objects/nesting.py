@@ -21,7 +21,7 @@ ITEM = mocks.ITEM
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """An expression, with what it needs to be understood where it is going."""
+    """An expression within a double, with the arguments and later assignments that complete it."""
 
     node: Node | None  # None: an object that a mock made up on the way
     parameters: Mapping[str, "Term"] = field(default_factory=dict)  # of the class it is written in
@@ -48,7 +48,7 @@ class Term:
 
 
 class Opener:
-    """Collects the edits that remove what is left of the objects it opens."""
+    """Lists the fields of nested objects, and collects the edits that delete those objects."""
 
     def __init__(self, context: Context, place: Node) -> None:
         self.context, self.tree = context, context.tree

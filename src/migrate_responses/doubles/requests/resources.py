@@ -1,4 +1,4 @@
-"""A stand-in for a client offers `responses` in place of `chat.completions`."""
+"""A mock or fake client offers `responses` in place of `chat.completions`."""
 
 import re
 from collections.abc import Iterator
