@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from migrate_responses import cli
+from migrate_responses.outcome import Outcome
 from migrate_responses.verify.lines import steady_hunks
 from migrate_responses.verify.model.schema import instance
 from migrate_responses.verify.model.service import error
@@ -208,6 +209,15 @@ def test_wrong_usage(tmp_path, monkeypatch, arguments, message):
     monkeypatch.chdir(tmp_path)
     result = CliRunner().invoke(cli.main, arguments)
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_strict_check_fails_while_chat_is_used(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Outcome, "uses_chat", True)
+    runs = (
+        CliRunner().invoke(cli.main, flags) for flags in ("--check --strict", "--check", "--strict")
+    )
+    assert [run.exit_code for run in runs] == [1, 0, 0]
 
 
 def test_a_folder_called_verify_is_still_a_path(tmp_path, monkeypatch):

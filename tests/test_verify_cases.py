@@ -5,19 +5,13 @@ import json
 import pytest
 
 from support.cases import case_name, case_paths, read_case
-from support.proof import verify
+from support.proof import is_migrated_script, verify
 
 SAMPLE = (
     "basics/system-message-becomes-instructions",
     "streams/async-for",
     "tools/agent-loop-on-finish-reason",
 )
-
-
-def is_migrated_script(case):
-    is_script = case.header.get("run", "main.py").endswith(".py")
-    return is_script and case.header["expect"] == "migrate"
-
 
 SCRIPTS = [
     pytest.param(path, marks=[] if case_name(path) in SAMPLE else pytest.mark.needs)

@@ -12,8 +12,10 @@ from pathlib import Path
 import pytest
 from shell import COMMAND, PLAIN, lay_out, snapshot
 
+from support.cases import case_name, case_paths, read_case
 from support.packages import python_with
-from support.proof import commit
+from support.programs import migrate
+from support.proof import commit, is_migrated_script
 
 slow = pytest.mark.needs
 # The user's own sitecustomize. It stands in for the system's connect and name lookup, which raise
@@ -69,6 +71,7 @@ class Project:
         self.root, self.temporary = folder / "project", folder / "temporary"
         self.site = lay_out(folder / "site", {"sitecustomize.py": SITECUSTOMIZE})
         self.temporary.mkdir()
+        self.programs = Path(sys.executable).parent
         self.path = [self.site, *filter(None, [os.environ.get("PYTHONPATH")])]
 
     def migrated_by_hand(self, files, module="llm.py"):
@@ -76,7 +79,7 @@ class Project:
         lay_out(self.root, {module: NEW})
 
     def start(self, *arguments):
-        programs = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        programs = f"{self.programs}{os.pathsep}{os.environ['PATH']}"
         environment = {"PATH": programs, "TMPDIR": str(self.temporary)}
         environment["PYTHONPATH"] = os.pathsep.join(map(str, self.path))
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -246,3 +249,22 @@ def test_the_example_passes(project):
     printed, _ = project.start("--", "python", "main.py").communicate()
     assert "same         support_bot/orders.py:21" in printed
     assert printed.endswith("Passed: 3 same, in 12 runs.\n")
+
+
+OWN_PACKAGES = [path for path in case_paths(needs=True) if is_migrated_script(read_case(path))]
+
+
+@slow
+@pytest.mark.parametrize("path", OWN_PACKAGES, ids=case_name)
+def test_the_tools_own_migration_passes_on_the_packages_that_it_needs(project, path):
+    case = read_case(path)
+    needs, flags = case.words("needs"), case.words("flags")
+    migrated = migrate(case.files, *flags).files
+    old = python_with([case.files.get(word, word) for word in needs])
+    new = python_with([migrated.get(word, word) for word in case.words("needs-after") or needs])
+    lay_out(project.root, case.files | {".git/HEAD": ""})
+    project.programs = Path(new).parent
+    project.path += [project.root, project.root / "src"]
+    command = ["env", *case.words("env"), "python", case.header.get("run", "main.py")]
+    report = project.verify(*flags, "--old-venv", str(Path(old).parents[1]), "--", *command)
+    assert report["passed"], json.dumps(report, indent=1)

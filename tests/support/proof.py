@@ -53,6 +53,11 @@ def verify(
     return report
 
 
+def is_migrated_script(case):
+    is_script = case.header.get("run", "main.py").endswith(".py")
+    return is_script and case.header["expect"] == "migrate"
+
+
 def commit(root: Path) -> None:
     git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com"]
     environment = {"PATH": os.environ["PATH"]}
