@@ -60,7 +60,7 @@ def test_ruff_accepts_the_adapter_at_any_line_length(project_of, tmp_path, width
     texts = {f"{name}.py": generated(project_of({}), name, **options) for name in NAMES}
     write_files(tmp_path, texts | {"all.py": generated(project_of({}), *NAMES)})
     common = ("--isolated", "--no-cache", f"--line-length={width}", "--target-version=py39")
-    for command in (["check", "--select=E,F,W,I,B,UP,SIM,C4,RET,RUF"], ["format", "--diff"]):
+    for command in (["check", "--extend-select=E,F,W,I,B,UP,SIM,C4,RET,RUF"], ["format", "--diff"]):
         status, output = python(tmp_path, "-m", "ruff", *command, *common)
         assert status == 0, output
 

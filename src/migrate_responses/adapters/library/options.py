@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -37,7 +38,7 @@ def to_tool_choice(choice: object) -> Any:
 
 def to_format(response_format: object) -> Any:
     """The value for `text["format"]`."""
-    if isinstance(response_format, type):
+    if inspect.isclass(response_format):
         raise ValueError("A class goes to responses.parse as text_format")
     shape = response_format or {"type": "text"}
     flat = _flatten(shape, "text", "json_object", "json_schema")
@@ -76,7 +77,7 @@ def to_options(
         new["tools"] = to_tools(new["tools"])
     if "tool_choice" in new:
         new["tool_choice"] = to_tool_choice(new["tool_choice"])
-    if isinstance(new.get("response_format"), type):
+    if inspect.isclass(new.get("response_format")):
         new["text_format"] = new.pop("response_format")
     elif "response_format" in new:
         new["text"] = {"format": to_format(new.pop("response_format"))}

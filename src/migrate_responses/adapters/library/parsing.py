@@ -59,7 +59,7 @@ def _parsed(options: dict[str, Any], response: Any) -> Any:
     if completion.choices[0].finish_reason == "length":
         raise openai.LengthFinishReasonError(completion=completion)
     if completion.choices[0].finish_reason == "content_filter":
-        raise openai.ContentFilterFinishReasonError()
+        raise openai.ContentFilterFinishReasonError
     body: Any = completion.to_dict()
     message = body["choices"][0]["message"]
     model, text = options.get("response_format"), message["content"]
