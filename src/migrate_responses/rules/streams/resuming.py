@@ -35,7 +35,24 @@ def _other_reader(context: Context, use: Use, stream: Value) -> Node | None:
         for first, second in ((loop, other.node), (other.node, loop)):
             if _may_stop_early(context, first) and _may_follow(context, first, second):
                 return other.node
-    return loop if _may_stop_early(context, loop) and _runs_again(context, loop, stream) else None
+    if _may_stop_early(context, loop) and _runs_again(context, loop, stream):
+        return loop
+    return _second_call(context, use)
+
+
+def _second_call(context: Context, use: Use) -> Node | None:
+    """Another call of the loop's function, if that finds the stream in a variable outside it."""
+    graph, tree, read = context.graph, context.tree, use.cell.node
+    function = graph.function(tree.enclosing(use.node, cst.FunctionDef))
+    if function is None or len(function.calls) < 2 or read is None or not nodes.dotted(read):
+        return None
+    if isinstance(read, cst.Name):
+        is_outside = all(cell.role == "heap" for cell in paths.bindings(graph, read))
+    else:
+        targets = (each.target for each in tree.within(function.node, cst.AssignTarget))
+        is_outside = nodes.dotted(read) not in map(nodes.dotted, targets)
+    may_pause = _may_stop_early(context, use.node) or any(tree.within(use.node, cst.Yield))
+    return function.calls[1].node if is_outside and may_pause else None
 
 
 def _is_only_reader(context: Context, read: Node | None) -> bool:
