@@ -9,14 +9,13 @@ from itertools import dropwhile, islice, takewhile
 
 import libcst as cst
 
-from migrate_responses import doubles
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem, Skip, Steps
 from migrate_responses.files.documents import CELL_END
 from migrate_responses.flow.model import Cell
 from migrate_responses.flow.queries import paths
-from migrate_responses.queries import kinds
+from migrate_responses.queries import doubles, kinds
 from migrate_responses.rewrite.edits import Below, text
 from migrate_responses.rules.client import clients
 from migrate_responses.rules.common import annotations, keep_comments
