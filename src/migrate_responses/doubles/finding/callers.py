@@ -35,9 +35,23 @@ class Callers(NamedTuple):
 
 @remembered
 def of(context: Context, site: Site) -> Callers:
-    """In a large project callers may lead anywhere, so get a graph and a limit of their own."""
-    tree, is_large = context.tree, context.project.script_size > _LARGE_PROJECT
-    graph = context.graph.aside(_MOST_EFFORT) if is_large else context.graph
+    """In a large project callers may lead anywhere, so get a graph and a limit of their own.
+
+    Sites share that graph until it is used up, so that their common modules are loaded once.
+    """
+    if context.project.script_size <= _LARGE_PROJECT:
+        return _search(context, context.graph, site)
+    shared: Graph | None = context.answers.get(_search)
+    if shared and patching.is_complete(shared):
+        found = _search(context, shared, site)
+        if not found.is_cut:
+            return found
+    fresh = context.answers[_search] = context.graph.aside(_MOST_EFFORT)
+    return _search(context, fresh, site)
+
+
+def _search(context: Context, graph: Graph, site: Site) -> Callers:
+    tree = context.tree
     starts = dict.fromkeys([site.node, *(request.call.node for request in site.requests)])
     for spot in map(tree.spot, starts):
         graph.load_at(spot.source, spot.start)
