@@ -20,7 +20,9 @@ CASES = {
     if path.parent.name in FOLDERS and (case := read_case(path)).header["expect"] == "migrate"
 }
 MOST_CASES = 24
-SAMPLE = sorted(CASES)[:: len(CASES) // MOST_CASES + 1]
+# Whether a `parse` call is checked by a helper or on the next line depends on its comments.
+STEADY = [name for name, case in CASES.items() if ".parse(" not in "".join(case.files.values())]
+SAMPLE = sorted(STEADY)[:: len(STEADY) // MOST_CASES + 1]
 FORMATTED = """
     basics/async-reasoning-effort basics/json-schema-is-flattened basics/flat-tools-and-named-choice
     streams/streamlit-write-stream basics/no-op-parameters-are-removed

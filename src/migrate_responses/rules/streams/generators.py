@@ -146,9 +146,9 @@ class _Steps:
     def branches(self) -> list[str]:
         """Events that are treated alike share a branch."""
         kinds_by_body: dict[str, list[str]] = {}
-        for kind, body in self._bodies().items():
-            kinds_by_body.setdefault("\n".join(body), []).append(f'"response.{kind}"')
-        lines = []
+        for kind, statements in self._bodies().items():
+            kinds_by_body.setdefault("\n".join(statements), []).append(f'"response.{kind}"')
+        lines: list[str] = []
         for body, kinds in kinds_by_body.items():
             test = f"== {kinds[0]}" if len(kinds) == 1 else f"in ({', '.join(kinds)})"
             if "output_item.added" in test:
