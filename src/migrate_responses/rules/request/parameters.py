@@ -63,9 +63,14 @@ def model(context: Context, request: Request, option: Option) -> Steps:
 
 
 def chat_only(context: Context, request: Request, option: Option) -> Steps:
-    idle = CHAT_ONLY[option.name]
+    return lacking(context, option, option.name)
+
+
+def lacking(context: Context, option: Option, keyword: str) -> Steps:
+    """Remove an option that stands for one of the keywords that Responses lacks."""
+    idle = CHAT_ONLY[keyword]
     reflection.find_writers(context.graph, option.cell)
-    flag = f"--drop {option.name}" if option.name in DROPPABLE else None
+    flag = f"--drop {keyword}" if keyword in DROPPABLE else None
     for value in context.present(option.cell):
         if _plain(context, value) in idle:
             continue
