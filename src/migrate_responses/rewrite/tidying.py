@@ -22,7 +22,9 @@ from migrate_responses.syntax.imports import in_code
 from migrate_responses.syntax.tree import Node
 
 _QUOTED_TYPE = re.compile(r"""(['"])[\w.]+(?:(?:[][,|] ?| \| )[\w.]*)*\1""")
-_WITHOUT_EFFECTS = frozenset({"openai", "typing_extensions", *sys.stdlib_module_names})
+_WITHOUT_EFFECTS = frozenset(
+    {"openai", "agents", "pydantic_ai", "typing_extensions", *sys.stdlib_module_names}
+)
 
 # Whether code outside the file may use a name of the module; the flag says that it is imported.
 IsTaken = Callable[[str, bool], bool]
