@@ -7,14 +7,14 @@ from migrate_responses.settings import Settings
 from migrate_responses.verify import asked, printed
 from migrate_responses.verify.conversation import Exchange
 from migrate_responses.verify.lines import Hunk, is_none_as_empty, steady_hunks
-from migrate_responses.verify.model.ask import Json
+from migrate_responses.verify.model.ask import NO_CONTENT, Json
 from migrate_responses.verify.runs import STREAMS, Run
 
 _LEAST_LIMIT = 16
 _SLIPS = ("AttributeError", "IndexError", "KeyError", "NameError", "TypeError", "ImportError")
 
 NONE_AS_EMPTY = "Where a reply has no text, `None` is now shown as empty text."
-NONE_STOPPED = "Where a reply has no text, the old program failed on `None`; the new one gets ''."
+NONE_STOPPED = "The old program failed on `None` for no text or no tool calls; the new one goes on."
 IDS = "The program shows or saves a result's id. A real one now starts with resp_."
 ORDER = "Lines from concurrent requests came in another order."
 
@@ -101,7 +101,9 @@ class Comparison:
     def _new_failure(self) -> Mismatch | None:
         """An exception that ends the new program and did not end the old one."""
         old, new = printed.crash(self._old), printed.crash(self._new)
-        if new is None or (old and old.kind == new.kind) or self._stopped_on_none():
+        if new is None or (old and old.kind == new.kind):
+            return None
+        if not self._plain and self._stopped_on_none():
             return None
         if old and not self._plain and new.kind not in _SLIPS:
             self.accepted.add(f"An uncaught {old.kind} is now an uncaught {new.kind}.")
@@ -112,11 +114,12 @@ class Comparison:
         )
 
     def _stopped_on_none(self) -> bool:
-        """Whether the old program, or one of its tests, failed for want of text, unhandled."""
-        if not (self._old.status and self._textless):
+        """Whether the old program, or a test of it, failed on a `None` in a reply, unhandled."""
+        if not (self._old.status and any(map(_leaves_none, self._old.exchanges))):
             return False
         if ended := printed.crash(self._old):
-            return "None" in ended.message and ended.message != _message(self._new)
+            sent_none = self._old.exchanges[-1].refused == NO_CONTENT
+            return ("None" in ended.message or sent_none) and ended.message != _message(self._new)
         return any(line.startswith("E ") and "None" in line for line in _raw_lines(self._old))
 
     def _outputs(self, stopped: bool) -> Iterator[Mismatch]:
@@ -203,6 +206,14 @@ def _blame(hunk: Hunk, candidates: Sequence[Exchange]) -> Exchange | None:
             if any(old.count(mark) > new.count(mark) for mark in marks):
                 return exchange
     return candidates[-1] if candidates else None
+
+
+def _leaves_none(exchange: Exchange) -> bool:
+    """Whether chat gives None for the text, or for the calls of the tools that were offered."""
+    answer = exchange.answer
+    if answer is None:
+        return False
+    return answer.text is None or (bool(exchange.ask.get("tools")) and not answer.calls)
 
 
 def _last_turn(exchange: Exchange, sign: str) -> list[str]:

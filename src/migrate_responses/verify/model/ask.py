@@ -29,6 +29,7 @@ RESPONSES = SHARED | {
 }  # fmt: skip
 # Responses parameters that are not simulated, each with the values that change nothing.
 UNUSED = {"previous_response_id": (None,), "truncation": (None, "disabled")}
+NO_CONTENT = "Missing required parameter: 'content'."
 ROLES = ("system", "developer", "user", "assistant")
 
 
@@ -148,7 +149,7 @@ def _message(role: str, parts: list[Json]) -> list[Json]:
 def _chat_turns(message: Json, earlier: list[Json]) -> list[Json]:
     role, content = message.get("role", ""), message.get("content")
     require(role in (*ROLES, "tool", "function"), f"Invalid value for 'role': {role!r}.")
-    require(content is not None or role == "assistant", "Missing required parameter: 'content'.")
+    require(content is not None or role == "assistant", NO_CONTENT)
     parts = (
         [{"text": content}] if isinstance(content, str) else list(map(_chat_part, content or []))
     )
