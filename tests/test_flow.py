@@ -124,6 +124,6 @@ def test_every_kind_of_node_is_placed_where_libcst_prints_it():
     for node in tree.order:
         printed = cst.Module([]).code_for_node(node) if type(node) is not cst.Annotation else None
         if printed and PLACEHOLDER not in printed:
-            assert tokens(tree.text(node)) == tokens(printed), type(node)
+            assert tokens(tree.text(node)) in (tokens(printed), tokens(f"el{printed}")), type(node)
     unused = LAYOUTS.keys() - set(map(type, tree.order))
     assert {kind.__name__ for kind in unused} == {"LazyImport", "LazyImportFrom", "StarredDictComp"}

@@ -12,7 +12,8 @@ from migrate_responses.checks import calls, guards, models, requests, results
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem, Skip, Then
-from migrate_responses.flow.core.loader import Parsed, TooFar
+from migrate_responses.flow.core.budget import Budget, TooFar
+from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import Finding, Place
 from migrate_responses.queries.sites import SdkSite
 from migrate_responses.rules.client import clients
@@ -55,29 +56,28 @@ class Faults:
         found: list[Finding] = []
         try:
             suspected = next(filter(None, (list(question(each)) for each in first)), [])
-            if first and not (suspected and first[0].graph.loader.is_partial):
+            if first and not (suspected and first[0].graph.budget.is_cut):
                 return suspected
             self._full = self._full or self._context()
-            flow = self._full.graph.flow
-            flow.limit = flow.effort + _MOST_REACHED
+            self._full.graph.budget.allow(_MOST_REACHED)
             for finding in question(self._full):  # those before the limit stand
                 found.append(finding)
         except TooFar:
             self._full = None
+        except MemoryError:
+            raise
         except Exception as error:  # one call's failure must spare the others
             message = f"{type(error).__name__} while checking this call: {error}"
             return [Finding("internal-error", "blocker", place, message)]
         return found
 
     def _glance(self, allowance: int) -> Context:
-        context = self._context()
-        context.graph.flow.patience = _PATIENCE
-        context.graph.loader.allowance = allowance
-        context.graph.loader.is_partial = True
-        return context
+        budget = Budget(allowance, _PATIENCE)
+        budget.is_cut = True
+        return self._context(budget)
 
-    def _context(self) -> Context:
-        return Context(libraries.new_graph(self._parsed), self._settings)
+    def _context(self, budget: Budget | None = None) -> Context:
+        return Context(libraries.new_graph(self._parsed, budget), self._settings)
 
 
 def _of_responses(source: Source, offset: int, context: Context) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ from functools import partial
 
 import libcst as cst
 
+from migrate_responses.flow.core.budget import Budget
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.flow.core.state import Flow, Model, Semantics
 from migrate_responses.flow.libraries import fixtures, library, mocks, patches, testcode, texts
@@ -47,7 +48,11 @@ _MOST_CAUSES = 512  # a value with more is simply unseen
 
 class Graph:
     def __init__(
-        self, parsed: Parsed, functions: Mapping[str, Model], packages: frozenset[str]
+        self,
+        parsed: Parsed,
+        functions: Mapping[str, Model],
+        packages: frozenset[str],
+        budget: Budget | None = None,
     ) -> None:
         """`functions` adds to the library table; `packages` are known to be installed."""
         testing = {**mocks.FUNCTIONS, **patches.FUNCTIONS, **fixtures.FUNCTIONS}
@@ -78,19 +83,25 @@ class Graph:
         )
         self._tests: list[testcode.Tests] = []
         actions = testcode.aware(mocks.aware(semantics.actions), self._tests)
-        self.flow = Flow(parsed, semantics._replace(actions=actions))
-        self._parsed = parsed
+        self.budget = budget or Budget()
+        self.flow = Flow(parsed, semantics._replace(actions=actions), self.budget)
+        self.parsed = parsed
         self._known: dict[Value, tuple[object, tuple[dict[Use, None], list[Cell]]]] = {}
         self.loader = self.flow.loader
         self.tree = self.flow.tree
         self.project = parsed.project
+        self.unreadable = parsed.failed  # files that could not be parsed, each with the reason
         self.imports = self.flow.resolver
 
     def aside(self, effort: float) -> "Graph":
-        """An empty graph of the same project, whose searches stop after this much work."""
-        other = Graph(self._parsed, self.flow.semantics.functions, self.flow.semantics.packages)
-        other.loader.allowance = other.flow.patience = effort
-        return other
+        """An empty graph of the same project, whose searches stop after this much work in all."""
+        functions, packages = self.flow.semantics.functions, self.flow.semantics.packages
+        return Graph(self.parsed, functions, packages, Budget(effort, effort, self.budget))
+
+    def expect_callers(self, subject: Node) -> None:
+        """Let the limit of effort grow with the callers of the functions that wrap this code."""
+        if function := self.tree.enclosing(subject, cst.FunctionDef):
+            self.flow.wrappers[function] = 0
 
     def describe_tests(self, tests: testcode.Tests) -> None:
         """Say which code is a test's, before any of it is loaded."""
@@ -109,12 +120,14 @@ class Graph:
 
         It gives the file and offset of each match that is in the graph.
         """
+        self.budget.start_question()
         self.loader.search(word, pattern)
         self.flow.solve()
         return self.loader.matches(word, pattern)
 
     def load_matching(self, paths: Iterable[str], pattern: str) -> None:
         """Add the definitions in these files that match the pattern."""
+        self.budget.start_question()
         self.loader.load_in(paths, pattern)
 
     def global_named(self, path: str, name: str) -> list[Value]:

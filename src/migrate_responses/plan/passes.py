@@ -1,204 +1,200 @@
 """Analyse the calls in as little of the project as settles each of them.
 
-A large project first gets glances, in which each question is followed only so far. What blocks a
-call there blocks it for good, as more code only adds values. The rest is then analysed in full.
+1. A small project is analysed in full at once, unless a call passes a low limit.
+2. Otherwise it gets glances, which follow each question only so far. What blocks a call there
+   blocks it for good, as more code only adds values.
+3. The calls that may still migrate are analysed in full, each within a limit. A call that passes it
+   falls back to a way that has to know less.
+4. Those that are left get a last glance, which is enough to route them or to say why they stay.
 """
 
 import gc
-import math
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from migrate_responses.doubles import survey
-from migrate_responses.engine.context import Context
-from migrate_responses.engine.site import Route, Site
+from migrate_responses.doubles.finding import stubs
+from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem
-from migrate_responses.flow.core.loader import Parsed, TooFar
+from migrate_responses.flow.core.budget import Budget, TooFar
 from migrate_responses.outcome import Progress
-from migrate_responses.plan import ways
-from migrate_responses.plan.tasks import Tasks
-from migrate_responses.plan.units import Unit
-from migrate_responses.rules.common import adapting, libraries
-from migrate_responses.settings import Settings
+from migrate_responses.plan.analysis import Job as Job
+from migrate_responses.plan.analysis import Pass as Pass
+from migrate_responses.plan.tasks import Blocked
+from migrate_responses.rules.common import adapting
+from migrate_responses.syntax.tree import Node
 
 
 class Depth(NamedTuple):
-    """How far a pass goes, in bytes of code or work of the same cost."""
+    """How far a glance goes, in bytes of code or work of the same cost."""
 
     searches: float  # of other files, in all
     question: float  # for each one
 
 
-class Job(NamedTuple):
-    """What all passes share."""
-
-    parsed: Parsed
-    settings: Settings
-    routes: list[Route]
-
-
-MOST_EFFORT = 3_000_000  # for one call in full
-_FAILURES_IN_FULL = 2  # after so many calls have passed that, the rest get less
-_SMALL_PROJECT = 500_000  # bytes
-_GLANCES = (Depth(10_000, 5_000), Depth(100_000, 40_000))
-_IN_FULL = Depth(math.inf, math.inf)
-# Blockers that a missing value could cause, and that a glance therefore cannot settle.
-_UNSURE = ("cannot-rewrite", "unsupported-read", "azure-deployment", "internal-error")
-
-
-@dataclass
-class Pass:
-    """One graph, and the chosen calls whose verdict rests on it."""
-
-    tasks: Tasks
-    sites: list[Site] = field(default_factory=list)
-    units: list[Unit] = field(default_factory=list)
-    current: Site | None = None  # the call being followed, as the pass before knew it
-    limit: int = field(default_factory=lambda: MOST_EFFORT)
-
-    @classmethod
-    def start(cls, job: Job, depth: Depth) -> "Pass":
-        graph = libraries.new_graph(job.parsed)
-        graph.loader.allowance, graph.flow.patience = depth
-        made = cls(Tasks(Context(graph, job.settings, job.routes)))
-        made.tasks.settles = None if depth == _IN_FULL else made._settles
-        return made
-
-    @property
-    def context(self) -> Context:
-        return self.tasks.context
-
-    @property
-    def is_exact(self) -> bool:
-        return not self.context.graph.loader.is_partial
-
-    def find(self, paths: list[str], progress: Progress) -> None:
-        """Analyse every call in these files."""
-        self._allow()
-        survey.prepare(self.context)
-        found = self._discover(paths)
-        for done, site in enumerate(found):
-            progress(done, len(found))
-            self._analyse(site)
-        self._form()
-
-    def revisit(self, earlier: list[Site], aliased: list[str], with_tests: bool) -> None:
-        """Analyse calls that a glance found, and those that it may have missed in these files."""
-        context = self.context
-        for self.current in earlier if context.graph.flow.patience == math.inf else ():
-            self._allow()
-            survey.follow(context, self.current.node)
-        self.current = None
-        self._allow()
-        if with_tests:
-            survey.prepare(context, [site.node for site in earlier])
-        more = self._discover(aliased)
-        for self.current in earlier:
-            self._allow()
-            if site := self.current.route.find_again(context, self.current):
-                self._analyse(site)
-        self.current = None
-        for site in (site for site in more if site not in self.sites):
-            self._analyse(site)
-        self._form()
-
-    def unsettled(self) -> list[Site]:
-        """Take out the calls that more code could still free."""
-        sure = {
-            site
-            for unit in self.units
-            for site in unit.sites
-            if site in unit.skipped or any(map(_is_sure, unit.problems[site]))
-        }
-        left = [site for site in self.sites if site not in sure]
-        self.sites = [site for site in self.sites if site in sure]
-        return left
-
-    def give_up(self, site: Site, limit: int) -> None:
-        message = f"its values reach more than {limit / 10**6:g} MB of code"
-        unit = next(unit for unit in self.units if site in unit.sites)
-        unit.problems[site].append(Problem("too-far", site.node, message))
-        self.sites.append(site)
-
-    def overlooked(self, paths: list[str]) -> list[str]:
-        """The files in which this glance may have missed a site."""
-        routes = self.context.routes.values()
-        return [p for r in routes if r.overlooked for p in r.overlooked(self.context, paths)]
-
-    def _discover(self, paths: list[str]) -> list[Site]:
-        routes = self.context.routes.values()
-        return [site for route in routes for site in route.discover(self.context, paths)]
-
-    def _allow(self) -> None:
-        flow = self.context.graph.flow
-        flow.limit = flow.effort + self.limit if flow.patience == math.inf else math.inf
-
-    def _analyse(self, site: Site) -> None:
-        self._allow()
-        if not survey.is_test_of_a_double(self.context, site):
-            self.sites.append(site)
-            self.tasks.analyse(site)
-
-    def _settles(self, problem: Problem) -> bool:
-        settings = self.context.settings
-        may_convert = settings.grants(adapting.FLAG) and not problem.final
-        is_lifted = may_convert or (problem.flag is not None and settings.grants(problem.flag))
-        return not self.is_exact and _is_sure(problem) and not is_lifted
-
-    def _form(self) -> None:
-        self.context.graph.flow.limit = math.inf
-        chosen = set(self.sites)
-        formed = ways.settle(self.tasks)
-        self.units = [unit for unit in formed if not chosen.isdisjoint(unit.sites)]
+SMALL_PROJECT = 500_000  # bytes
+GLANCES = (Depth(10_000, 5_000), Depth(60_000, 20_000))
+LAST_GLANCE = Depth(100_000, 10_000)
+FIRST_EFFORT = 40_000  # for one call of a small project
+MOST_EFFORT = 200_000  # for one call in full
+LESSER_EFFORT = 40_000  # for one that can be routed instead, or once much effort is wasted
+MOST_WASTE = 200_000  # on calls that pass their limit
+_TRIES_AT_ONCE = 2
+_MOST_GARBAGE = 400_000
 
 
 def analyse(job: Job, paths: list[str], progress: Progress) -> list[Pass]:
-    """The last pass is exact for its calls, and only those can be ready to migrate."""
-    if job.parsed.project.script_size <= _SMALL_PROJECT:
-        with suppress(TooFar):
-            only = Pass.start(job, _IN_FULL)
-            only.find(paths, progress)
-            return [only]
-    made = [Pass.start(job, _GLANCES[0])]
-    made[0].find(paths, progress)
-    if made[0].is_exact:
-        return made
-    aliased = made[0].overlooked(paths)
-    left = made[0].unsettled()
-    for depth in _GLANCES[1:] if left else ():
-        made.append(Pass.start(job, depth))
-        made[-1].revisit(left, [], with_tests=True)
-        left = made[-1].unsettled()
-    exact = _in_full(job, made[-1], left, aliased)
-    judged = {site.node for site in exact.sites}
-    for glance in made:
-        glance.sites = [site for site in glance.sites if site.node not in judged]
-    return [*made, exact]
-
-
-def _in_full(job: Job, glance: Pass, left: list[Site], aliased: list[str]) -> Pass:
-    """Start again without whatever passes the limit: a call, the aliases, or the tests."""
-    with_tests, failures = True, 0
-    while True:
-        exact = Pass.start(job, _IN_FULL)
-        exact.limit = MOST_EFFORT if failures < _FAILURES_IN_FULL else MOST_EFFORT // 6
+    """Only the last of these passes has units that are ready to migrate."""
+    for _ in range(_TRIES_AT_ONCE if job.parsed.project.script_size <= SMALL_PROJECT else 0):
+        only = Pass(job, Budget(), {})
+        only.limit = lambda _: FIRST_EFFORT
         try:
-            if left or aliased:
-                exact.revisit(left, aliased, with_tests)
-        except TooFar:
-            if exact.current:
-                glance.give_up(exact.current, exact.limit)
-                left = [site for site in left if site is not exact.current]
-                failures += 1
-            else:
-                with_tests, aliased = bool(aliased), []
+            only.find(paths, progress)
+        except TooFar as error:
+            if not error.is_avoidable:
+                break
         else:
-            return exact
-        del exact
-        gc.collect()  # that graph is large, and full of cycles
-        gc.freeze()
+            only.finish()
+            return [only]
+    return _LargeProject(job).analyse(paths, progress)
 
 
-def _is_sure(problem: Problem) -> bool:
-    return problem.severity == "blocker" and problem.code not in _UNSURE
+class _LargeProject:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._may_convert = job.settings.grants(adapting.FLAG)
+        self._may_route = job.settings.grants(adapting.ROUTING)
+        self._blocked: dict[Node, Blocked] = {}
+        self._hurried: set[Node | None] = set()  # what gets the lesser limit; None: the tests
+        self._too_far: set[Node] = set()  # the calls that passed their limit on an allowed way
+        self._given_up: list[Site] = []
+        self._wasted = 0
+
+    def analyse(self, paths: list[str], progress: Progress) -> list[Pass]:
+        first = Pass(self._job, Budget(*GLANCES[0]), {})
+        first.find(paths, progress)
+        if not first.budget.is_cut:
+            return [first]
+        glances, aliased = [first], first.overlooked(paths)
+        left = self._learn_from(first)
+        for depth in GLANCES[1:]:
+            if unsure := [site for site in left if site.node not in self._blocked]:
+                left = [site for site in left if site.node in self._blocked]
+                glances.append(Pass(self._job, Budget(*depth), {}))
+                glances[-1].revisit(unsure, [], with_tests=True)
+                left += self._learn_from(glances[-1])
+        exact = self._in_full(left, aliased)
+        judged = {site.node for site in exact.sites}
+        for glance in glances:
+            glance.sites = [site for site in glance.sites if site.node not in judged]
+        return [*glances, *self._last_glance(exact), exact]
+
+    def _learn_from(self, glance: Pass) -> list[Site]:
+        """Note which calls cannot migrate in place, and return those that may still migrate."""
+        left = glance.take_open()
+        for site in (*glance.sites, *left):
+            if blockers := glance.sure_blockers(site):
+                self._blocked[site.node] = Blocked(blockers, ())
+        for site in left:
+            if known := self._blocked.get(site.node):
+                self._blocked[site.node] = known._replace(ways=("converted", "wrapped", "routed"))
+                self._hurried.update([site.node] if self._may_route else [])
+        routed = (site for site in left if glance.ways.taken.get(site) == "routed")
+        sure = {site for site in routed if site.node in self._blocked}
+        if not sure or stubs.may_serve_chat(glance.context):
+            return left
+        for site in filter(sure.__contains__, left):
+            self._give_up(site)
+        return [site for site in left if site not in sure]
+
+    def _in_full(self, left: list[Site], aliased: list[str]) -> Pass:
+        """Whatever passes its limit spoils the graph, but what was parsed serves the next one."""
+        garbage = 0
+        while True:
+            exact = Pass(self._job, Budget(), self._blocked)
+            if all(site.node in self._hurried for site in left) and not aliased:
+                self._hurried.add(None)
+            exact.limit = self._limit
+            try:
+                if left or aliased:
+                    exact.revisit(left, aliased, with_tests=True)
+            except TooFar as error:
+                self._wasted += min(exact.budget.spent, exact.spent_on_current + LESSER_EFFORT)
+                if not error.is_avoidable or self._wasted > 2 * MOST_WASTE:
+                    left, aliased = self._retreat(exact, left, aliased)
+            else:
+                exact.finish()
+                return exact
+            garbage += exact.budget.spent
+            del exact
+            if garbage > _MOST_GARBAGE:  # graphs are full of cycles, and collecting them is slow
+                garbage = 0
+                gc.collect()
+                gc.freeze()
+
+    def _limit(self, call: Node | None) -> int:
+        if call not in self._hurried:
+            return MOST_EFFORT
+        return LESSER_EFFORT if call else 3 * LESSER_EFFORT
+
+    def _retreat(
+        self, failed: Pass, left: list[Site], aliased: list[str]
+    ) -> tuple[list[Site], list[str]]:
+        """What the next graph gets. The calls that this one did not reach come first."""
+        at = next((at for at, site in enumerate(left) if site.node is failed.current), None)
+        if at is None and aliased:
+            return left, []
+        if at is None:  # the search for doubles
+            tested = [site for site in left if survey.has_tests(failed.context, site.node)]
+            for site in tested or left:
+                self._too_far.add(site.node)
+                self._give_up(site)
+            return [site for site in left if tested and site not in tested], []
+        done, unreached = left[:at], left[at + 1 :]
+        if self._wasted > MOST_WASTE:
+            self._hurried.update(site.node for site in unreached)
+        source = failed.context.tree.source
+        alike = (site for site in unreached if source(site.node) is source(left[at].node))
+        dropped = [site for site in alike if site.node in self._hurried]
+        dropped = [left[at], *(unreached if self._wasted > 2 * MOST_WASTE else dropped)]
+        kept = [site for site in unreached if site not in dropped]
+        return [*kept, *self._fall_back(dropped), *done], aliased
+
+    def _fall_back(self, sites: Sequence[Site]) -> list[Site]:
+        """Those that get another try in full, as calls whose arguments are converted whole."""
+        again = []
+        for site in sites:
+            self._too_far.add(site.node)
+            known = self._blocked.get(site.node)
+            is_last_try = known is not None and "converted" not in known.ways
+            if self._may_convert and not self._may_route and not is_last_try:
+                blockers = known.problems if known else [_too_far(site)]
+                self._blocked[site.node] = Blocked(blockers, ("wrapped", "routed"))
+                again.append(site)
+            else:
+                self._give_up(site)
+        return again
+
+    def _give_up(self, site: Site) -> None:
+        known = self._blocked.get(site.node)
+        self._blocked[site.node] = Blocked(known.problems if known else [_too_far(site)], ())
+        self._given_up.append(site)
+
+    def _last_glance(self, exact: Pass) -> list[Pass]:
+        """Routing decides at run time, so it needs no complete answer about a client or request."""
+        if not self._given_up:
+            return []
+        blocked = dict(self._blocked)
+        for site in self._given_up:
+            problems = blocked[site.node].problems
+            if site.node in self._too_far and _too_far(site) not in problems:
+                problems = [*problems, _too_far(site)]
+            blocked[site.node] = Blocked(problems, ("routed",))
+        last = Pass(self._job, Budget(*LAST_GLANCE), blocked)
+        last.revisit(self._given_up, [], with_tests=False)
+        exact.units += [unit for unit in last.units if unit.is_ready]
+        return [last]
+
+
+def _too_far(site: Site) -> Problem:
+    return Problem("too-far", site.node, "its values spread through more code than is followed")

@@ -1,11 +1,12 @@
 """Run each rule once for its arguments, and keep what it yields as a graph of tasks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from migrate_responses.engine.context import Context
-from migrate_responses.engine.site import Site
+from migrate_responses.engine.site import Rule, Site
 from migrate_responses.engine.steps import (
     Adaptable,
     Floor,
@@ -15,12 +16,25 @@ from migrate_responses.engine.steps import (
     Reshapes,
     Skip,
     Step,
-    Steps,
     Then,
     Untied,
+    Way,
 )
-from migrate_responses.flow.core.loader import TooFar
+from migrate_responses.flow.core import walk
+from migrate_responses.flow.core.budget import TooFar
 from migrate_responses.rewrite.edits import CannotRewrite, Edit
+from migrate_responses.rules.common import adapting
+from migrate_responses.syntax.tree import Node
+
+# Blockers that a missing value could cause, and that a glance therefore cannot settle.
+_UNSURE = ("cannot-rewrite", "unsupported-read", "azure-deployment", "internal-error")
+
+
+class Blocked(NamedTuple):
+    """What an earlier pass found out about a call that cannot migrate in place."""
+
+    problems: list[Problem]
+    ways: tuple[Way, ...]  # those that are still worth trying
 
 
 @dataclass(eq=False)
@@ -48,22 +62,39 @@ class Choice:
 
 
 class Tasks:
-    def __init__(self, context: Context, only: Collection[Site] | None = None) -> None:
-        """With `only`, no other site can join in: a rule that needs one is blocked."""
+    def __init__(
+        self,
+        context: Context,
+        blocked: Mapping[Node, Blocked],
+        turn_to: Callable[[Site], None],
+        only: Collection[Site] | None = None,
+    ) -> None:
+        """`turn_to` hears whose rules run next. With `only`, no other site can join in."""
         self.context = context
+        self.blocked = blocked
+        self._turn_to = turn_to
         self._only = only
         self.roots: dict[Site, Task] = {}
         self._tasks: dict[Then, Task] = {}
         self._choices: dict[Adaptable, Choice] = {}
         self._pending: list[tuple[Task, Then]] = []
-        self._waiting: list[tuple[Site, Iterator[Callable[..., Steps]]]] = []
-        # In a glance, a site's rules stop after the first that finds such a problem.
-        self.settles: Callable[[Problem], bool] | None = None
+        self._waiting: list[tuple[Site, Iterator[Rule]]] = []
+        self._budget = context.graph.budget
+        self._settled: set[Task] = set()  # those that lead to a blocker that nothing lifts
+        self._parents: dict[Task, list[Task]] = defaultdict(list)  # kept only in a glance
+
+    def for_another_way(self, sites: Collection[Site]) -> "Tasks":
+        return Tasks(self.context, self.blocked, self._turn_to, sites)
 
     def analyse(self, site: Site) -> None:
         """Run the rules for the site, and for every site that it needs."""
         self._root(site)
         self._drain(site)
+
+    def is_settled(self, site: Site) -> bool:
+        """Whether a glance has seen enough to skip the site's other rules."""
+        root = self.roots[site]
+        return root.skip is not None or (root in self._settled and self._budget.is_cut)
 
     def convert(self, choice: Choice, site: Site) -> None:
         choice.converted = self._task(choice.step.converted)
@@ -72,25 +103,38 @@ class Tasks:
         self._drain(site)
 
     def _root(self, site: Site) -> None:
-        if site not in self.roots and self.settles:
-            self.roots[site] = Task()
-            self._waiting.append((site, iter(site.route.rules[site.how])))
-        elif site not in self.roots:
-            self.roots[site] = self._task(Then(_every_rule, site))
+        if site in self.roots:
+            return
+        root = self.roots[site] = Task()
+        rules = site.route.rules[site.how]
+        if site.how == "in-place" and (known := self.blocked.get(site.node)):
+            root.problems += known.problems
+            # What the request holds still decides between the other ways.
+            converted = site.route.rules.get("converted", ()) if "converted" in known.ways else ()
+            rules = [rule for rule in rules if rule in converted]
+        self._waiting.append((site, iter(rules)))
 
     def _next_rule(self) -> bool:
         """Queue one more rule for a site that is not yet settled, if there is any."""
-        while self._waiting and self.settles:
+        while self._waiting:
             site, rules = self._waiting[-1]
-            root = self.roots[site]
-            is_settled = root.skip or any(
-                self.settles(p) for t in reach([root]) for p in t.problems
-            )
-            if not is_settled and (rule := next(rules, None)):
-                self._pending.append((root, Then(rule, site)))
+            if not self.is_settled(site) and (rule := next(rules, None)):
+                self._pending.append((self.roots[site], Then(rule, site)))
                 return True
             self._waiting.pop()
         return False
+
+    def _link(self, parent: Task, child: Task) -> None:
+        if self._budget.is_glance:
+            self._parents[child].append(parent)
+            if child in self._settled:
+                self._settle(parent)
+
+    def _settle(self, task: Task) -> None:
+        def above(each: Task) -> list[Task]:
+            return [parent for parent in self._parents[each] if parent not in self._settled]
+
+        self._settled.update(walk.reach([task], above))
 
     def _task(self, then: Then) -> Task:
         if then not in self._tasks:
@@ -99,12 +143,15 @@ class Tasks:
         return self._tasks[then]
 
     def _drain(self, site: Site) -> None:
+        self._turn_to(site)
         while self._pending or self._next_rule():
             task, then = self._pending.pop()
             try:
                 for step in then.rule(self.context, *then.arguments):
                     self._take(task, step)
-            except TooFar:
+                    if task.skip:
+                        break
+            except (TooFar, MemoryError):
                 raise
             except CannotRewrite as error:
                 task.problems.append(Problem("cannot-rewrite", error.node, str(error)))
@@ -116,10 +163,13 @@ class Tasks:
         match step:
             case Then():
                 task.children.append(self._task(step))
+                self._link(task, task.children[-1])
             case Adaptable():
                 if step not in self._choices:
                     self._choices[step] = Choice(step, self._task(step.in_place))
                 task.choices.append(self._choices[step])
+                if not self.context.settings.grants(adapting.FLAG):
+                    self._link(task, self._choices[step].in_place)
             case Needs() if self._only is not None and step.site not in self._only:
                 place = self.context.tree.place(step.site.node)
                 message = f"this is shared with the call in {place.path}, line {place.line}"
@@ -129,6 +179,8 @@ class Tasks:
                 self._root(step.site)
             case Problem():
                 task.problems.append(step)
+                if is_sure(step) and not (step.flag and self.context.settings.grants(step.flag)):
+                    self._settle(task)
             case Skip():
                 task.skip = step.problem
             case Floor():
@@ -143,26 +195,16 @@ class Tasks:
                 task.edits.append(step)
 
 
-def _every_rule(context: Context, site: Site) -> Steps:
-    for rule in site.route.rules[site.how]:
-        for step in rule(context, site):
-            yield step
-            if isinstance(step, Skip):
-                return
+def is_sure(problem: Problem) -> bool:
+    """Whether it is a blocker that more code could not take away."""
+    return problem.severity == "blocker" and problem.code not in _UNSURE and not problem.by_absence
 
 
 def reach(
     starts: Iterable[Task], step: Callable[[Task], Iterable[Task]] = Task.below
 ) -> list[Task]:
     """These tasks and all that they lead to."""
-    found = dict.fromkeys(starts)
-    pending = list(found)
-    for task in pending:
-        for other in step(task):
-            if other not in found:
-                found[other] = None
-                pending.append(other)
-    return pending
+    return walk.reach(starts, step)
 
 
 class Above:

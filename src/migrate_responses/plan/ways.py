@@ -7,11 +7,10 @@ user has not allowed is tried too, so that the report can name the flags that wo
 from dataclasses import replace
 from typing import NamedTuple
 
-from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem, Way
 from migrate_responses.plan import units
-from migrate_responses.plan.tasks import Above, Tasks, reach
+from migrate_responses.plan.tasks import Above, Tasks, is_sure, reach
 from migrate_responses.plan.units import Unit
 from migrate_responses.plan.verdicts import shared_causes
 from migrate_responses.rules.common import adapting
@@ -27,41 +26,51 @@ _MOST_REASONS = 3  # for which a call did not take a better way
 
 class Attempt(NamedTuple):
     way: Way
-    blockers: list[Problem]
+    blockers: list[Problem]  # with those of the other calls in its unit
+    own: list[Problem]
 
     @property
     def needs_a_person(self) -> int:
         return sum(not problem.flag for problem in self.blockers)
 
 
-def settle(tasks: Tasks) -> list[Unit]:
-    """The units of all the sites that `tasks` has analysed in place."""
-    context, settings = tasks.context, tasks.context.settings
-    unseen = _with_unseen_requests(tasks) if settings.grants(adapting.ROUTING) else {}
-    first = units.form(tasks, settings)
-    ways = _Ways(context, first, unseen)
-    sure = [site for site in ways.attempts if site not in unseen]
-    ways.attempt("converted", sure)
-    ways.attempt("wrapped", sure)
-    ways.attempt("routed", list(ways.attempts))
-    ways.attempt("converted", list(unseen))
-    ways.attempt("wrapped", list(unseen))
-    context.settle_ways(ways.taken)
-    return [*ways.ready, *(part for unit in first for part in ways.remains_of(unit))]
-
-
-class _Ways:
-    def __init__(self, context: Context, first: list[Unit], unseen: dict[Site, Problem]) -> None:
-        self._context, self._grants = context, context.settings.grants
+class Ways:
+    def __init__(self, tasks: Tasks) -> None:
+        self._tasks = tasks
+        self._context, self._grants = tasks.context, tasks.context.settings.grants
         self.taken: dict[Site, Way] = {}
         self.ready: list[Unit] = []
         self.attempts: dict[Site, list[Attempt]] = {}  # of the sites that are blocked in place
+
+    def settle(self) -> list[Unit]:
+        """The units of all the sites that the tasks have analysed in place."""
+        unseen = _with_unseen_requests(self._tasks) if self._grants(adapting.ROUTING) else {}
+        first = units.form(self._tasks, self._context.settings)
         for unit in first:
             for site in unit.sites:
                 if unit.is_ready and site in unseen and "routed" in site.route.rules:
                     unit.problems[site].append(unseen[site])
             for site, blockers in self._blockers(unit).items():
-                self.attempts[site] = [Attempt("in-place", blockers)]
+                self.attempts[site] = [Attempt("in-place", blockers, _own(unit, site))]
+        sure = [site for site in self.attempts if site not in unseen]
+        self.attempt("converted", sure)
+        self.attempt("wrapped", sure)
+        self.attempt("routed", list(self.attempts))
+        self.attempt("converted", list(unseen))
+        self.attempt("wrapped", list(unseen))
+        self._context.settle_ways(self.taken)
+        return [*self.ready, *(part for unit in first for part in self.remains_of(unit))]
+
+    def own_blockers(self, site: Site) -> list[Problem]:
+        """What the site's own rules found in the way of a rewrite in place."""
+        return self.attempts[site][0].own if site in self.attempts else []
+
+    def is_surely_blocked(self, site: Site) -> bool:
+        """Whether every allowed way has a blocker that more code could not take away."""
+        tried = self.attempts.get(site, ())
+        allowed = [each for each in tried if each.way not in FLAGS or self._grants(FLAGS[each.way])]
+        is_blocked = bool(allowed) and site not in self.taken
+        return is_blocked and all(any(map(is_sure, each.own)) for each in allowed)
 
     def attempt(self, way: Way, sites: list[Site]) -> None:
         is_allowed = self._grants(FLAGS[way])
@@ -71,19 +80,22 @@ class _Ways:
         if not sites:
             return
         self._context.settle_ways(self.taken | dict.fromkeys(sites, way))
-        tasks = Tasks(self._context, only=set(sites))
+        tasks = self._tasks.for_another_way(set(sites))
         for site in sites:
             tasks.analyse(site)
         for unit in units.form(tasks, self._context.settings):
-            for site in unit.sites if way == "wrapped" else ():
-                unit.problems[site] += filter(_is_in_the_messages, self.attempts[site][0].blockers)
+            for site in unit.sites:
+                found_in_place = self.attempts[site][0].blockers
+                unit.problems[site] += (each for each in found_in_place if _also_blocks(each, way))
             if unit.is_ready and is_allowed:
                 self._take(unit, way)
                 continue
             blockers = self._blockers(unit)
             for site in unit.sites:
                 if site not in unit.skipped:
-                    self.attempts[site].append(Attempt(way, blockers.get(site, [])))
+                    self.attempts[site].append(
+                        Attempt(way, blockers.get(site, []), _own(unit, site))
+                    )
 
     def remains_of(self, unit: Unit) -> list[Unit]:
         """The unit's sites that took no other way. One that could gets that way's causes."""
@@ -100,6 +112,8 @@ class _Ways:
     def _may_try(self, site: Site, way: Way) -> bool:
         if site not in self.attempts or site in self.taken or way not in site.route.rules:
             return False
+        if (known := self._tasks.blocked.get(site.node)) and way not in known.ways:
+            return False
         is_cheaply_freed = any(not attempt.needs_a_person for attempt in self.attempts[site])
         return self._grants(FLAGS[way]) or not is_cheaply_freed
 
@@ -109,7 +123,7 @@ class _Ways:
             return {}
         shared, found = shared_causes(self._context.tree, unit), {}
         for site in unit.sites:
-            own = [problem for problem in unit.problems[site] if problem.severity == "blocker"]
+            own = _own(unit, site)
             if site not in unit.skipped:
                 is_hopeless = any(not problem.flag for problem in own)
                 found[site] = own if is_hopeless else list(dict.fromkeys([*own, *shared]))
@@ -142,9 +156,14 @@ class _Ways:
         return [*best.blockers, *(replace(p, flag=FLAGS[best.way]) for p in lifted)]
 
 
-def _is_in_the_messages(problem: Problem) -> bool:
-    """What the source shows that no conversion can express; only the rules in place look for it."""
-    return problem.final and problem.code == "unsupported-message"
+def _own(unit: Unit, site: Site) -> list[Problem]:
+    return [problem for problem in unit.problems[site] if problem.severity == "blocker"]
+
+
+def _also_blocks(problem: Problem, way: Way) -> bool:
+    """Whether it holds on this way too, whose own rules do not look for it."""
+    is_in_a_message = problem.code == "unsupported-message" and way == "wrapped"
+    return problem.final and (is_in_a_message or problem.code == "vendor-field")
 
 
 def _with_unseen_requests(tasks: Tasks) -> dict[Site, Problem]:

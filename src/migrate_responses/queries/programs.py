@@ -6,10 +6,7 @@ from migrate_responses.queries import testcode
 
 
 def run_together(context: Context, one: str, other: str) -> bool:
-    """A glance leaves the question to the pass in full, as it takes every file to answer."""
-    if one == other or context.graph.loader.is_partial:
-        return one == other
-    return not _leading_to(context, one).isdisjoint(_leading_to(context, other))
+    return one == other or not _leading_to(context, one).isdisjoint(_leading_to(context, other))
 
 
 @remembered

@@ -128,7 +128,7 @@ def _layouts() -> dict[type, Layout]:
     rows += [(*row.split(":", 1), "par") for row in _PARENTHESISED.strip().splitlines()]
     rows += [(name, f"'{token}", "") for name, token in _pairs(_ONE_TOKEN + _ARITHMETIC)]
     rows += [(f"{name}Assign", f"'{token}=", "") for name, token in _pairs(_ARITHMETIC)]
-    found = {}
+    found: dict[type, Layout] = {}
     for names, words, has_parentheses in rows:
         layout = tuple(map(_item, (f"lpar {words} rpar" if has_parentheses else words).split()))
         found |= {getattr(cst, name): layout for name in names.split()}

@@ -1,13 +1,14 @@
 """Read, search and lower the project's code, each part at most once and only when needed."""
 
-import math
 import re
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Set
 
 import libcst as cst
 
 from migrate_responses.files.documents import Unreadable, open_document
 from migrate_responses.files.project import Project
+from migrate_responses.flow.core.budget import Budget
+from migrate_responses.flow.core.budget import TooFar as TooFar
 from migrate_responses.flow.core.imports import Resolver
 from migrate_responses.flow.core.words import Words
 from migrate_responses.syntax import imports
@@ -15,10 +16,6 @@ from migrate_responses.syntax.source import Part, Source
 from migrate_responses.syntax.tree import Node, Tree
 
 _SCANNED_FOR_ONE = 4_000  # bytes that can be searched in the time that one is lowered
-
-
-class TooFar(Exception):
-    """The answer depends on more code than the limit allows."""
 
 
 class InCode(str):
@@ -34,6 +31,7 @@ class Parsed:
         self.project = project
         self.tree = Tree()
         self.failed: dict[str, str] = {}  # path to the reason
+        self.too_far: set[Hashable] = set()  # optional questions that passed their limit
         self._resolver: Resolver | None = None
         self._sources: dict[str, Source | None] = {}
         self._roots: dict[Part, Node | None] = {}
@@ -65,14 +63,13 @@ class Parsed:
 
 
 class Loader:
-    def __init__(self, parsed: Parsed, words: Words, lower: Callable[[Part, Node], None]) -> None:
+    def __init__(
+        self, parsed: Parsed, words: Words, budget: Budget, lower: Callable[[Part, Node], None]
+    ) -> None:
         self.project, self.tree, self.failed = parsed.project, parsed.tree, parsed.failed
         self.source = parsed.source
         self.roots: dict[Part, Node | None] = {}
-        self.lowered = 0  # bytes
-        self.allowance = math.inf  # bytes that searches of other files may still lower
-        self.is_partial = False  # a search was left out, so answers may lack values
-        self.is_patient: Callable[[], bool] = lambda: True  # whether to search at all
+        self._budget = budget
         self._whole: set[Part] = set()  # those with nothing left to lower
         self._matched: dict[tuple[Part, str], bool] = {}
         self._words = words
@@ -85,7 +82,7 @@ class Loader:
         if part not in self.roots:
             self.roots[part] = None
             if part.outer is None or self.load(part.outer):
-                self.lowered += _size(part)
+                self._budget.spend(_size(part))
                 if root := self._parsed.root(part):
                     self.roots[part] = root
                     self._lower(part, root)
@@ -104,11 +101,15 @@ class Loader:
         """Lower those of the part and its inner parts whose text matches."""
         if (part, pattern) in self._matched:
             return self._matched[part, pattern]
-        if part in self._whole or not self.is_patient():
+        if part in self._whole or not self._budget.is_patient():
             return True
         text = part.source.blanked if isinstance(pattern, InCode) else part.source.text
         matches = re.compile(pattern).finditer(text, part.start, part.end)
-        loaded = [self.load(inner) for inner in dict.fromkeys(part.at(m.start()) for m in matches)]
+        loaded = []
+        for inner in dict.fromkeys(part.at(match.start()) for match in matches):
+            if not self._budget.is_patient():
+                return all(loaded)
+            loaded.append(self.load(inner))
         if loaded and self._is_whole(part):
             self._whole.add(part)
         return self._matched.setdefault((part, pattern), all(loaded))
@@ -126,10 +127,10 @@ class Loader:
 
     def containing(self, word: str) -> list[str]:
         """The files that hold the word."""
-        if not self._may_spend(self.lowered):
+        if not self._budget.may_search():
             return []
         if not self.project.has_searched(word.encode()):
-            self.allowance -= self.project.size // _SCANNED_FOR_ONE
+            self._budget.searches -= self.project.size // _SCANNED_FOR_ONE
         return self._words.files(word)
 
     def search(self, word: str, pattern: str, among: Set[str] | None = None) -> list[str]:
@@ -144,9 +145,7 @@ class Loader:
             }
         left = self._unsearched[word, pattern]
         paths = sorted(left if among is None else left & among)
-        before = self.lowered
-        unread = self.load_in((path for path in paths if self._may_spend(before)), pattern)
-        self.allowance -= self.lowered - before
+        unread = self.load_in(self._while_affordable(paths), pattern)
         left -= set(paths).difference(unread)
         return unread
 
@@ -161,21 +160,26 @@ class Loader:
 
     def load_imports(self, paths: Iterable[str], name: str) -> list[str]:
         """Lower the imports of this name in these files, and return those that cannot be read."""
-        before, unread = self.lowered, []
-        for path in paths:
+        unread = []
+        for path in self._while_affordable(paths):
             offsets = [i.start for i in imports.in_file(self.project, path) if i.name == name]
-            source = self.source(path) if offsets else None
-            if source and self._may_spend(before) and self.is_patient():
-                unread += [path for offset in offsets if not self.load_at(source, offset)]
-            elif path in self.failed or not self.source(path):
+            source = self.source(path)
+            if source is None or None in [self.load_at(source, offset) for offset in offsets]:
                 unread.append(path)
-        self.allowance -= self.lowered - before
         return unread
 
-    def _may_spend(self, since: int) -> bool:
-        is_left = self.lowered - since < self.allowance
-        self.is_partial |= not is_left
-        return is_left
+    def _while_affordable(self, paths: Iterable[str]) -> Iterator[str]:
+        """The files of a search, each charged with what is lowered before the next is taken."""
+        for path in paths:
+            if not self._budget.may_search():
+                return
+            before = self._budget.spent
+            yield path
+            self._budget.searches -= self._budget.spent - before
+
+    @property
+    def is_partial(self) -> bool:
+        return self._budget.is_cut
 
 
 def word(name: str) -> str:

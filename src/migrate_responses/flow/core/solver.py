@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterable
 from functools import partial
 
+from migrate_responses.flow.core.budget import Budget
 from migrate_responses.flow.model import Cell, Hook, Use, Value
 
 _STEPS_UNCHECKED = 1024
@@ -16,14 +17,14 @@ _VISITS_PER_STEP = 8
 
 
 class Solver:
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
         self._arrivals: deque[tuple[Cell, Value]] = deque()
         self._wants: list[Cell] = []
         self._hooks: deque[Hook] = deque()
         self._last: list[Hook] = []
-        self.steps = 0
+        self._steps = 0  # not yet charged to the budget
         self.attached = 0  # uses
-        self._checked = 0
 
     def add(self, cell: Cell, value: Value) -> Cell:
         if value not in cell.values and (cell.accepts is None or cell.accepts(value)):
@@ -84,16 +85,20 @@ class Solver:
         self._last.append(hook)
 
     def solve(self) -> None:
+        """Work until nothing is left, or until the budget drops the question."""
+        if not (self._wants or self._arrivals or self._hooks or self._last):
+            return
+        self.budget.start_question()
         while True:
-            self.steps += 1
-            if self.steps - self._checked >= _STEPS_UNCHECKED and not self._check():
+            self._steps += 1
+            if self._steps >= _STEPS_UNCHECKED and not self._goes_on():
                 self._hooks.clear()
                 self._arrivals.clear()
             elif self._wants:
                 self._pull(self._wants.pop())
             elif self._arrivals:
                 self._push(*self._arrivals.popleft())
-            elif self._hooks and not self.goes_on():
+            elif self._hooks and not self._goes_on():
                 self._hooks.clear()
             elif self._hooks:
                 self._hooks.popleft()()
@@ -102,13 +107,10 @@ class Solver:
             else:
                 return
 
-    def goes_on(self) -> bool:
-        """Whether the question at hand is still worth following."""
-        return True
-
-    def _check(self) -> bool:
-        self._checked = self.steps
-        return self.goes_on()
+    def _goes_on(self) -> bool:
+        steps, self._steps = self._steps, 0
+        self.budget.spend(steps)
+        return self.budget.goes_on()
 
     def _pull(self, cell: Cell) -> None:
         if cell.load:
@@ -117,12 +119,12 @@ class Solver:
         self._arrivals.extend((cell, value) for value in cell.values if not value.tracked)
         for source in cell.sources:
             self.want(source)
-            self.steps += len(source.values) // _VISITS_PER_STEP
+            self._steps += len(source.values) // _VISITS_PER_STEP
             for value in list(source.values):
                 self.add(cell, value)
 
     def _push(self, cell: Cell, value: Value) -> None:
-        self.steps += (len(cell.targets) + len(cell.uses)) // _VISITS_PER_STEP
+        self._steps += (len(cell.targets) + len(cell.uses)) // _VISITS_PER_STEP
         for target in cell.targets:
             if value.tracked or target.wanted:
                 self.add(target, value)

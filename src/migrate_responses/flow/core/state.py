@@ -1,12 +1,12 @@
 """The graph under construction, and the operations that code is lowered to."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from migrate_responses.flow.core.loader import Loader, Parsed, TooFar
+from migrate_responses.flow.core.budget import Budget
+from migrate_responses.flow.core.loader import Loader, Parsed
 from migrate_responses.flow.core.solver import Solver
 from migrate_responses.flow.model import (
     Argument,
@@ -28,7 +28,6 @@ from migrate_responses.syntax.source import Part
 from migrate_responses.syntax.tree import Node
 
 Model = Callable[["Flow", Call], object]  # what a call of a library function does
-_LAST_RESORT = 3  # times the patience, after which a question is dropped altogether
 _LONGEST_PATH = 8
 
 
@@ -44,11 +43,11 @@ class Semantics(NamedTuple):
 
 
 class Flow(Solver):
-    def __init__(self, parsed: Parsed, semantics: Semantics) -> None:
-        super().__init__()
+    def __init__(self, parsed: Parsed, semantics: Semantics, budget: Budget) -> None:
+        super().__init__(budget)
         self.semantics = semantics
         self.resolver = parsed.resolver(semantics.packages)
-        self.loader = Loader(parsed, self.resolver.words, partial(semantics.lower, self))
+        self.loader = Loader(parsed, self.resolver.words, budget, partial(semantics.lower, self))
         self.tree = self.loader.tree
         self.cells: dict[int, Cell] = {}  # by the id of an expression, a target or a parameter
         self.classes: list[Class] = []
@@ -59,30 +58,8 @@ class Flow(Solver):
         self.receivers: dict[Cell, Class] = {}  # the cells that read `self`, `cls` or `super()`
         self.named: dict[tuple[Kind, Key], list[tuple[Use, Class | None]]] = defaultdict(list)
         self._watched: dict[tuple[Kind, Key], set[Class | None]] = defaultdict(set)
-        self.limit = math.inf  # of the effort, past which a question raises TooFar
-        self.patience = math.inf  # the effort for one question, past which its searches stop
-        self._asked_at = 0
-        self.loader.is_patient = lambda: self._is_within(self.patience)
+        self.wrappers: dict[Node, int] = {}  # functions that lead to a subject, by how many calls
         self._made: dict[object, Any] = {}
-
-    def solve(self) -> None:
-        self._asked_at = self.effort
-        super().solve()
-
-    @property
-    def effort(self) -> int:
-        """The work so far, in the time that it takes to lower one byte."""
-        return self.loader.lowered + self.steps
-
-    def goes_on(self) -> bool:
-        if self.effort > self.limit:
-            raise TooFar
-        return self._is_within(_LAST_RESORT * self.patience)
-
-    def _is_within(self, effort: float) -> bool:
-        is_patient = self.effort - self._asked_at < effort
-        self.loader.is_partial |= not is_patient
-        return is_patient
 
     def once(self, key: object, make: Callable[[], Any]) -> Any:
         """The result of `make` on the first call with this key."""

@@ -18,6 +18,9 @@ from migrate_responses.flow.model import (
     Value,
 )
 
+_DEEPEST_WRAPPER = 2
+_EFFORT_FOR_A_CALLER = 1_500
+
 
 def connect(flow: Flow, function: Function, handle: Value) -> None:
     """Look for the callers, by tracking `handle`, once anything depends on them."""
@@ -35,6 +38,9 @@ def connect(flow: Flow, function: Function, handle: Value) -> None:
 
 def bind(flow: Flow, call: Call, function: Function) -> None:
     function.calls.append(call)
+    depth = flow.wrappers.get(function.node, _DEEPEST_WRAPPER)
+    if depth < _DEEPEST_WRAPPER and (outer := flow.tree.enclosing(call.node, cst.FunctionDef)):
+        flow.wrappers.setdefault(outer, depth + 1)
     flow.link(function.returns, call.result)
     if function.forwarding and call.positional:
         flow.link(call.positional[-1].cell, call.result)
@@ -91,12 +97,23 @@ def _supply(flow: Flow, parameter: Parameter, reason: Reason) -> None:
 
 
 def _find_callers(flow: Flow, function: Function, handle: Value) -> None:
+    if function.node in flow.wrappers and isinstance(function.node, cst.FunctionDef):
+        flow.budget.grow(_EFFORT_FOR_A_CALLER * _count_calls(flow, function.node.name.value))
     flow.track(handle)
     flow.at_last(partial(_if_uncalled, flow, function))
 
 
+def _count_calls(flow: Flow, name: str) -> int:
+    """How often the text calls a function, if its name can mean no other."""
+    if flow.budget.is_glance or any(hasattr(kind, name) for kind in (dict, list, str)):
+        return 0
+    texts = [flow.loader.project.read(path) for path in flow.loader.containing(name)]
+    defined = sum(text.count(f"def {name}(".encode()) for text in texts)
+    return sum(text.count(f"{name}(".encode()) for text in texts) if defined == 1 else 0
+
+
 def _if_uncalled(flow: Flow, function: Function) -> None:
-    if not function.calls and not function.opened and not flow.loader.is_partial:
+    if not function.calls and not function.opened and not flow.budget.is_cut:
         managed = function.owner and hierarchy.is_managed(flow, function.owner)
         name = function.node.name.value if isinstance(function.node, cst.FunctionDef) else ""
         is_implicit = name.startswith("__") and name not in ("__init__", "__call__")

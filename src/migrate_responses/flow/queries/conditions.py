@@ -94,7 +94,7 @@ def _outcomes(graph: Graph, test: Node) -> set[bool] | None:
         for value in values
         if isinstance(value, Constant) and not _is_switch(graph.tree, value)
     ]
-    if not (values or (is_parameter and graph.loader.is_partial)) or len(known) < len(values):
+    if not (values or (is_parameter and graph.budget.is_cut)) or len(known) < len(values):
         return None
     results = {bool(value) for value in known} if subject is test else None
     if (

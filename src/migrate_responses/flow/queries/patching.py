@@ -11,26 +11,26 @@ from migrate_responses.flow.libraries.patches import Patch
 from migrate_responses.flow.model import Use, Value
 from migrate_responses.syntax.tree import Node
 
-_EFFORT_FOR_A_TEST = 8  # times that of loading it
+_EFFORT_FOR_A_TEST = 5  # times that of loading it
 
 
 def may_read_tests(graph: Graph) -> bool:
     """Whether there is room for them. If not, the graph notes that its answers are incomplete."""
-    has_room = graph.loader.allowance == math.inf
-    graph.loader.is_partial |= not has_room
-    return has_room
+    graph.budget.is_cut |= graph.budget.is_glance
+    return not graph.budget.is_glance
 
 
 def is_complete(graph: Graph) -> bool:
     """Whether no search was cut short, so that an answer lacks no value."""
-    return not graph.loader.is_partial
+    return not graph.budget.is_cut
 
 
 def load_tests(graph: Graph, paths: Iterable[str], pattern: str) -> None:
     """Load the definitions that match. The limit of effort grows with them."""
-    before = graph.flow.effort
-    graph.loader.load_in(paths, pattern)
-    graph.flow.limit += _EFFORT_FOR_A_TEST * (graph.flow.effort - before)
+    budget = graph.budget
+    before, limit, budget.limit = budget.spent, budget.limit, math.inf
+    graph.load_matching(paths, pattern)
+    budget.limit = limit + _EFFORT_FOR_A_TEST * (budget.spent - before)
 
 
 def loaded(graph: Graph) -> list[Node]:

@@ -28,7 +28,7 @@ def find_writers(graph: Graph, cell: Cell) -> None:
     slots = [(value, each) for value in constants for each in value.cells if each.owner]
     if any(isinstance(slot.owner, Instance | Class | Module) for _, slot in slots):
         for word, pattern in _WRITES.items():
-            graph.loader.search(word, pattern)
+            graph.flow.once(pattern, partial(graph.search, word, pattern))
         graph.flow.watch("set-attribute", None)
         graph.flow.watch("attribute", "__dict__")
     for value, slot in slots:

@@ -1,5 +1,6 @@
 """What the flow graph should know of the SDK and of the libraries around it."""
 
+from migrate_responses.flow.core.budget import Budget
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.flow.core.state import Model
 from migrate_responses.flow.graph import Graph
@@ -14,5 +15,5 @@ _FUNCTIONS: dict[str, Model] = {
 }
 
 
-def new_graph(parsed: Parsed) -> Graph:
-    return Graph(parsed, _FUNCTIONS, _PACKAGES)
+def new_graph(parsed: Parsed, budget: Budget | None = None) -> Graph:
+    return Graph(parsed, _FUNCTIONS, _PACKAGES, budget)

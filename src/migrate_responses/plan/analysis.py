@@ -1,0 +1,131 @@
+"""One pass: a graph, and the rules of some calls run on it."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from migrate_responses.doubles import survey
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.site import Route, Site
+from migrate_responses.engine.steps import Problem
+from migrate_responses.flow.core.budget import Budget
+from migrate_responses.flow.core.loader import Parsed
+from migrate_responses.outcome import Progress
+from migrate_responses.plan.tasks import Blocked, Tasks, is_sure
+from migrate_responses.plan.units import Unit
+from migrate_responses.plan.ways import Ways
+from migrate_responses.rules.common import libraries
+from migrate_responses.settings import Settings
+from migrate_responses.syntax.tree import Node
+
+_EFFORT_FOR_A_CALL = 1_000  # that any question may spend on each other call, as they share data
+_ALIKE_IN_A_FILE = 3  # calls that a glance leaves open, after which it skips the file's others
+_PATIENCE_OF_THE_REPORT = 20_000
+
+
+class Job(NamedTuple):
+    """What all passes share."""
+
+    parsed: Parsed
+    settings: Settings
+    routes: list[Route]
+
+
+class Pass:
+    def __init__(self, job: Job, budget: Budget, blocked: Mapping[Node, Blocked]) -> None:
+        self.budget = budget
+        self.context = Context(libraries.new_graph(job.parsed, budget), job.settings, job.routes)
+        self.tasks = Tasks(self.context, blocked, self._turn_to)
+        self.ways = Ways(self.tasks)
+        self.sites: list[Site] = []  # the calls whose verdict rests on this pass
+        self.units: list[Unit] = []
+        self.limit: Callable[[Node | None], float] = lambda _: math.inf  # for a call, or the tests
+        self.current: Node | None = None  # the call being followed
+        self._started_at = 0
+        self._calls = 0
+
+    @property
+    def spent_on_current(self) -> int:
+        return self.budget.spent - self._started_at
+
+    def find(self, paths: list[str], progress: Progress) -> None:
+        """Analyse every call in these files."""
+        self._turn_to(None)
+        self.budget.limit += sum(len(self.context.project.read(path)) for path in paths) // 2
+        survey.prepare(self.context)
+        found = self._discover(paths)
+        self._expect(found)
+        self._analyse(found, progress)
+
+    def revisit(self, earlier: Sequence[Site], aliased: list[str], with_tests: bool) -> None:
+        """Analyse calls that another pass found, and any that it missed in the `aliased` files."""
+        context = self.context
+        self._expect(earlier)
+        blocked = self.tasks.blocked
+        for site in earlier if with_tests and not self.budget.is_glance else ():
+            self._turn_to(site)
+            survey.follow(context, site.node, site.node not in blocked)
+        self._turn_to(None)
+        if with_tests:
+            survey.prepare(context, [site.node for site in earlier], blocked)
+        more, found = self._discover(aliased), []
+        for site in earlier:
+            self._turn_to(site)
+            found.append(site.route.find_again(context, site))
+        self._analyse(list(dict.fromkeys(filter(None, [*found, *more]))), lambda *_: None)
+
+    def take_open(self) -> list[Site]:
+        """Take out the calls that this glance did not surely block on every allowed way."""
+        settled = {
+            site
+            for unit in self.units
+            for site in unit.sites
+            if site in unit.skipped or self.ways.is_surely_blocked(site)
+        }
+        left = [site for site in self.sites if site not in settled]
+        self.sites = [site for site in self.sites if site in settled]
+        return left
+
+    def sure_blockers(self, site: Site) -> list[Problem]:
+        """What is in the way of the site's rewrite in place, however much more code is read."""
+        return list(filter(is_sure, self.ways.own_blockers(site)))
+
+    def overlooked(self, paths: list[str]) -> list[str]:
+        """The files in which this glance may have missed a site."""
+        routes = self.context.routes.values()
+        return [p for r in routes if r.overlooked for p in r.overlooked(self.context, paths)]
+
+    def _discover(self, paths: list[str]) -> list[Site]:
+        routes = self.context.routes.values()
+        return [site for route in routes for site in route.discover(self.context, paths)]
+
+    def _expect(self, sites: Sequence[Site]) -> None:
+        self._calls = len(sites)
+        for site in sites:
+            self.context.graph.expect_callers(site.node)
+
+    def _turn_to(self, site: Site | None) -> None:
+        self.current, self._started_at = site.node if site else None, self.budget.spent
+        self.budget.start_subject()
+        self.budget.allow(self.limit(self.current) + _EFFORT_FOR_A_CALL * self._calls)
+
+    def _analyse(self, sites: list[Site], progress: Progress) -> None:
+        left_open: dict[str, int] = {}
+        for done, site in enumerate(sites):
+            progress(done, len(sites))
+            self._turn_to(site)
+            if survey.is_test_of_a_double(self.context, site):
+                continue
+            self.sites.append(site)
+            path = self.context.tree.source(site.node).path
+            if left_open.get(path, 0) < _ALIKE_IN_A_FILE or site.node in self.tasks.blocked:
+                self.tasks.analyse(site)
+                is_open = self.budget.is_cut and not self.tasks.is_settled(site)
+                left_open[path] = left_open.get(path, 0) + 1 if is_open else 0
+        chosen = set(self.sites)
+        self.units = [unit for unit in self.ways.settle() if not chosen.isdisjoint(unit.sites)]
+        self.budget.limit = math.inf
+
+    def finish(self) -> None:
+        """Bound the questions that only the report asks."""
+        self.budget.patience = min(self.budget.patience, _PATIENCE_OF_THE_REPORT)
