@@ -15,7 +15,7 @@ import pytest
 from migrate_responses.files.documents import open_document
 from migrate_responses.files.project import Project
 from migrate_responses.flow.core.loader import Parsed
-from migrate_responses.flow.graph import Graph
+from migrate_responses.flow.graph import Domain, Graph
 from migrate_responses.flow.model import ESCAPES, Constant, Outside
 from migrate_responses.flow.queries import reflection
 from migrate_responses.syntax import imports
@@ -34,7 +34,7 @@ def graph_of(tmp_path):
         for name, code in {"main": main, **modules}.items():
             (tmp_path / f"{name}.py").write_text(dedent(code))
         (tmp_path / ".git").mkdir()
-        return Graph(Parsed(Project([tmp_path])), {}, frozenset())
+        return Graph(Parsed(Project([tmp_path])), Domain({}))
 
     return build
 

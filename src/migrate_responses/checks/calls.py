@@ -13,7 +13,7 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Options
 from migrate_responses.flow.model import Cell, Outside, Use, Value
 from migrate_responses.queries import unseen
-from migrate_responses.queries.sites import METHODS, NO_CLIENT, WRAPPERS, reads_leading_to
+from migrate_responses.queries.sites import METHODS, WRAPPERS, reads_leading_to
 from migrate_responses.rules.http.posts import Post, uses_of_url
 from migrate_responses.sdk import providers
 from migrate_responses.sdk.needles import OPENAI_HOST
@@ -50,8 +50,7 @@ def mentions(source: Source) -> list[int]:
 def at(context: Context, source: Source, offset: int) -> list[ResponsesCall]:
     """The calls that one mention leads to."""
     node = node_at(context, source, offset)
-    cells = context.graph.flow.cells
-    while node and not isinstance(node, cst.BaseStatement) and id(node) not in cells:
+    while node and not isinstance(node, cst.BaseStatement) and not context.graph.knows(node):
         node = context.tree.parent(node)
     if node is None or isinstance(node, cst.BaseStatement):
         return []
@@ -88,8 +87,6 @@ def _is_responses_method(context: Context, value: Value) -> bool:
 def _sdk_calls(context: Context, node: Node) -> Iterator[ResponsesCall]:
     graph = context.graph
     resource = graph.cell(node)
-    if resource.maker and not graph.origins(resource) and graph.loader.is_partial:
-        graph.flow.add(resource.maker.cell, Outside(node, root=NO_CLIENT))
     reads = [use for use in resource.uses if use.kind == "attribute"]
     wrapped = [use for r in reads if r.key in WRAPPERS and r.result for use in r.result.uses]
     for method in (use for use in (*reads, *wrapped) if use.key in METHODS):
@@ -109,7 +106,7 @@ def _is_the_sdk(call: ResponsesCall, methods: list[Outside]) -> bool:
     if packages & providers.LOOK_ALIKES:
         return False
     is_traced = any(root.startswith(f"{sdk}.") for root in roots for sdk in providers.SDK_MODULES)
-    if is_traced or context.graph.loader.is_partial:
+    if is_traced or not context.graph.is_complete:
         return True
     if roots:
         return False

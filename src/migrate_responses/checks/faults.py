@@ -56,7 +56,7 @@ class Faults:
         found: list[Finding] = []
         try:
             suspected = next(filter(None, (list(question(each)) for each in first)), [])
-            if first and not (suspected and first[0].graph.budget.is_cut):
+            if first and (first[0].graph.is_complete or not suspected):
                 return suspected
             self._full = self._full or self._context()
             self._full.graph.budget.allow(_MOST_REACHED)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import libcst as cst
 
@@ -46,17 +47,19 @@ _DEEPEST_STRING = 4
 _MOST_CAUSES = 512  # a value with more is simply unseen
 
 
+class Domain(NamedTuple):
+    """What the caller knows of the libraries that it cares about."""
+
+    functions: Mapping[str, Model]  # further library models
+    packages: frozenset[str] = frozenset()  # surely installed
+    resources: frozenset[str] = frozenset()  # attributes that are followed even with no owner
+
+
 class Graph:
-    def __init__(
-        self,
-        parsed: Parsed,
-        functions: Mapping[str, Model],
-        packages: frozenset[str],
-        budget: Budget | None = None,
-    ) -> None:
-        """`functions` adds to the library table; `packages` are known to be installed."""
+    def __init__(self, parsed: Parsed, domain: Domain, budget: Budget | None = None) -> None:
+        self._domain = domain
         testing = {**mocks.FUNCTIONS, **patches.FUNCTIONS, **fixtures.FUNCTIONS}
-        known = {**library.FUNCTIONS, **testing, **functions}
+        known = {**library.FUNCTIONS, **testing, **domain.functions}
         semantics = Semantics(
             actions={
                 "attribute": attributes.read_attribute,
@@ -79,7 +82,8 @@ class Graph:
             lower=definitions.lower,
             functions=known,
             stores=library.STORES,
-            packages=packages | {name.partition(".")[0] for name in known if "." in name},
+            resources=domain.resources,
+            packages=domain.packages | {name.partition(".")[0] for name in known if "." in name},
         )
         self._tests: list[testcode.Tests] = []
         actions = testcode.aware(mocks.aware(semantics.actions), self._tests)
@@ -95,8 +99,12 @@ class Graph:
 
     def aside(self, effort: float) -> "Graph":
         """An empty graph of the same project, whose searches stop after this much work in all."""
-        functions, packages = self.flow.semantics.functions, self.flow.semantics.packages
-        return Graph(self.parsed, functions, packages, Budget(effort, effort, self.budget))
+        return Graph(self.parsed, self._domain, Budget(effort, effort, self.budget))
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether no search was cut short. Rules need not ask: only complete answers are used."""
+        return not self.budget.is_cut
 
     def expect_callers(self, subject: Node) -> None:
         """Let the limit of effort grow with the callers of the functions that wrap this code."""

@@ -27,6 +27,7 @@ ESCAPES: frozenset[Kind] = frozenset(
     {"argument", "format", "stored", "returned", "exported", "unmodelled"}
 )
 GAP = "\0"  # in a string, a stretch that cannot be known
+NO_VALUE = "<no value>"  # the root of a placeholder, where nothing is seen to arrive
 Reason = Literal["uncalled", "exported", "unseen"]
 
 

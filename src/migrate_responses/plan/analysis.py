@@ -61,13 +61,13 @@ class Pass:
         """Analyse calls that another pass found, and any that it missed in the `aliased` files."""
         context = self.context
         self._expect(earlier)
-        blocked = self.tasks.blocked
+        in_place = {site.node for site in earlier} - self.tasks.blocked.keys()
         for site in earlier if with_tests and not self.budget.is_glance else ():
             self._turn_to(site)
-            survey.follow(context, site.node, site.node not in blocked)
+            survey.follow(context, site.node, site.node in in_place)
         self._turn_to(None)
         if with_tests:
-            survey.prepare(context, [site.node for site in earlier], blocked)
+            survey.prepare(context, [site.node for site in earlier], in_place)
         more, found = self._discover(aliased), []
         for site in earlier:
             self._turn_to(site)

@@ -1,12 +1,14 @@
 """Whether a program relies on the text of a reply being None, where Responses gives ""."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Cell, Use, Value
+from migrate_responses.flow.queries import optional
 from migrate_responses.queries import handlers, none_errors, unseen
 from migrate_responses.queries.none_errors import Failure
 from migrate_responses.queries.sites import sites_given
@@ -25,6 +27,11 @@ _MOST_DERIVED = 100  # a text that goes into more values than this is taken to b
 @remembered
 def must_be_exact(context: Context, read: Use) -> bool:
     """Whether None has to stay None and "" has to stay "", so that `or None` will not do."""
+    question = partial(_must_be_exact, context, read)
+    return optional.ask(context.graph, (must_be_exact, read.node), question, otherwise=True)
+
+
+def _must_be_exact(context: Context, read: Use) -> bool:
     for value in context.graph.results(read):
         failures = list(none_errors.of(context, value))
         compared = compared_with(context, value)

@@ -3,18 +3,46 @@
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.queries import testcode
+from migrate_responses.syntax import imports
+
+_MOST_IMPORTERS = 20  # two files that each have more are taken to share one
 
 
 def run_together(context: Context, one: str, other: str) -> bool:
-    return one == other or not _leading_to(context, one).isdisjoint(_leading_to(context, other))
+    if one == other:
+        return True
+    above_one, above_other = _leading_to(context, one), _leading_to(context, other)
+    if above_one and above_other:
+        return not above_one.isdisjoint(above_other)
+    starts, target = (above_one, other) if above_one else (above_other, one)
+    return not starts or target in _run_by(context, starts)
 
 
 @remembered
-def _leading_to(context: Context, path: str) -> set[str]:
-    """Tests are left out: they import what no program does together."""
+def _leading_to(context: Context, path: str) -> frozenset[str]:
+    """The file and all that import it; nothing if they are too many.
+
+    Tests are left out: they import what no program does together.
+    """
+    seen = {path}
 
     def importers(each: str) -> list[str]:
-        found = (importer for importer, _ in context.graph.imports.importers(each))
-        return [importer for importer in found if not testcode.is_collected(importer)]
+        found = context.graph.imports.importers(each) if len(seen) <= _MOST_IMPORTERS else ()
+        programs = [importer for importer, _ in found if not testcode.is_collected(importer)]
+        seen.update(programs)
+        return programs
 
-    return set(reach([path], importers))
+    reach([path], importers)
+    return frozenset(seen if len(seen) <= _MOST_IMPORTERS else ())
+
+
+@remembered
+def _run_by(context: Context, starts: frozenset[str]) -> set[str]:
+    return set(reach(starts, lambda path: _imported_by(context, path)))
+
+
+@remembered
+def _imported_by(context: Context, path: str) -> set[str]:
+    project, targets = context.project, context.graph.imports.targets
+    statements = imports.in_file(project, path) if project.is_source(path) else ()
+    return {target for each in statements for target in targets(path, each)}

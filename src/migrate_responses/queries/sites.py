@@ -9,14 +9,14 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.site import Request, Site
-from migrate_responses.flow.model import ESCAPES, Cell, Outside, Use, Value
+from migrate_responses.flow.model import ESCAPES, NO_VALUE, Cell, Outside, Use, Value
 from migrate_responses.queries import mentions
 from migrate_responses.syntax import imports, nodes
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
 METHODS = ("create", "parse", "stream")
-NO_CLIENT = "<no client>"  # the root of a stand-in, where no value is seen to arrive
+NO_CLIENT = NO_VALUE
 WRAPPERS = ("with_raw_response", "with_streaming_response")
 RESOURCE_CLASS = re.compile(
     r"openai\.resources\.(?:beta\.)?chat\.(?:completions\.)*(?:Async)?Completions"
@@ -41,9 +41,6 @@ class SdkSite(Site):
     @cached_property
     def method_uses(self) -> list[Use]:
         graph = self.context.graph
-        if not graph.origins(self.use.result or self.use.cell):  # so that the rest can be followed
-            for chat in (c for r in self.resources for c in chats_before(self.context, r)):
-                graph.flow.add(chat.cell, Outside(chat.cell.node, root=NO_CLIENT))
         uses = (use for method in graph.results(self.use) for use in graph.uses(method))
         return list(dict.fromkeys(uses))
 
@@ -234,10 +231,9 @@ def _is_used(site: SdkSite) -> bool:
     parent = site.context.tree.parent(site.node)
     if isinstance(parent, cst.Call | cst.Attribute):
         return isinstance(parent, cst.Call)
-    loader = site.context.graph.loader
-    uses = () if loader.is_partial else site.method_uses
-    is_used = any(use.kind == "call" or use.kind in ESCAPES for use in uses)
-    return is_used or (loader.is_partial and not isinstance(parent, cst.AssignTarget))
+    if not site.context.graph.is_complete:  # a later pass will tell
+        return not isinstance(parent, cst.AssignTarget)
+    return any(use.kind == "call" or use.kind in ESCAPES for use in site.method_uses)
 
 
 def _position(context: Context, node: Node) -> tuple[str, int]:

@@ -28,7 +28,7 @@ _NAMED = (
 @remembered
 def content_part(context: Context) -> Node | None:
     """A part of a message's content, in chat's shape, that goes into storage."""
-    for part in _dicts_with(context, "type", _PART):
+    for part in _dicts_with(context, "type", _PART, "text", "image_url"):
         kinds = _strings(context, part, "type")
         has_body = any(
             options.of_dict(context, part)[kind] for kind in kinds & {"image_url", "text"}
@@ -41,7 +41,7 @@ def content_part(context: Context) -> Node | None:
 @remembered
 def named_message(context: Context) -> Node | None:
     """The `name` of a speaker, in a message that goes into storage."""
-    for message in _dicts_with(context, "role", _NAMED):
+    for message in _dicts_with(context, "role", _NAMED, "content"):
         fields = options.of_dict(context, message)
         roles = _strings(context, message, "role")
         is_spoken = not fields["tool_call_id"] and roles.isdisjoint({"tool", "function"})
@@ -51,14 +51,15 @@ def named_message(context: Context) -> Node | None:
     return None
 
 
-def _dicts_with(context: Context, key: str, pattern: str) -> Iterator[Container]:
-    """The dicts that are made with this key, in the definitions in which the pattern is found."""
+def _dicts_with(context: Context, key: str, pattern: str, *others: str) -> Iterator[Container]:
+    """The dicts made with this key and one of the others, in the definitions with the pattern."""
     graph = context.graph
     roots = (graph.load_at(source, offset) for source, offset in graph.search(key, pattern))
     for root in filter(None, dict.fromkeys(roots)):
-        for item in context.tree.within(root, cst.DictElement, cst.Arg):
-            display = context.tree.parent(item)
-            if _key_of(item) == key and display and graph.knows(display):
+        for display in context.tree.within(root, cst.Dict, cst.Call):
+            items = display.elements if isinstance(display, cst.Dict) else display.args
+            keys = set(map(_key_of, items))
+            if key in keys and not keys.isdisjoint(others) and graph.knows(display):
                 yield from (v for v in graph.origins(display) if isinstance(v, Container))
 
 

@@ -19,7 +19,7 @@ class Resolver:
         self.project = project
         self.packages = packages | sys.stdlib_module_names
         self._files = frozenset(project.files)
-        self._found: dict[tuple[str, str], list[str]] = {}
+        self._found: dict[tuple[str, str, int], list[str]] = {}
         self.words = Words(project)
         self._may_import: dict[str, set[str]] = {}
         self._importers: dict[str, list[tuple[str, Import]]] = {}
@@ -50,15 +50,14 @@ class Resolver:
     def find(self, importer: str, name: str, level: int = 0) -> list[str]:
         """What an import may refer to; nothing for a module from outside the project."""
         folder = posixpath.dirname(importer)
-        if level:
-            found = self.at(ancestry(folder)[:level][-1], name)
-            return [] if found is None else [found]
-        if (folder, name) not in self._found:
-            self._found[folder, name] = self._find(folder, name)
-        return [path for path in self._found[folder, name] if path != importer]
+        if (folder, name, level) not in self._found:
+            self._found[folder, name, level] = self._find(folder, name, level)
+        return [path for path in self._found[folder, name, level] if level or path != importer]
 
     def targets(self, importer: str, statement: Import) -> list[str]:
         """The project's modules that an import runs, with the packages above them."""
+        if statement.package and statement.package not in self._roots:
+            return []
         parts = statement.dotted.removesuffix("*").strip(".").split(".")
         names = (".".join(parts[:length]) for length in range(not statement.level, len(parts) + 1))
         return [path for name in names for path in self.find(importer, name, statement.level)]
@@ -106,7 +105,10 @@ class Resolver:
                 return True
         return False
 
-    def _find(self, folder: str, name: str) -> list[str]:
+    def _find(self, folder: str, name: str, level: int) -> list[str]:
+        if level:
+            found = self.at(ancestry(folder)[:level][-1], name)
+            return [] if found is None else [found]
         top = name.partition(".")[0]
         near = ancestry(folder)
         ranked: dict[tuple[bool, bool, bool, int], list[str]] = defaultdict(list)

@@ -177,10 +177,6 @@ class Loader:
             yield path
             self._budget.searches -= self._budget.spent - before
 
-    @property
-    def is_partial(self) -> bool:
-        return self._budget.is_cut
-
 
 def word(name: str) -> str:
     """A pattern for the whole name. It starts with a literal, which the engine finds fast."""

@@ -9,6 +9,7 @@ from migrate_responses.flow.core.budget import Budget
 from migrate_responses.flow.core.loader import Loader, Parsed
 from migrate_responses.flow.core.solver import Solver
 from migrate_responses.flow.model import (
+    NO_VALUE,
     Argument,
     Call,
     Cell,
@@ -39,6 +40,7 @@ class Semantics(NamedTuple):
     lower: Callable[["Flow", Part, Node], None]
     functions: Mapping[str, Model]
     stores: frozenset[str]  # dotted names of global stores that libraries offer
+    resources: frozenset[str]  # attributes whose reads are followed even if no owner arrives
     packages: frozenset[str]  # surely installed, whatever the project names its own files
 
 
@@ -95,7 +97,13 @@ class Flow(Solver):
         use = Use(kind, node, cell, None, result, key, call, given, nested, key_cell)
         if action := self.semantics.actions.get(kind):
             use.action = partial(action, self, use)
+        if kind == "attribute" and key in self.semantics.resources and result:
+            self.when_wanted(result, partial(self.at_last, partial(self._if_no_owner, use)))
         return self.attach(use, inputs)
+
+    def _if_no_owner(self, use: Use) -> None:
+        if use.result and not use.result.values:
+            self.add(use.cell, Outside(use.cell.node, root=NO_VALUE))
 
     def read(self, kind: Kind, node: Node, cell: Cell, key: Key = None) -> Cell:
         """A new cell for an attribute, item, slice or element of the cell's values."""
