@@ -1,5 +1,7 @@
 """The size of a project changes no verdict, and a call that leads too far harms no other."""
 
+from itertools import islice
+
 import pytest
 
 from migrate_responses import sites
@@ -19,6 +21,18 @@ WIDE = {
 }
 
 
+def migrate_case(case, more=None):
+    return migrate(case.files | (more or {}), *case.words("flags"))
+
+
+def may_use(case, route):
+    return case.expected and sites.NEEDLES[route]("".join(case.files.values()).encode())
+
+
+def routes_in(migration):
+    return {(site["route"], site["status"]) for site in migration.report["sites"]}
+
+
 def verdicts(migration):
     return [(site["status"], site.get("how")) for site in migration.report["sites"]]
 
@@ -34,21 +48,16 @@ def test_the_shortest_glance_leads_to_the_same_changes(path, monkeypatch):
 
 @pytest.mark.parametrize("route", sites.NEEDLES)
 def test_every_kind_of_site_fares_alike_in_a_large_project(route):
-    """It takes the first few cases that the route migrates, so a new route needs a case."""
-    compared = 0
-    for case in map(read_case, CASES):
-        if compared < 3 and any(
-            sites.NEEDLES[route](case.files[name].encode())
-            for name in case.expected
-            if name in case.files
-        ):
-            small, large = (
-                migrate(case.files | more, *case.words("flags")) for more in ({}, PADDING)
-            )
-            assert verdicts(large) == verdicts(small)
-            assert large.files == small.files | PADDING
-            compared += 1
+    """It takes the first cases that the route migrates, so a new route needs a case."""
+    cases = (read_case(path) for path in [*CASES, *case_paths(needs=True)])
+    migrations = ((case, migrate_case(case)) for case in cases if may_use(case, route))
+    own = (each for each in migrations if (route, "rewritten") in routes_in(each[1]))
+    compared = list(islice(own, 3))
     assert compared
+    for case, small in compared:
+        large = migrate_case(case, PADDING)
+        assert verdicts(large) == verdicts(small)
+        assert large.files == small.files | PADDING
 
 
 @pytest.mark.parametrize(

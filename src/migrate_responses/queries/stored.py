@@ -57,7 +57,9 @@ def _dicts_with(context: Context, key: str, pattern: str, *others: str) -> Itera
     roots = (graph.load_at(source, offset) for source, offset in graph.search(key, pattern))
     for root in filter(None, dict.fromkeys(roots)):
         for display in context.tree.within(root, cst.Dict, cst.Call):
-            items = display.elements if isinstance(display, cst.Dict) else display.args
+            items = (
+                display.args if isinstance(display, cst.Call) else getattr(display, "elements", ())
+            )
             keys = set(map(_key_of, items))
             if key in keys and not keys.isdisjoint(others) and graph.knows(display):
                 yield from (v for v in graph.origins(display) if isinstance(v, Container))

@@ -105,7 +105,7 @@ class Loader:
             return True
         text = part.source.blanked if isinstance(pattern, InCode) else part.source.text
         matches = re.compile(pattern).finditer(text, part.start, part.end)
-        loaded = []
+        loaded: list[bool] = []
         for inner in dict.fromkeys(part.at(match.start()) for match in matches):
             if not self._budget.is_patient():
                 return all(loaded)
