@@ -39,6 +39,40 @@ def task_{n}(topic):
     response = ask([{{"role": "user", "content": f"Task {n}: {{topic}}"}}], max_tokens=200)
     return response.choices[0].message.content
 """
+TURN = """
+def turn_{n}(question):
+    history.append({{"role": "user", "content": question}})
+    response = client.chat.completions.create(model="gpt-4o", messages=history)
+    history.append({{"role": "assistant", "content": response.choices[0].message.content}})
+"""
+ANSWER = """
+def answer(question):
+    messages = [{"role": "user", "content": question}]
+    response = client.chat.completions.create(model="gpt-4o", messages=messages)
+    return response.choices[0].message.content
+"""
+TEST = """
+@patch("app.client")
+def test_{n}(client):
+    reply = MagicMock(choices=[MagicMock(message=MagicMock(content="Reply {n}"))])
+    client.chat.completions.create.return_value = reply
+    assert answer("Question {n}") == "Reply {n}"
+"""
+SETTINGS = """import os
+
+class Settings:
+    def __init__(self):
+        self.base_url = os.getenv("LLM_URL")
+        self.page_size = 20
+
+settings = Settings()
+"""
+READER = """from settings import settings
+
+def page_{n}(rows, options):
+    options.settings = settings
+    return rows[: options.settings.page_size]
+"""
 UNRELATED = "".join(f"def double_{n}(value):\n    return 2 * value\n\n\n" for n in range(50))
 
 Files = dict[str, bytes]
@@ -67,8 +101,37 @@ def notebook(count: int) -> Files:
     return {"lab.ipynb": json.dumps({"cells": cells, "nbformat": 4}, indent=1).encode()}
 
 
+def shared_history(count: int) -> Files:
+    turns = (TURN.format(n=n) for n in range(count))
+    return {"app.py": "".join([CLIENT, "history = []\n", *turns]).encode()}
+
+
+def mocked_tests(count: int) -> Files:
+    imports = "from unittest.mock import MagicMock, patch\n\nfrom app import answer\n"
+    tests = "".join([imports, *(TEST.format(n=n) for n in range(count))])
+    return {"app.py": (CLIENT + ANSWER).encode(), "test_app.py": tests.encode()}
+
+
+def settings_object(count: int) -> Files:
+    client = CLIENT.replace("OpenAI()", "OpenAI(base_url=settings.base_url)")
+    app = f"from settings import settings\n{client}{ANSWER}"
+    files = {f"pages/page_{n}.py": READER.format(n=n).encode() for n in range(count)}
+    return files | {"settings.py": SETTINGS.encode(), "app.py": app.encode()}
+
+
+def long_prompt(count: int) -> Files:
+    prompt = f'PROMPT = """{"Say it in words, not in tables. " * 60 * count}"""\n'
+    return {"app.py": (CLIENT + prompt + ANSWER).encode()}
+
+
+SHAPES = (
+    one_file, shared_wrapper, notebook, shared_history, mocked_tests, settings_object, long_prompt,
+)  # fmt: skip
+
+
 def growth(tool: list[str], tree: Path, runs: int, size: int) -> Iterator[str]:
-    for build in (one_file, shared_wrapper, notebook):
+    tool = [*tool, "--allow", "custom-endpoint"]
+    for build in SHAPES:
         name, costs = build.__name__.replace("_", " "), []
         for count in (size, 10 * size):
             lay_out(tree, build(count))
@@ -107,7 +170,7 @@ def hook(tool: list[str], tree: Path, runs: int, size: int) -> Iterator[str]:
 def main() -> int:
     parser = parser_for(__doc__)
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--size", type=int, default=100, help="calls or files in the smaller run")
+    parser.add_argument("--size", type=int, default=200, help="calls or files in the smaller run")
     options = parser.parse_args()
     misses: list[str] = []
     with tempfile.TemporaryDirectory() as folder:
