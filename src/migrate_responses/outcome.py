@@ -81,6 +81,7 @@ class Outcome(NamedTuple):
     floors: tuple[tuple[str, str], ...] = ()  # each package, and the least version the edits need
     files_read: int = 0
     skipped_links: tuple[str, ...] = ()  # links that leave the project, and were not followed
+    responses_calls: int = 0  # in the files that were read
 
     @property
     def other_uses(self) -> dict[str, int]:

@@ -29,7 +29,7 @@ _OLD_CHAT = re.compile(
     + _GAP
     + rb"a?create\b| as )"
 )
-_LITELLM = re.compile(rb"completion(?:_with_retries)?(?:\(| as )|litellm\.a?completion")
+_LITELLM = re.compile(rb"completion(?:_with_retries)?\b")
 _RESPONSES = re.compile(
     rb"ponses(?:(?<=\bresponses)\s*\.\s*(?:create|parse|stream|with_\w+_response)\b"
     rb"|(?P<url>(?<=/responses)/?[\"'\\]))"
@@ -55,13 +55,20 @@ def may_use_langchain(data: bytes) -> bool:
 
 
 def may_use_a_switch(data: bytes) -> bool:
-    """The Agents SDK, pydantic-ai and litellm."""
-    return (
-        (b"litellm" in data and _LITELLM.search(data) is not None)
-        or b"pydantic_ai" in data
-        or b"ChatCompletionsModel" in data
-        or b"set_default_openai_api" in data
-    )
+    return may_use_litellm(data) or may_use_pydantic_ai(data) or may_use_agents_on_chat(data)
+
+
+def may_use_litellm(data: bytes) -> bool:
+    return b"litellm" in data and _LITELLM.search(data) is not None
+
+
+def may_use_pydantic_ai(data: bytes) -> bool:
+    return b"pydantic_ai" in data
+
+
+def may_use_agents_on_chat(data: bytes) -> bool:
+    words = (b"ChatCompletionsModel", b"set_default_openai_api", b"use_responses")
+    return b"agents" in data and any(word in data for word in words)
 
 
 def may_need_checks(data: bytes) -> bool:

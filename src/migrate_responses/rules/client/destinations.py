@@ -27,7 +27,7 @@ def destinations(context: Context, site: Site) -> list[Destination]:
 def with_ignored(context: Context, site: Site) -> list[Destination]:
     found = []
     for value, cell in origins.real_clients(context, site):
-        own = _of_client(context, value, cell)
+        own = of_value(context, value, cell)
         if origins.is_of_a_test(context, site, value) and any(d.kind != "openai" for d in own):
             message = "only tests give the call a client, so the source does not show a real one"
             problem = Problem("unknown-client", own[0].node, message, UNKNOWN, by_absence=True)
@@ -37,7 +37,8 @@ def with_ignored(context: Context, site: Site) -> list[Destination]:
 
 
 @remembered
-def _of_client(context: Context, value: Value, cell: Cell) -> list[Destination]:
+def of_value(context: Context, value: Value, cell: Cell) -> list[Destination]:
+    """Those of one client, which arrives in this cell."""
     return _examine(context, value, cell, frozenset({value}))
 
 

@@ -1,0 +1,1 @@
+"""Libraries that reach Responses through a switch, and the settings that block the switch."""
