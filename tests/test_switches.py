@@ -76,7 +76,7 @@ MOVED = {
     "agents: a penalty is dropped": (
         program(
             AGENTS + CHAT_MODEL,
-            'Agent(name="a", model=model, model_settings=ModelSettings(presence_penalty=1, top_p=1))',
+            'Agent("a", model=model, model_settings=ModelSettings(presence_penalty=1, top_p=1))',
         ),
         ["--drop", "presence_penalty"],
         ["ModelSettings(top_p=1)", "OpenAIResponsesModel("],
@@ -97,8 +97,9 @@ MOVED = {
             '{"openai_store": False, **SHARED}',
             'f"openai-responses:{os',
             "OpenAIResponsesModelSettings(top_p=1, openai_store=False)",
-            '"openai-responses:" + os.environ["M"], model_settings={"top_p": 1, "openai_store": False}',
-            'model="openai-responses:o3", model_settings=OpenAIResponsesModelSettings(openai_store=',
+            '"openai-responses:" + os.environ["M"]',
+            'model_settings={"top_p": 1, "openai_store": False}',
+            'model="openai-responses:o3", model_settings=OpenAIResponsesModelSettings(',
         ],
     ),
     "pydantic-ai: the plain prefix before version 2, and the pin": (
@@ -242,7 +243,7 @@ BLOCKED = {
         litellm.completion(model=os.environ["MODEL"], messages=chat)  # unseen-model
         for model in ("gpt-4o", "claude-sonnet-4-5"):
             litellm.completion(model=model, messages=chat)  # unseen-model
-        litellm.completion("o3", [{"role": "user", "name": "Al", "content": "Hi"}])  # blocking-setting
+        litellm.completion("o3", [{"role": "user", "name": "Al"}])  # blocking-setting
         reply = litellm.completion(model="o3", messages=chat)
         if reply["choices"][0].message.content is None:  # blocking-setting
             print("refused")""",

@@ -66,6 +66,7 @@ class Site(NamedTuple):
     uses_tools: bool = False
     how: How | None = None  # of a rewritten call
     route: str = "sdk"  # the name of its kind
+    is_glanced: bool = False  # it was judged on part of a large project, so may have more causes
 
 
 class Change(NamedTuple):

@@ -34,6 +34,15 @@ _RESPONSES = re.compile(
     rb"ponses(?:(?<=\bresponses)\s*\.\s*(?:create|parse|stream|with_\w+_response)\b"
     rb"|(?P<url>(?<=/responses)/?[\"'\\]))"
 )
+RESULT_READS = (
+    re.compile(
+        rb"""\[0\](?:(?<=choices\[0\])|(?<=choices["']\]\[0\])"""
+        rb"""|(?<=output\[0\])|(?<=output["']\]\[0\]))"""
+    ),
+    re.compile(rb"_tokens(?:(?<=prompt_tokens)|(?<=completion_tokens))"),
+    re.compile(rb"""output_text["']"""),
+    re.compile(rb"\.(?:delta|tool_calls|function\.(?:name|arguments))\b"),
+)
 
 
 def may_call_chat(data: bytes) -> bool:
@@ -82,6 +91,11 @@ def may_need_checks(data: bytes) -> bool:
 
 def may_call_responses(data: bytes) -> bool:
     return _found(_RESPONSES, data, OPENAI_HOST.encode())
+
+
+def may_read_a_result(data: bytes) -> bool:
+    """Too costly for every file of a tree: it is for files that are named one by one."""
+    return any(pattern.search(data) for pattern in RESULT_READS)
 
 
 def _found(pattern: re.Pattern[bytes], data: bytes, witness: bytes) -> bool:

@@ -10,7 +10,7 @@ from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Floor, Needs, Problem, Skip, Steps
 from migrate_responses.flow.model import GAP, Cell, Outside, Use, Value
 from migrate_responses.queries import testcode, unseen
-from migrate_responses.rewrite.edits import Append, CannotRewrite, Operand, Replace
+from migrate_responses.rewrite.edits import Append, CannotRewrite, Replace, Wrap
 from migrate_responses.rules.client import endpoints, origins
 from migrate_responses.rules.client.hosts import Destination
 from migrate_responses.rules.request import storing
@@ -143,7 +143,7 @@ def _prefixed(context: Context, model: Cell, is_openai: bool) -> Steps:
         yield Problem("unseen-model", model.node, message)
     elif any("responses/" in name for name in names):
         yield Problem("both-apis", model.node, "some of these models are on Responses already")
-    elif all(_is_only_for_litellm(context, value) for value in values):
+    elif all(_is_only_for_litellm(context, value, model) for value in values):
         for value in values:
             old = "openai/" if (prefixes.opening(value) or "").startswith("openai/") else ""
             yield prefixes.changed(context, value, old, _PREFIX)
@@ -159,15 +159,19 @@ def _prefixed_at_the_call(context: Context, model: Cell, names: set[str]) -> Ste
     if not any(use.kind == "argument" for use in model.uses):
         raise CannotRewrite(written, "the model's name is shared, and not written at the call")
     if any(GAP in name or name.startswith("openai/") for name in names):
-        yield Replace(written, (f'"{_PREFIX}" + ', Operand(written), '.removeprefix("openai/")'))
+        yield Wrap(written, (f'"{_PREFIX}" + ',), ('.removeprefix("openai/")',), loose=True)
     elif nodes.dotted(written):
         yield Replace(written, (f'f"{_PREFIX}{{{nodes.dotted(written)}}}"',))
     else:
-        yield Replace(written, (f'"{_PREFIX}" + ', Operand(written)))
+        yield Wrap(written, (f'"{_PREFIX}" + ',), (), loose=True)
 
 
-def _is_only_for_litellm(context: Context, name: Value) -> bool:
-    if prefixes.opening(name) is None or testcode.holds(context, name.node):
+def _is_only_for_litellm(context: Context, name: Value, model: Cell) -> bool:
+    if prefixes.opening(name) is None:
+        return False
+    if name.node is model.node and any(use.kind == "argument" for use in model.uses):
+        return True
+    if testcode.holds(context, name.node):
         return False
     uses = unseen.uses_of(context, name)
     return all(use.kind == "test" or _calls_given(context, use) for use in uses)

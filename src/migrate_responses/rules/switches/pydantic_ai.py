@@ -176,9 +176,7 @@ def _checks(context: Context, switch: Switch, runs: Runs) -> Steps:
         for name in ("system_prompt", "instructions")
     ]
     if all(prompts):
-        message = (
-            "with `system_prompt` beside `instructions`, Responses gets them in the other order"
-        )
+        message = "Responses gets `system_prompt` and `instructions` in the other order"
         yield Problem("blocking-setting", prompts[0][0], message, fix="Use only one of the two.")
     package, _ = _pin(context, switch.node)
     if _is_below(context, switch.node, switches.PYDANTIC_STABLE):
