@@ -13,13 +13,15 @@ from rich.text import Text
 from migrate_responses.files.project import Project
 from migrate_responses.migrate import migrate
 from migrate_responses.report import Run, text
+from migrate_responses.report.console import WIDTH
+from migrate_responses.report.layout import Line
 from migrate_responses.report.prepare import prepare
 from migrate_responses.settings import Settings
 
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def report() -> list[text.Line]:
+def report() -> list[Line]:
     """On a copy, so that the example is a project of its own."""
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copytree(ROOT / "examples" / "support-bot", Path(folder, "support-bot"))
@@ -29,7 +31,7 @@ def report() -> list[text.Line]:
 
 
 def main() -> None:
-    console = Console(file=io.StringIO(), record=True, width=text.WIDTH)
+    console = Console(file=io.StringIO(), record=True, width=WIDTH)
     for line, style in report():
         console.print(Text(line, style))
     svg = console.export_svg(title="migrate-responses", theme=MONOKAI, unique_id="report")

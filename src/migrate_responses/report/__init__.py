@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from migrate_responses.outcome import Outcome
 from migrate_responses.report.console import emit
+from migrate_responses.report.words import NOTHING_FOUND as NOTHING_FOUND
+from migrate_responses.report.words import all_clear
 from migrate_responses.settings import Settings
 
 FORMATS = ("text", "json", "markdown", "github", "sarif")
-NOTHING_FOUND = "No Chat Completions calls found."
 
 
 class Run(NamedTuple):
@@ -26,8 +27,8 @@ class Run(NamedTuple):
 def show(outcome: Outcome, run: Run, form: str) -> None:
     if form != "text":
         emit(sys.stdout, render(outcome, run, form).encode("utf-8", "backslashreplace"))
-    elif outcome == Outcome():
-        emit(sys.stderr, NOTHING_FOUND + "\n")
+    elif not (outcome.sites or outcome.findings or outcome.changes or outcome.skipped_links):
+        emit(sys.stderr, all_clear(outcome) + "\n")
     else:
         from migrate_responses.report import terminal
 

@@ -7,9 +7,10 @@ from urllib.parse import quote
 from migrate_responses.catalog import entry
 from migrate_responses.outcome import Finding, Outcome, Place
 from migrate_responses.report import Run
-from migrate_responses.report.digest import is_unread, pending, sections, summary
+from migrate_responses.report.digest import is_unread, pending, sections
 from migrate_responses.report.json_format import dumps
-from migrate_responses.report.safe import harmless
+from migrate_responses.report.overview import summary
+from migrate_responses.report.safe import harmless, inert
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -34,7 +35,8 @@ def github(outcome: Outcome, run: Run) -> str:
         )
         level = _level(finding).replace("note", "notice")
         lines.append(f"::{level} {listed}::{harmless(_message(finding).translate(_IN_MESSAGE))}")
-    return "".join(f"{line}\n" for line in (*lines, *summary(outcome, run)))
+    lines += [inert(harmless(sentence)) for sentence in summary(outcome, run)]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def sarif(outcome: Outcome, run: Run) -> str:
@@ -67,7 +69,7 @@ def sarif(outcome: Outcome, run: Run) -> str:
 def _findings(outcome: Outcome, run: Run) -> Iterator[Finding]:
     """What asks for action, most urgent first, as a host shows only so many annotations."""
     for section in sections(outcome, run):
-        if not section.brief:
+        if section.kind.asks_for_action:
             yield from (cause.finding for group in section.groups for cause in group.causes)
     advice = entry("rewrite-pending")
     for site in pending(outcome, run):

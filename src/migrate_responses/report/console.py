@@ -2,11 +2,25 @@
 
 import errno
 import os
+from contextlib import suppress
 from typing import TextIO
+
+WIDTH = 80  # where there is no terminal
+_NARROWEST, _WIDEST = 50, 160
 
 
 def is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty()
+
+
+def width_of(stream: TextIO | None) -> int:
+    """The columns that a report may fill: `COLUMNS`, or else the terminal's."""
+    given = os.environ.get("COLUMNS", "")
+    columns = int(given) if given.isdecimal() else 0
+    if stream and not columns:
+        with suppress(OSError, ValueError):
+            columns = os.get_terminal_size(stream.fileno()).columns
+    return min(max(columns or WIDTH, _NARROWEST), _WIDEST)
 
 
 def emit(stream: TextIO | None, data: str | bytes) -> None:

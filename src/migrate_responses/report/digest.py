@@ -2,20 +2,47 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from enum import Enum
+from typing import Literal, NamedTuple
 
 from migrate_responses.catalog import Entry, entry
-from migrate_responses.outcome import Finding, Outcome, Place, Site
-from migrate_responses.report import NOTHING_FOUND, Run
-from migrate_responses.report.tally import sites_by_finding, totals
+from migrate_responses.outcome import OTHER_USES, Finding, Outcome, Site
+from migrate_responses.report import Run
+from migrate_responses.report.flags import ADAPTERS, ROUTING
+from migrate_responses.report.tally import sites_by_finding
+from migrate_responses.report.words import count
 
-_FAULTS = "Faults: code that fails or misreads today"
-_UNREAD = "Not analysed"
-_BLOCKERS = "Calls that need a person"
-_NOTES = "Notes"
-_SKIPPED = "Skipped"
-_ASSUMED = "Assumptions used"
-_BY_URGENCY = (_FAULTS, _UNREAD, _BLOCKERS, _NOTES, _SKIPPED, _ASSUMED)
+# The notes that are steps under "Next", by code.
+CHORES = {
+    "test-double": "Mend these test doubles. They no longer intercept the migrated calls, so a "
+    "test could call the real API:",
+    "ignored-host": "Delete the branches for the hosts that you ignore:",
+    "sdk-pin": "Raise these requirements by hand:",
+    "lock-file": "Refresh these lock files with the tool that made them:",
+}
+
+# What a short report shows of a finding: its message and its line of source, its message, or
+# nothing, since the plan or a step says it.
+Detail = Literal["source", "message", "hidden"]
+
+
+class Kind(Enum):
+    """The sections, the most urgent first."""
+
+    FAULTS = "Faults: code that fails or misreads today", "source", True
+    UNREAD = "Not analysed", "source", True
+    STUCK = "Calls that need a person", "source", True
+    FLAGGED = "Causes that a flag lifts", "hidden", True
+    CHORES = "To do by hand after writing", "hidden", True
+    OTHER_USES = "Other uses", "message", True
+    NOTES = "Notes", "message", True
+    NOT_IN_PLACE = "Why calls are converted or routed", "message", False
+    ASSUMED = "Assumptions used", "message", False
+    ADAPTED = "Conversions added", "hidden", False
+    SKIPPED = "Skipped", "hidden", False
+
+    def __init__(self, title: str, detail: Detail, asks_for_action: bool) -> None:
+        self.title, self.detail, self.asks_for_action = title, detail, asks_for_action
 
 
 class Cause(NamedTuple):
@@ -32,61 +59,30 @@ class Group(NamedTuple):
 
     @property
     def size(self) -> str:
-        causes = count(len(self.causes), "place")
-        return f"{count(self.calls, 'call')}, {causes}" if self.calls else causes
+        return count(self.calls, "call") if self.calls else count(len(self.causes), "place")
+
+    @property
+    def title(self) -> str:
+        return " ".join(filter(None, (f"[{self.entry.code}]", self.entry.title, f"({self.size})")))
 
 
 class Section(NamedTuple):
-    title: str
+    kind: Kind
     groups: tuple[Group, ...]
-
-    @property
-    def brief(self) -> bool:
-        """Whether it only records what the user chose, or what is none of this tool's business."""
-        return self.title in (_SKIPPED, _ASSUMED)
-
-    @property
-    def remark(self) -> str:
-        calls = [site for group in self.groups for cause in group.causes for site in cause.calls]
-        counted = sum(group.calls for group in self.groups)
-        overlap = self.title == _BLOCKERS and counted > _distinct(calls)
-        return "A call with causes of several kinds is counted under each." if overlap else ""
 
 
 def sections(outcome: Outcome, run: Run) -> list[Section]:
-    causes: defaultdict[str, defaultdict[str, list[Cause]]] = defaultdict(lambda: defaultdict(list))
+    causes: defaultdict[Kind, defaultdict[str, list[Cause]]] = defaultdict(lambda: defaultdict(list))
     for finding, sites in sites_by_finding(outcome).items():
         if finding.severity == "blocker":
             sites = [site for site in sites if site.status == "manual"]
         cause = Cause(finding, tuple(sites))
-        causes[_title(cause, run)][finding.code].append(cause)
+        causes[_kind(cause, run)][finding.code].append(cause)
     return [
-        Section(title, tuple(sorted(map(_group, causes[title].values()), key=_urgency)))
-        for title in _BY_URGENCY
-        if title in causes
+        Section(kind, tuple(sorted(map(_group, causes[kind].values()), key=_urgency)))
+        for kind in Kind
+        if kind in causes
     ]
-
-
-def summary(outcome: Outcome, run: Run) -> list[str]:
-    """The totals. Every call is counted once, under its status."""
-    sentences = []
-    if outcome.sites:
-        number = totals(outcome)
-        sentences.append(
-            f"{count(len(outcome.sites), 'Chat Completions call')}: {number['rewritten']} "
-            f"{'rewritten' if run.written else 'to rewrite'}, "
-            f"{number['manual']} manual, {number['skipped']} skipped."
-        )
-    if outcome.changes:
-        files = count(len(outcome.changes), "file")
-        sentences.append(f"{files} changed." if run.written else f"{files} would change.")
-    if faults := sum(finding.severity == "fault" for finding in outcome.findings):
-        sentences.append(f"{count(faults, 'fault')} found.")
-    if unread := {finding.place.path for finding in outcome.findings if is_unread(finding)}:
-        sentences.append(f"{count(len(unread), 'file')} not analysed, which may hold more calls.")
-    if not sentences and outcome.findings:
-        sentences.append(f"No call to rewrite, but {count(len(outcome.findings), 'finding')}.")
-    return sentences or [NOTHING_FOUND]
 
 
 def pending(outcome: Outcome, run: Run) -> list[Site]:
@@ -97,26 +93,29 @@ def is_unread(finding: Finding) -> bool:
     return finding.code in ("internal-error", "not-analysed")
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+def is_chore(finding: Finding) -> bool:
+    """Not a double that merely made its call take another way: that one still works."""
+    is_a_note = finding.severity == "note" and finding.flag not in (ADAPTERS, ROUTING)
+    return is_a_note and finding.code in CHORES
 
 
-def where(place: Place) -> str:
-    cell = "" if place.cell is None else f":cell{place.cell}"
-    return f"{place.path}{cell}:{place.line}"
-
-
-def _title(cause: Cause, run: Run) -> str:
+def _kind(cause: Cause, run: Run) -> Kind:
     finding = cause.finding
     if finding.severity == "fault":
-        return _FAULTS
+        return Kind.FAULTS
     if finding.severity == "blocker":
-        return _UNREAD if is_unread(finding) else _BLOCKERS
+        return Kind.UNREAD if is_unread(finding) else Kind.FLAGGED if finding.flag else Kind.STUCK
+    if is_chore(finding):
+        return Kind.CHORES
+    if finding.code == "adapter-added":
+        return Kind.ADAPTED
+    if finding.flag in (ADAPTERS, ROUTING):
+        return Kind.NOT_IN_PLACE
     if finding.flag and run.settings.grants(finding.flag):
-        return _ASSUMED
+        return Kind.ASSUMED
     if cause.calls and all(site.status == "skipped" for site in cause.calls):
-        return _SKIPPED
-    return _NOTES
+        return Kind.SKIPPED
+    return Kind.OTHER_USES if finding.code in OTHER_USES else Kind.NOTES
 
 
 def _group(causes: list[Cause]) -> Group:

@@ -4,13 +4,18 @@ import json
 
 from migrate_responses.outcome import Finding, Outcome, Place
 from migrate_responses.report import Run
-from migrate_responses.report.tally import totals, unlocks
+from migrate_responses.report.tally import hows, totals, unlocks
 
 
 def render(outcome: Outcome, run: Run) -> str:
     index = {finding: number for number, finding in enumerate(outcome.findings)}
     document = {
         "summary": totals(outcome),
+        "how": hows(outcome),
+        "other_uses": outcome.other_uses,
+        "responses_calls": outcome.responses_calls,
+        "files_read": outcome.files_read,
+        "skipped_links": outcome.skipped_links,
         "written": run.written,
         "sites": [
             {

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from migrate_responses.outcome import Outcome, Place
-from migrate_responses.report import Run
-from migrate_responses.report.digest import Cause, Group, count, sections, summary, where
+from migrate_responses.report import Run, commands, overview
+from migrate_responses.report.console import WIDTH
+from migrate_responses.report.digest import Cause, Group, Kind, Section, sections
 from migrate_responses.report.safe import harmless, inert
-from migrate_responses.report.steps import next_steps
+from migrate_responses.report.steps import Step, next_steps
+from migrate_responses.report.words import count, where
 
 _UNFOLDED = 3  # causes of one code
 
@@ -17,25 +19,52 @@ def render(outcome: Outcome, run: Run) -> str:
 
 
 def _report(outcome: Outcome, run: Run) -> Iterator[str]:
-    yield from ("# Migration to the Responses API", "", " ".join(summary(outcome, run)))
-    for section in sections(outcome, run):
-        yield from ("", f"## {section.title}")
-        if section.remark:
-            yield from ("", section.remark)
-        for group in section.groups:
-            yield from _group(group, brief=section.brief)
-    if sites := [site.place for site in outcome.sites if site.status == "rewritten"]:
-        yield from ("", "## Rewritten" if run.written else "## Ready to rewrite")
-        yield from _folded(count(len(sites), "call"), [_places(sites)])
-    for number, step in enumerate(next_steps(outcome, run), 1):
-        if number == 1:
-            yield from ("", "## Next")
-        yield from ("", f"{number}. {_prose(step.text)}")
-        for language, block in (("text", step.table), ("sh", step.command)):
-            if block:
-                fence = _fence(" ".join(block), 3)
-                yield ""
-                yield from (f"   {line}" for line in (fence + language, *block, fence))
+    totals = " ".join(overview.summary(outcome, run))
+    yield from ("# Migration to the Responses API", "", _prose(totals))
+    if rows := list(overview.rows(outcome, run)):
+        yield from ("", "## Plan", "", *map(_row, rows))
+    found = [section for section in sections(outcome, run) if section.kind != Kind.CHORES]
+    for section in found:
+        if section.kind.detail != "hidden":
+            yield from ("", f"## {section.kind.title}", *_section(section))
+    if steps := next_steps(outcome, run):
+        yield from ("", "## Next")
+    for number, step in enumerate(steps, 1):
+        yield from _step(f"{number}. ", step)
+    yield from _details(outcome, run, [each for each in found if each.kind.detail == "hidden"])
+
+
+def _details(outcome: Outcome, run: Run, hidden: list[Section]) -> Iterator[str]:
+    sites = [site.place for site in outcome.sites if site.status == "rewritten"]
+    if sites or hidden:
+        yield from ("", "## Details")
+    if sites:
+        title = "Rewritten" if run.written else "Ready to rewrite"
+        yield from _folded(f"{title}: {count(len(sites), 'call')}", [_places(sites)])
+    for section in hidden:
+        yield from _folded(section.kind.title, list(_section(section))[1:])
+
+
+def _row(row: overview.Row) -> str:
+    title = _code(row.title) if row.calls.startswith("+") else _prose(row.title)
+    return f"- **{row.calls}** {title}. {_prose(' '.join(row.remarks))}".rstrip()
+
+
+def _section(section: Section) -> Iterator[str]:
+    for group in section.groups:
+        yield from _group(group, brief=not section.kind.asks_for_action)
+
+
+def _step(label: str, step: Step) -> Iterator[str]:
+    indent = " " * len(label)
+    yield from ("", label + _prose(step.text))
+    for finding in step.findings:
+        yield f"{indent}- {_code(where(finding.place))}: {_prose(finding.message)}"
+    for language, block in (("sh", commands.lines(step.command, WIDTH)), ("toml", step.settings)):
+        if block:
+            fence = _fence(" ".join(block), 3)
+            yield ""
+            yield from (indent + line for line in (fence + language, *block, fence))
 
 
 def _group(group: Group, *, brief: bool) -> Iterator[str]:

@@ -37,10 +37,12 @@ def prepare(outcome: Outcome, root: Path, start: Path) -> Outcome:
         )
         for site in outcome.sites
     ]
-    return Outcome(
-        tuple(sorted(sites, key=lambda site: position(site.place))),
-        tuple(sorted(map(finding, outcome.findings), key=lambda item: position(item.place))),
-        tuple(change._replace(path=path(change.path)) for change in outcome.changes),
+    findings = sorted(map(finding, outcome.findings), key=lambda item: position(item.place))
+    return outcome._replace(
+        sites=tuple(sorted(sites, key=lambda site: position(site.place))),
+        findings=tuple(findings),
+        changes=tuple(change._replace(path=path(change.path)) for change in outcome.changes),
+        skipped_links=tuple(map(path, outcome.skipped_links)),
     )
 
 

@@ -1,92 +1,96 @@
-"""What to do next: the command that applies, the flags that gain more, the checks to make."""
+"""What to do next, in order: probe, add flags, verify, write, tidy up, and keep it so."""
 
-import os
-import shlex
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from migrate_responses.outcome import Outcome
-from migrate_responses.report import Run
-from migrate_responses.report.digest import count
-from migrate_responses.report.safe import mask
-from migrate_responses.report.tally import totals, unlocks
+from migrate_responses.outcome import OTHER_USES, Finding, Outcome
+from migrate_responses.report import Run, commands, flags, tally
+from migrate_responses.report.digest import CHORES, is_chore
+from migrate_responses.report.words import count, some
 
-_COMMAND_WIDTH = 72
-_CURL = (
-    'curl "$BASE_URL/responses" -H "Authorization: Bearer $API_KEY" \\',
-    '  -H "Content-Type: application/json" \\',
-    """  -d '{"model": "MODEL", "input": "Say hello.", "store": false}'""",
-)
+_VOUCHING = (flags.CUSTOM_ENDPOINT, "--allow unknown-client", "--allow-host ")
+_HOSTS = 4  # named in one sentence
 
 
 class Step(NamedTuple):
     text: str
-    table: tuple[str, ...] = ()  # lines to show as they are
-    command: tuple[str, ...] = ()  # lines to paste into a shell
+    command: tuple[str, ...] = ()  # its words
+    settings: tuple[str, ...] = ()  # lines for pyproject.toml
+    findings: tuple[Finding, ...] = ()  # the places to visit
 
 
-def next_steps(outcome: Outcome, run: Run) -> Iterator[Step]:
+def next_steps(outcome: Outcome, run: Run) -> list[Step]:
+    wanted = [flag for gain in tally.unlocks(outcome) for flag in gain.flags]
+    steps = list(_probing(outcome, wanted))
     if run.written:
-        yield from _after_writing(outcome)
-    elif outcome.changes:
-        yield Step("Apply the changes:", command=_command(run, ["--write"]))
-    gains = unlocks(outcome)
-    freed = sum(gain.calls for gain in gains)
-    if gains:
-        flags = _merged(flag for gain in gains for flag in gain.flags)
-        yield Step(
-            f"Flags would migrate up to {count(freed, 'more call')}. Each states something that "
-            "the source cannot show, so pass only those that hold. A row's gain counts on the "
-            "rows above it:",
-            table=tuple(
-                f"{f'+{gain.calls}':>4}  {' '.join(_merged(gain.flags))}" for gain in gains
-            ),
-            command=_command(run, flags),
+        steps += _after_writing(outcome)
+    if wanted:
+        table = flags.as_table(wanted, run.settings)
+        text = "Add the flags that hold for you" + (", here or in pyproject.toml:" if table else ":")
+        steps.append(Step(text, commands.again(run, *flags.words(wanted)), table))
+    if outcome.changes and not run.written:
+        text = "Compare before and after, offline. COMMAND runs your program or its tests:"
+        steps.append(Step(text, commands.verify(run)))
+        steps.append(Step("Apply the changes:", commands.again(run, "--write")))
+    steps += _chores(outcome)
+    if stuck := sum(map(tally.needs_a_person, outcome.sites)):
+        steps.append(
+            Step(
+                f"Follow the fixes above for the {count(stuck, 'call')} that no flag frees. "
+                "Last, `--write --mark` puts a keep comment on each call that is left."
+            )
         )
-    if rest := totals(outcome)["manual"] - freed:
-        yield Step(
-            f"For the {count(rest, 'call')} that flags cannot free, follow the fixes above; "
-            "`--explain CODE` shows a before and after. For calls that stay on Chat Completions, "
-            "`--write --mark` adds keep comments, which `--check` accepts."
-        )
+    if run.settings.strict:
+        steps += _failing_strict(outcome, run)
+    if not run.check:
+        text = "Keep it so, in CI or with the pre-commit hook `migrate-responses-check`:"
+        steps.append(Step(text, commands.check(run)))
+    return steps
+
+
+def _probing(outcome: Outcome, wanted: list[str]) -> Iterator[Step]:
+    """For the endpoints that the user has vouched for, or is asked to."""
+    moved = (site for site in outcome.sites if site.status == "rewritten")
+    reasons = (site.findings[0] for site in outcome.sites if site.status == "skipped")
+    used = (finding.flag or "" for site in moved for finding in site.findings)
+    vouched = [*wanted, *used, *(reason.flag or "" for reason in reasons)]
+    options = flags.by_option(flag for flag in vouched if flag.startswith(_VOUCHING))
+    named = [some(options["--allow-host"], _HOSTS)] if "--allow-host" in options else []
+    named += ["each endpoint that you configure"] if "--allow" in options else []
+    if named:
+        yield Step(f"See whether Responses works at {', and at '.join(named)}:", commands.probe())
 
 
 def _after_writing(outcome: Outcome) -> Iterator[Step]:
     sites = [site for site in outcome.sites if site.status == "rewritten"]
     if not sites:
         return
-    yield Step("Reinstall the dependencies if the `openai` pin moved, and run your tests.")
-    if hosts := sorted({site.host for site in sites if site.host}):
-        yield Step(
-            f"Confirm that `/responses` is served by {' and by '.join(hosts)}. With the client's "
-            "base URL, key and model:",
-            command=_CURL,
-        )
-    yield Step("If the API key is restricted, give it write permission for `/v1/responses`.")
+    needed = flags.listed([f"`{package}>={version}`" for package, version in outcome.floors])
+    reinstall = f"Reinstall the dependencies (the code needs {needed}), and run" if needed else "Run"
+    yield Step(f"{reinstall} your tests.")
     tools = "tool calls, " if any(site.uses_tools for site in sites) else ""
-    yield Step(f"On a first real run, check that {tools}usage and cache hits appear as before.")
+    yield Step(
+        f"On a first real run, check that {tools}usage and cache hits appear as before. A "
+        "restricted API key needs write permission for `/v1/responses`."
+    )
 
 
-def _merged(flags: Iterable[str]) -> list[str]:
-    """Each option once, with its values in a comma list."""
-    values: dict[str, list[str]] = {}
-    for flag in sorted(flags):
-        option, _, value = flag.partition(" ")
-        values.setdefault(option, []).append(value)
-    return [f"{option} {','.join(given)}".strip() for option, given in values.items()]
+def _chores(outcome: Outcome) -> Iterator[Step]:
+    for code, text in CHORES.items():
+        if found := tuple(f for f in outcome.findings if f.code == code and is_chore(f)):
+            yield Step(text, findings=found)
 
 
-def _command(run: Run, flags: list[str]) -> tuple[str, ...]:
-    lines = ["migrate-responses"]
-    words = [*map(mask, run.arguments), *(word for flag in flags for word in flag.split())]
-    if os.name == "nt":  # its shells agree on double quotes, but not on continuing a line
-        return (
-            " ".join(lines + [f'"{word}"' if set(word) & set(" ,*") else word for word in words]),
+def _failing_strict(outcome: Outcome, run: Run) -> Iterator[Step]:
+    statuses = Counter(site.status for site in outcome.sites if tally.fails_strict(site))
+    left = [count(number, f"{status} call") for status, number in statuses.items()]
+    for code, number in outcome.other_uses.items():
+        if OTHER_USES[code].reaches_chat:
+            left.append(f"{count(number, 'use')} through {OTHER_USES[code].label}")
+    if left:
+        when = "after the changes " if outcome.changes and not run.written else ""
+        yield Step(
+            f"`--strict` still fails {when}for {flags.listed(left)}. Migrate each, or put "
+            "`# migrate-responses: keep` above it; `--write --mark --strict` does so for the calls."
         )
-    for word in map(shlex.quote, words):
-        if len(lines[-1]) + len(word) < _COMMAND_WIDTH:
-            lines[-1] += f" {word}"
-        else:
-            lines[-1] += " \\"
-            lines.append(f"  {word}")
-    return tuple(lines)

@@ -3,9 +3,15 @@
 from collections import Counter
 from typing import NamedTuple
 
-from migrate_responses.outcome import Finding, Outcome, Site, Status
+from migrate_responses.outcome import Finding, How, Outcome, Site, Status
+from migrate_responses.report.flags import ADAPTERS
 
 _STATUSES: tuple[Status, ...] = ("rewritten", "manual", "skipped")
+_HOWS: tuple[How, ...] = ("in-place", "converted", "routed")
+# These free a rewrite in place. A call of the SDK that may be converted needs none of them.
+_NEEDLESS_WITH_ADAPTERS = frozenset(
+    {"--allow text-history", "--allow closed-world", "--allow split-readers"}
+)
 
 
 class Unlock(NamedTuple):
@@ -18,6 +24,11 @@ def totals(outcome: Outcome) -> dict[Status, int]:
     return {status: counts[status] for status in _STATUSES}
 
 
+def hows(outcome: Outcome) -> dict[How, int]:
+    counts = Counter(site.how for site in outcome.sites)
+    return {how: counts[how] for how in _HOWS}
+
+
 def sites_by_finding(outcome: Outcome) -> dict[Finding, list[Site]]:
     sites: dict[Finding, list[Site]] = {finding: [] for finding in outcome.findings}
     for site in outcome.sites:
@@ -26,9 +37,24 @@ def sites_by_finding(outcome: Outcome) -> dict[Finding, list[Site]]:
     return sites
 
 
+def flags_of(site: Site) -> frozenset[str]:
+    """Those that its blockers name."""
+    return frozenset(finding.flag for finding in _blockers(site) if finding.flag)
+
+
+def needs_a_person(site: Site) -> bool:
+    """Whether the call stays whatever flags are given."""
+    flags = [finding.flag for finding in _blockers(site)]
+    return site.status == "manual" and not (flags and all(flags))
+
+
+def fails_strict(site: Site) -> bool:
+    return Outcome((site,)).uses_chat
+
+
 def unlocks(outcome: Outcome) -> list[Unlock]:
     """Flags to add, in steps, the best gain for each flag first. No call is counted twice."""
-    waiting = Counter(filter(None, map(_flags_needed, outcome.sites)))
+    waiting = Counter(_fewest_flags(outcome))
     steps = []
     while waiting:
         gains = {
@@ -45,9 +71,18 @@ def unlocks(outcome: Outcome) -> list[Unlock]:
     return steps
 
 
-def _flags_needed(site: Site) -> frozenset[str]:
-    """The flags that together free a manual call; none if flags are not enough."""
-    blockers = [finding for finding in site.findings if finding.severity == "blocker"]
-    if site.status != "manual" or not all(finding.flag for finding in blockers):
-        return frozenset()
-    return frozenset(finding.flag for finding in blockers if finding.flag)
+def _fewest_flags(outcome: Outcome) -> list[frozenset[str]]:
+    """For each call that flags can free, the flags that do."""
+    sites = [site for site in outcome.sites if site.status == "manual" and not needs_a_person(site)]
+    may_convert = any(ADAPTERS in flags_of(site) for site in sites)
+    needs = []
+    for site in sites:
+        flags = flags_of(site)
+        if may_convert and site.route == "sdk" and flags & _NEEDLESS_WITH_ADAPTERS:
+            flags = flags - _NEEDLESS_WITH_ADAPTERS | {ADAPTERS}
+        needs.append(flags)
+    return needs
+
+
+def _blockers(site: Site) -> list[Finding]:
+    return [finding for finding in site.findings if finding.severity == "blocker"]

@@ -7,7 +7,8 @@ from typing import TextIO
 
 from migrate_responses.outcome import Outcome
 from migrate_responses.report import Run, text
-from migrate_responses.report.console import emit, is_terminal
+from migrate_responses.report.console import emit, is_terminal, width_of
+from migrate_responses.report.layout import Line
 from migrate_responses.report.prepare import prepare
 from migrate_responses.report.safe import harmless, mask
 
@@ -15,13 +16,13 @@ _DIFF_STYLES = {"file": "bold", "hunk": "cyan", "context": "", "removed": "red",
 
 
 def show(outcome: Outcome, run: Run) -> None:
-    report = text.lines(prepare(outcome, run.root, Path.cwd()), run)
+    report = text.lines(prepare(outcome, run.root, Path.cwd()), run, width_of(sys.stderr))
     if outcome.changes and not run.written and not run.check:
         report = _show_diff(outcome, run) + report
     print_lines(sys.stderr, report)
 
 
-def _show_diff(outcome: Outcome, run: Run) -> list[text.Line]:
+def _show_diff(outcome: Outcome, run: Run) -> list[Line]:
     """Returns the lines with which the report should open."""
     from migrate_responses.report.diff import applies_from, patch_lines
 
@@ -41,7 +42,7 @@ def _readable(line: bytes) -> str:
     return harmless(mask(line.decode("utf-8", "backslashreplace")))
 
 
-def print_lines(stream: TextIO, lines: Iterable[text.Line]) -> None:
+def print_lines(stream: TextIO, lines: Iterable[Line]) -> None:
     if not is_terminal(stream):
         emit(stream, "".join(f"{line}\n" for line, _ in lines))
         return

@@ -1,155 +1,158 @@
-"""Lays the report out in lines of 80 columns. A style adds nothing that the words do not say."""
+"""The report for a terminal: the plan, what needs a person, and the next steps.
 
-import textwrap
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+It keeps to about two screens by showing the commonest causes. `--verbose` shows all, in full.
+"""
 
-from migrate_responses.outcome import Outcome, Place
-from migrate_responses.report import Run
-from migrate_responses.report.digest import (
-    Cause,
-    Group,
-    count,
-    pending,
-    sections,
-    summary,
-    where,
-)
+import sys
+from collections.abc import Iterator, Sequence
+
+from migrate_responses.outcome import Finding, Outcome, Place
+from migrate_responses.report import Run, commands, overview
+from migrate_responses.report.console import WIDTH
+from migrate_responses.report.digest import Cause, Group, Section, pending, sections
+from migrate_responses.report.layout import BLANK, Layout, Line
 from migrate_responses.report.safe import harmless, inert
-from migrate_responses.report.steps import next_steps
+from migrate_responses.report.steps import Step, next_steps
+from migrate_responses.report.words import count, some, where
 
-WIDTH = 80
-_IN_FULL = 3  # causes of one code; the rest are folded
-_FOLDED = 5  # distinct messages among those
-_PLACES = 6  # in one list
-_TRAIL = 3  # steps
+_GROUPS = 4  # in one section
+_CAUSES = 2  # of one code, or of one row of the plan
+_PLACES = 4  # in one list
+_CHORES = 6  # of one step
 _COLOURS = {"fault": "red", "blocker": "yellow", "note": "cyan"}
-
-Line = tuple[str, str]  # text, and its style in rich's notation
-_BLANK: Line = ("", "")
+_UNDER_A_ROW = " " * 6
 
 
-def lines(outcome: Outcome, run: Run) -> list[Line]:
+def lines(outcome: Outcome, run: Run, width: int = WIDTH) -> list[Line]:
     """The report of an outcome that has been prepared."""
-    report = [(inert(text), style) for text, style in _report(outcome, run)]
-    return report[1:] if report[0] == _BLANK else report
+    report = _Report(outcome, run, Layout(width)).lines()
+    return [(inert(text), style) for text, style in report][1:]
 
 
-def _report(outcome: Outcome, run: Run) -> Iterator[Line]:
-    for section in sections(outcome, run):
-        yield from _heading(section.title)
-        yield from _wrapped("", section.remark, "dim")
-        for group in section.groups:
-            yield from _brief(group) if section.brief else _full(group)
-    if run.check and (sites := pending(outcome, run)):
-        yield from _heading("Ready to rewrite")
-        yield from _wrapped("", _places([site.place for site in sites], 4 * _PLACES))
-    yield _BLANK
-    for sentence in summary(outcome, run):
-        yield from _wrapped("", sentence, "bold")
-    for number, step in enumerate(next_steps(outcome, run), 1):
-        if number == 1:
-            yield from _heading("Next")
-        yield from _wrapped(f"{number}. ", step.text)
-        for row in step.table:
-            gain, _, flags = row.rpartition("  ")
-            yield from _wrapped(f"   {gain}  ", flags)
-        yield from ((f"     {harmless(line)}", "green") for line in step.command)
+class _Report:
+    def __init__(self, outcome: Outcome, run: Run, layout: Layout) -> None:
+        self._outcome, self._run, self._layout = outcome, run, layout
+        self._wrapped = layout.wrapped
+
+    def lines(self) -> Iterator[Line]:
+        outcome, run = self._outcome, self._run
+        yield from self._plan()
+        found = sections(outcome, run)
+        for section in found:
+            if run.verbose or section.kind.detail != "hidden":
+                yield from self._section(section)
+        if (run.check or run.verbose) and (sites := pending(outcome, run)):
+            yield from self._layout.heading("Ready to rewrite")
+            yield from self._wrapped("", self._places([site.place for site in sites], 24))
+        if steps := next_steps(outcome, run):
+            yield from self._layout.heading("Next")
+        for number, step in enumerate(steps, 1):
+            yield from self._step(f"{number}. ", step)
+        if found and not run.verbose:
+            yield BLANK
+            more = "`--verbose` shows every place in full, and `--explain CODE` an example."
+            yield from self._wrapped("", more, "dim")
+
+    def _plan(self) -> Iterator[Line]:
+        rows = list(overview.rows(self._outcome, self._run))
+        yield from self._layout.heading("Plan") if rows else [BLANK]
+        yield from self._wrapped("", " ".join(overview.summary(self._outcome, self._run)), "bold")
+        for row in rows:
+            yield BLANK
+            style = "bold green" if row.calls.startswith("+") else "bold"
+            yield from self._wrapped(f"{row.calls:>4}  ", row.title, style)
+            yield from self._wrapped(_UNDER_A_ROW, " ".join(row.remarks))
+            if not self._run.verbose:  # which has a section for them
+                yield from self._findings(_UNDER_A_ROW, _varied(row.causes), _CAUSES)
+
+    def _section(self, section: Section) -> Iterator[Line]:
+        yield from self._layout.heading(section.kind.title)
+        most = self._most(_GROUPS)
+        is_crowded = len(section.groups) > _GROUPS // 2
+        for number, group in enumerate(section.groups[:most]):
+            if number and (self._run.verbose or section.kind.detail == "source"):
+                yield BLANK
+            colour = _COLOURS[group.causes[0].finding.severity]
+            yield from self._wrapped("", group.title, f"bold {colour}")
+            if self._run.verbose:
+                yield from self._in_full(group, with_advice=section.kind.asks_for_action)
+            else:
+                yield from self._in_short(group, section, 1 if is_crowded else _CAUSES)
+        if rest := section.groups[most:]:
+            others = (f"[{g.entry.code}] {where(g.causes[0].finding.place)}" for g in rest)
+            yield from self._wrapped("Also: ", ", ".join(others), "dim")
+
+    def _in_short(self, group: Group, section: Section, most: int) -> Iterator[Line]:
+        findings = _varied([cause.finding for cause in group.causes])
+        with_source = section.kind.detail == "source"
+        most = most if with_source else 1
+        yield from self._findings("  ", findings, most, with_source=with_source)
+        if section.kind.asks_for_action:
+            for fix in dict.fromkeys(finding.fix for finding in findings[:most]):
+                yield from self._wrapped("  Fix: ", fix)
+
+    def _in_full(self, group: Group, *, with_advice: bool) -> Iterator[Line]:
+        """Advice that holds for every cause is given once, with the consequence."""
+        fixes = {cause.finding.fix for cause in group.causes} if with_advice else {""}
+        yield from self._wrapped("  Why:  ", group.entry.meaning)
+        if len(fixes) == 1:
+            yield from self._wrapped("  Fix:  ", min(fixes))
+        for cause in group.causes:
+            yield BLANK
+            yield from self._cause(cause, with_fix=len(fixes) > 1)
+
+    def _cause(self, cause: Cause, *, with_fix: bool) -> Iterator[Line]:
+        finding = cause.finding
+        yield f"  {harmless(where(finding.place))}", "bold"
+        yield from self._layout.source("    ", finding.place)
+        yield from self._wrapped("    ", finding.message)
+        for place in finding.trail:
+            yield f"    Via:   {harmless(where(place))}", ""
+            yield from self._layout.source(" " * 11, place)
+        calls = [site.place for site in cause.calls]
+        if calls != [finding.place]:
+            label = "    Calls: " if len(calls) > 1 else "    Call:  "
+            yield from self._wrapped(label, self._places(calls))
+        if with_fix:
+            yield from self._wrapped("    Fix:   ", finding.fix)
+        yield from self._wrapped("    Flag:  ", finding.flag or "", "green")
+
+    def _step(self, label: str, step: Step) -> Iterator[Line]:
+        indent = " " * (len(label) + 2)
+        yield from self._wrapped(label, step.text)
+        yield from self._findings(indent[2:], step.findings, _CHORES)
+        for line in commands.lines(step.command, self._layout.width - len(indent)):
+            yield indent + harmless(line), "green"
+        if step.settings:
+            yield BLANK
+            yield from ((indent + harmless(line), "green") for line in step.settings)
+
+    def _findings(
+        self, indent: str, findings: Sequence[Finding], most: int, *, with_source: bool = False
+    ) -> Iterator[Line]:
+        """The first few with their messages, and then only places."""
+        most = self._most(most)
+        for finding in findings[:most]:
+            yield from self._wrapped(f"{indent}- ", f"{where(finding.place)}: {finding.message}")
+            if with_source:
+                yield from self._layout.source(f"{indent}  ", finding.place)
+        shown = {finding.place for finding in findings[:most]}
+        if rest := [p for p in dict.fromkeys(f.place for f in findings[most:]) if p not in shown]:
+            places = ", ".join(map(where, rest))
+            is_short = len(f"{indent}- also {places}") <= self._layout.width
+            text = f"also {places}" if is_short else count(len(rest), "more place")
+            yield from self._wrapped(f"{indent}- ", text, "dim")
+
+    def _places(self, places: Sequence[Place], most: int = _PLACES) -> str:
+        return some([where(place) for place in places], self._most(most))
+
+    def _most(self, limit: int) -> int:
+        return sys.maxsize if self._run.verbose else limit
 
 
-def _heading(title: str) -> Iterator[Line]:
-    yield _BLANK
-    yield f"== {title} ".ljust(WIDTH, "="), "bold"
-
-
-def _title(group: Group) -> Iterator[Line]:
-    colour = _COLOURS[group.causes[0].finding.severity]
-    words = (f"[{group.entry.code}]", group.entry.title, f"({group.size})")
-    yield _BLANK
-    yield from _wrapped("", " ".join(filter(None, words)), f"bold {colour}")
-
-
-def _brief(group: Group) -> Iterator[Line]:
-    yield from _title(group)
-    yield from _folded(group.causes)
-
-
-def _full(group: Group) -> Iterator[Line]:
-    """Advice that holds for every cause is given once, with the consequence."""
-    fixes = {cause.finding.fix for cause in group.causes}
-    common = fixes.pop() if len(fixes) == 1 else ""
-    yield from _title(group)
-    yield from _wrapped("  Why:  ", group.entry.meaning)
-    yield from _wrapped("  Fix:  ", common)
-    for cause in group.causes[:_IN_FULL]:
-        yield _BLANK
-        yield from _cause(cause, with_fix=not common)
-    if rest := group.causes[_IN_FULL:]:
-        yield _BLANK
-        yield f"  {count(len(rest), 'more place')} (--format markdown shows each in full):", "dim"
-        yield from _folded(rest)
-
-
-def _cause(cause: Cause, *, with_fix: bool) -> Iterator[Line]:
-    finding = cause.finding
-    yield f"  {harmless(where(finding.place))}", "bold"
-    yield from _source("    ", finding.place)
-    yield from _wrapped("    ", finding.message)
-    for place in finding.trail[:_TRAIL]:
-        yield f"    Via:   {harmless(where(place))}", ""
-        yield from _source(" " * 11, place)
-    if further := finding.trail[_TRAIL:]:
-        yield from _wrapped("    Via:   ", _places(further))
-    calls = [site.place for site in cause.calls]
-    if calls != [finding.place]:
-        yield from _wrapped("    Calls: " if len(calls) > 1 else "    Call:  ", _places(calls))
-    if with_fix:
-        yield from _wrapped("    Fix:   ", finding.fix)
-    yield from _wrapped("    Flag:  ", finding.flag or "", "green")
-
-
-def _folded(causes: Sequence[Cause]) -> Iterator[Line]:
-    """Each message once, with its places."""
-    places: dict[str, list[Place]] = {}
-    for finding, _ in causes:
-        flag = f" ({finding.flag})" if finding.flag else ""
-        places.setdefault(finding.message + flag, []).append(finding.place)
-    messages = sorted(places, key=lambda message: -len(places[message]))
-    for message in messages[:_FOLDED]:
-        yield from _wrapped("  - ", message)
-        yield from _wrapped("    ", _places(places[message]), "dim")
-    if others := [place for message in messages[_FOLDED:] for place in places[message]]:
-        yield from _wrapped("  - ", f"Others: {_places(others)}", "dim")
-
-
-def _places(places: Sequence[Place], most: int = _PLACES) -> str:
-    more = f" and {len(places) - most} more" if len(places) > most else ""
-    return ", ".join(map(where, places[:most])) + more
-
-
-def _source(indent: str, place: Place) -> Iterable[Line]:
-    source = harmless(place.source.strip().expandtabs(4))
-    return [(_clipped(inert(f"{indent}| {source}")), "blue")] if source else []
-
-
-def _clipped(text: str) -> str:
-    columns = fits = 0
-    for character in text:
-        columns += 2 if unicodedata.east_asian_width(character) in "WF" else 1
-        if columns > WIDTH:
-            return text[:fits] + "..."
-        fits += columns <= WIDTH - 3
-    return text
-
-
-def _wrapped(label: str, text: str, style: str = "") -> Iterable[Line]:
-    """Paths and flags are never broken, so that they can be clicked and copied."""
-    rows = textwrap.wrap(
-        harmless(" ".join(text.split())),
-        WIDTH,
-        initial_indent=label,
-        subsequent_indent=" " * len(label),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
-    return [(row, style) for row in rows]
+def _varied(findings: Sequence[Finding]) -> list[Finding]:
+    """The first of each code and flag, and then the rest."""
+    first: dict[tuple[str, str | None], Finding] = {}
+    for finding in findings:
+        first.setdefault((finding.code, finding.flag), finding)
+    return list(dict.fromkeys([*first.values(), *findings]))

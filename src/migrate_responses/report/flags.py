@@ -1,0 +1,75 @@
+"""The flags that a report suggests: what each asks of the user, and how to write them down."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+
+from migrate_responses.settings import Settings
+
+ADAPTERS = "--allow adapters"
+ROUTING = "--allow routing"
+CUSTOM_ENDPOINT = "--allow custom-endpoint"
+
+_ASKS = {
+    CUSTOM_ENDPOINT: "Be sure that every endpoint you configure serves /responses.",
+    "--allow unknown-client": "Be sure that the client is the OpenAI SDK's, on a host that serves "
+    "/responses.",
+    "--allow azure-version": "Raises `api_version`. Be sure that it suits the client's other "
+    "requests.",
+    "--allow text-history": "Be sure that the messages hold only a role and text.",
+    ADAPTERS: "Adds a module that converts at the call; the code around it keeps chat's shapes.",
+    ROUTING: "Adds a module that sends a request to Responses if its host and contents allow, and "
+    "else to chat as before.",
+    "--allow closed-world": "Be sure that nothing outside the project calls this code.",
+    "--allow raise-token-limit": "Be sure that the code copes with a reply of up to 16 tokens.",
+    "--allow split-readers": "Repeats the lines that read the result in each provider's branch.",
+    "--allow stale-tests": "You will mend the test doubles; until then a test may call the real "
+    "API.",
+    "--whole-units": "Also edits files outside the paths that you gave.",
+}
+_ASKS_OF_VALUES = {
+    "--allow-host": "Be sure that /responses works for your models at {}.",
+    "--ignore-host": "Be sure that no deployment uses {} any more.",
+    "--drop": "Be sure that the replies are good enough without {}.",
+}
+
+
+def asks(flags: Sequence[str]) -> Iterator[str]:
+    """What the user accepts with these flags, a sentence or two for each."""
+    yield from (_ASKS[flag] for flag in flags if flag in _ASKS)
+    for option, values in by_option(flags).items():
+        if option in _ASKS_OF_VALUES:
+            yield _ASKS_OF_VALUES[option].format(listed([f"`{value}`" for value in values]))
+
+
+def by_option(flags: Iterable[str]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for flag in sorted(set(flags)):
+        option, _, value = flag.partition(" ")
+        values.setdefault(option, []).append(value)
+    return values
+
+
+def words(flags: Iterable[str]) -> list[str]:
+    """As arguments: each option once, with its values in a comma list."""
+    pairs = ((option, ",".join(values)) for option, values in by_option(flags).items())
+    return [word for pair in pairs for word in pair if word]
+
+
+def as_table(flags: Iterable[str], settings: Settings) -> tuple[str, ...]:
+    """The lines for pyproject.toml that hold these flags and those already in force."""
+    wanted = by_option(flags)
+    in_force = {
+        "allow": settings.allow,
+        "allow-host": settings.allow_host,
+        "ignore-host": settings.ignore_host,
+        "drop": settings.drop,
+    }
+    if not any(f"--{key}" in wanted for key in in_force):
+        return ()
+    values = {key: sorted(old.union(wanted.get(f"--{key}", ()))) for key, old in in_force.items()}
+    lines = (f"{key} = {json.dumps(names)}" for key, names in values.items() if names)
+    return "[tool.migrate-responses]", *lines
+
+
+def listed(items: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)

@@ -1,0 +1,112 @@
+"""The plan to zero: what moves now, what each flag adds, and what is then left for a person."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from migrate_responses.outcome import OTHER_USES, Finding, Outcome
+from migrate_responses.report import Run, flags, tally
+from migrate_responses.report.digest import is_unread
+from migrate_responses.report.words import all_clear, count, skipped_links
+
+_SKIPPED_FOR = {
+    "kept": "kept by a comment",
+    "other-sdk": "on another vendor's SDK",
+    "other-provider": "on another provider's API",
+    "other-host": "on a third-party host",
+    "outside-only": "outside `--only`",
+}
+
+
+class Row(NamedTuple):
+    calls: str  # their number, with a plus where flags gain them
+    title: str
+    remarks: tuple[str, ...] = ()
+    causes: tuple[Finding, ...] = ()  # those that the row's flags lift, the commonest first
+
+
+def summary(outcome: Outcome, run: Run) -> list[str]:
+    """The totals. Every call is counted once, under its status."""
+    sentences = []
+    if outcome.sites:
+        number = tally.totals(outcome)
+        sentences.append(
+            f"{count(len(outcome.sites), 'Chat Completions call')}: {number['rewritten']} "
+            f"{'rewritten' if run.written else 'to rewrite'}, "
+            f"{number['manual']} manual, {number['skipped']} skipped."
+        )
+    if outcome.changes:
+        files = count(len(outcome.changes), "file")
+        sentences.append(f"{files} changed." if run.written else f"{files} would change.")
+    if uses := outcome.other_uses:
+        kinds = (f"{number} through {OTHER_USES[code].label}" for code, number in uses.items())
+        sentences.append(f"Other uses, which are not rewritten: {', '.join(kinds)}.")
+    if faults := sum(finding.severity == "fault" for finding in outcome.findings):
+        sentences.append(f"{count(faults, 'fault')} found.")
+    if unread := {finding.place.path for finding in outcome.findings if is_unread(finding)}:
+        sentences.append(f"{count(len(unread), 'file')} not analysed, which may hold more calls.")
+    return [*(sentences or [all_clear(outcome)]), *skipped_links(outcome)]
+
+
+def rows(outcome: Outcome, run: Run) -> Iterator[Row]:
+    """Each call is in one row, so the numbers add up to the total."""
+    if moving := tally.totals(outcome)["rewritten"]:
+        ways = (f"{n} {how.replace('-', ' ')}" for how, n in tally.hows(outcome).items() if n)
+        title = f"{'Moved' if run.written else 'Ready now'}: {', '.join(ways)}"
+        yield Row(str(moving), title, tuple(_about_moved(outcome, run)))
+    yield from _gains(outcome, run)
+    if stuck := list(filter(tally.needs_a_person, outcome.sites)):
+        also = " ".join(flags.words(flag for site in stuck for flag in tally.flags_of(site)))
+        remark = f"Besides the fixes below, that takes `{also}`."
+        yield Row(str(len(stuck)), "Left for a person", (remark,) if also else ())
+    yield from _skipped(outcome)
+
+
+def _about_moved(outcome: Outcome, run: Run) -> Iterator[str]:
+    if not run.settings.store:
+        yield (
+            "Requests get `store=False`: Responses stores them by default, and chat did not. "
+            "`--store` leaves it out."
+        )
+    if tally.hows(outcome)["routed"]:
+        hosts = ["OpenAI", "Azure from 2025-03-01", *sorted(run.settings.allow_host)]
+        if run.settings.grants(flags.CUSTOM_ENDPOINT):
+            hosts.append("any other host that is not known to lack it")
+        yield (
+            f"A routed call uses Responses at {flags.listed(hosts)}. Other hosts, other SDKs and "
+            "requests that only chat can carry go as before."
+        )
+
+
+def _gains(outcome: Outcome, run: Run) -> Iterator[Row]:
+    freed = [s for s in outcome.sites if s.status == "manual" and not tally.needs_a_person(s)]
+    causes = Counter(f for site in freed for f in site.findings if f.severity == "blocker")
+    of_the_sdk = {flag for site in freed if site.route == "sdk" for flag in tally.flags_of(site)}
+    may_offer_routing = not run.settings.grants(flags.ROUTING)
+    for gain in tally.unlocks(outcome):
+        remarks = list(flags.asks(gain.flags))
+        options = flags.by_option(of_the_sdk.intersection(gain.flags))
+        if may_offer_routing and (alternative := _routing_instead(options)):
+            remarks.append(alternative)
+        lifted = tuple(cause for cause, _ in causes.most_common() if cause.flag in gain.flags)
+        yield Row(f"+{gain.calls}", " ".join(flags.words(gain.flags)), tuple(remarks), lifted)
+
+
+def _routing_instead(options: dict[str, list[str]]) -> str:
+    """Routing helps only a call of which some request can move."""
+    if "--allow-host" in options:
+        return f"Or leave out any such host and pass `{flags.ROUTING}`: it then stays on chat."
+    if "--drop" in options:
+        return f"Or, if only some requests set it, `{flags.ROUTING}` keeps those on chat."
+    return ""
+
+
+def _skipped(outcome: Outcome) -> Iterator[Row]:
+    reasons = [site.findings[0] for site in outcome.sites if site.status == "skipped"]
+    if not reasons:
+        return
+    kinds = Counter(_SKIPPED_FOR.get(reason.code, reason.code) for reason in reasons)
+    title = ", ".join(f"{number} {kind}" for kind, number in kinds.most_common())
+    lifting = " ".join(flags.words(reason.flag for reason in reasons if reason.flag))
+    remark = f"For a host that serves /responses, `{lifting}` has its calls analysed too."
+    yield Row(str(len(reasons)), f"Skipped: {title}", (remark,) if lifting else ())
