@@ -11,9 +11,8 @@ from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Problem
 from migrate_responses.flow.model import GAP, Use
 from migrate_responses.sdk import providers
+from migrate_responses.sdk.reasoning import NEVER_REASON, reasons
 
-_NEVER_REASON = ("gpt-*-chat*",)
-_REASON_WHEN_ASKED = ("gpt-5.[1-4]", "gpt-5.[1-4]-*")  # their default effort is "none"
 _REFUSE_TOOLS_WITH_EFFORT = ("gpt-5.[4-9]*", "gpt-[6-9]*")
 _REFUSE_TOOLS_BY_DEFAULT = ("gpt-5.[6-9]*", "gpt-[6-9]*")
 
@@ -39,7 +38,7 @@ def answers_with_message_first(call: ResponsesCall) -> bool:
     context, given = call.context, call.options
     names = _strings(context, given["model"]) - {GAP}
     efforts = _strings(context, _efforts(call))
-    is_plain = bool(names) and not any(_reasons(name, efforts) for name in names)
+    is_plain = bool(names) and not any(reasons(name, efforts) for name in names)
     return is_plain and not any(context.present(option.cell) for option in given["tools"])
 
 
@@ -70,7 +69,7 @@ def _temperature(context: Context, given: Options, efforts: list[Option]) -> Ite
     written = [option for option in given["temperature"] if _is_always_given(context, option)]
     custom = [o for o in written if any(c.value != 1 for c in context.constants(o.cell))]
     names = _strings(context, given["model"]) - {GAP} if custom else set()
-    if names and all(_reasons(name, _strings(context, efforts)) for name in names):
+    if names and all(reasons(name, _strings(context, efforts)) for name in names):
         message = f"`{min(names)}` may refuse a `temperature` while it reasons"
         yield Problem("temperature-with-reasoning", custom[0].node, message, severity="note")
 
@@ -87,13 +86,6 @@ def _is_dispatched(context: Context, call: Use, given: Options) -> bool:
     )
 
 
-def _reasons(model: str, efforts: set[str]) -> bool:
-    if providers.matches(model, _NEVER_REASON) or "none" in efforts:
-        return False
-    is_asked = bool(efforts) or not providers.matches(model, _REASON_WHEN_ASKED)
-    return is_asked and providers.matches(model, providers.REASONING_MODELS)
-
-
 def _efforts(call: ResponsesCall) -> list[Option]:
     settings = dicts_in(call.context, call.options["reasoning"])
     return [option for fields in settings for option in fields["effort"]]
@@ -106,7 +98,7 @@ def _is_always_given(context: Context, option: Option) -> bool:
 
 def _all_match(names: set[str], patterns: tuple[str, ...]) -> bool:
     return bool(names) and all(
-        providers.matches(name, patterns) and not providers.matches(name, _NEVER_REASON)
+        providers.matches(name, patterns) and not providers.matches(name, NEVER_REASON)
         for name in names
     )
 

@@ -20,15 +20,21 @@ def mark(tree: Tree, units: list[Unit], chosen: set[Site]) -> Iterator[Edit]:
         codes = {site: _blockers(unit, site) for site in unit.sites}
         if unit.is_ready or any(_PASSING.intersection(each) for each in codes.values()):
             continue
-        for site in (site for site in unit.sites if site in chosen and site not in unit.skipped):
+        for site in unit.sites:
+            skip = unit.skipped.get(site)
+            if site not in chosen or (skip and not _fails_strict(site, skip)):
+                continue
+            code = skip.code if skip else [*codes[site], "shared-unit"][0]
             statement = _statement(tree, site.node)
             if statement not in marked:
                 marked.add(statement)
-                yield Above(
-                    statement, f"{keep_comments.COMMENT} ({[*codes[site], 'shared-unit'][0]})"
-                )
+                yield Above(statement, f"{keep_comments.COMMENT} ({code})")
             reason = "a comment now keeps this call"
             unit.skipped[site] = Problem("kept", site.node, reason, severity="note")
+
+
+def _fails_strict(site: Site, skip: Problem) -> bool:
+    return site.context.settings.strict and skip.code == "other-host"
 
 
 def _blockers(unit: Unit, site: Site) -> list[str]:

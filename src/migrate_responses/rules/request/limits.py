@@ -7,15 +7,17 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Problem, Steps
-from migrate_responses.flow.model import Computed, Constant
+from migrate_responses.flow.model import GAP, Computed, Constant
 from migrate_responses.flow.queries import paths
-from migrate_responses.queries import amounts, effects
+from migrate_responses.queries import amounts, deployed, effects
 from migrate_responses.rewrite.edits import Helper, Verbatim, Wrap, text
 from migrate_responses.rules.common import keys, removing
 from migrate_responses.sdk.keywords import LEAST_LIMIT
+from migrate_responses.sdk.reasoning import reasons
 from migrate_responses.syntax import nodes
 
 _NAME = "max_output_tokens"
+_ROOM_TO_REASON = 1000  # tokens; a lower limit gets a note
 _AT_LEAST = Helper(
     "_token_limit",
     lambda _: (
@@ -44,6 +46,23 @@ def token_limit(context: Context, request: Request, option: Option) -> Steps:
         message = "both `max_tokens` and `max_completion_tokens` may be given"
         yield Problem("cannot-rewrite", option.node, message, fix="Pass only one of them.")
     yield from raised(context, option)
+    yield from spent_on_reasoning(context, request, option)
+
+
+def spent_on_reasoning(context: Context, request: Request, option: Option) -> Steps:
+    """A note where every model that the source names reasons, and every limit is small."""
+    limits = [constant.value for constant in context.constants(option.cell)]
+    numbers = [limit for limit in limits if isinstance(limit, int)]
+    if not numbers or max(numbers) >= _ROOM_TO_REASON:
+        return
+    models, efforts = (
+        {name for given in request.options[key] for name in deployed.strings(context, given)}
+        for key in ("model", "reasoning_effort")
+    )
+    models.discard(GAP)
+    if models and all(reasons(model, efforts) for model in models):
+        message = f"`{min(models)}` may spend all {max(numbers)} tokens on reasoning"
+        yield Problem("limit-with-reasoning", option.node, message, severity="note")
 
 
 def raised(context: Context, option: Option) -> Steps:
