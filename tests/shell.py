@@ -84,7 +84,7 @@ SEED = blocker("unsupported-parameter", 20, "--drop seed", "seed=1,")
 DUMP = blocker("whole-object", 30, source="print(response)")
 FAULT = Finding("made-up-fault", "fault", Place("lab.ipynb", 2, 4, "r.choices"), "No choices.")
 KEPT = Finding("kept", "note", Place("app/calls.py", 60), "A comment keeps this call.")
-REWRITTEN = Site(Place("app/calls.py", 50), "rewritten", host="gateway.example", uses_tools=True)
+REWRITTEN = Site(Place("app/calls.py", 50), "rewritten", (), "gateway.example", True, "in-place")
 MIXED = outcome_of(
     manual(10, ENDPOINT),
     manual(11, ENDPOINT),

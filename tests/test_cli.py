@@ -101,7 +101,7 @@ def test_patterns_hold_from_where_they_are_written(root, engine, monkeypatch):
         ("--mark", "", "--mark needs --write"),
         ("--explain nope", "", "token-limit"),
         ("missing.py", "", "does not exist"),
-        ("", "write = true", "not one of allow, allow-host, drop, exclude, only, store"),
+        ("", "write = true", "not one of allow, allow-host, ignore-host, drop, exclude"),
         ("", 'allow = "all"', "list of strings"),
         ("", 'store = "yes"', "true or false"),
         ("", 'only = "streams"', "not one of tools"),
@@ -187,7 +187,8 @@ def test_end_to_end_the_suggested_command_frees_the_call(root):
     report = json.loads(run(root, "--format", "json").stdout)
     assert report["sites"][0]["status"] == "manual"
     assert report["findings"][0]["flag"] == "--drop seed"
-    _, *arguments = shlex.split(run(root, "a.py").stderr.splitlines()[-1])
+    lines = run(root, "a.py").stderr.splitlines()
+    _, *arguments = shlex.split(next(line for line in lines if "  migrate-responses" in line))
     assert arguments == ["a.py", "--drop", "seed"]
     result = run(root, *arguments, "--write", "--check")
     assert result.returncode == 0
@@ -212,3 +213,48 @@ def test_an_old_azure_version_names_its_other_places(root):
     app = f'from openai import AzureOpenAI\nAzureOpenAI(api_version="2024-10-21").{call}\n'
     lay_out(root, {"app.py": app, ".env.example": "AZURE_VERSION=2024-10-21\n"})
     assert "also stands in .env.example" in run(root, "--format", "json").stdout
+
+
+def test_a_finished_project_is_told_from_an_empty_folder(root, tmp_path_factory):
+    assert invoke().stderr.startswith("No Python file or notebook was read.")
+    lay_out(root, {"a.py": PLAIN + "# client.responses.create()\n", "b.py": "x = 1\n"})
+    invoke("--write")
+    assert invoke().stderr == "1 Responses call, no Chat Completions left to migrate, in 2 files.\n"
+    if os.name != "nt":
+        (root / "shared").symlink_to(lay_out(tmp_path_factory.mktemp("far"), {"c.py": PLAIN}))
+        assert "leaves the project: shared" in invoke().stderr
+
+
+def test_the_plan_looks_behind_a_client_that_cannot_be_traced(root):
+    stored = """\
+from flask import g
+def connect():
+    g.llm = OpenAI(base_url="https://llm.example/v1")
+client = g.llm"""
+    lay_out(root, {"a.py": PLAIN.replace("client = OpenAI()", stored)})
+    (gain,) = json.loads(invoke("--format json").stdout)["unlocks"]
+    assert gain["flags"] == ["--allow unknown-client", "--allow-host llm.example"]
+    assert invoke(" ".join([*gain["flags"], "--write", "--check"])).exit_code == 0
+
+
+def test_marking_under_strict_keeps_calls_to_other_hosts(root):
+    lay_out(root, {"a.py": PLAIN.replace("OpenAI()", 'OpenAI(base_url="https://llm.example")')})
+    assert invoke("--write --mark --check").exit_code == 0
+    assert invoke("--check --strict").exit_code == 1
+    invoke("--write --mark --strict")
+    assert "# migrate-responses: keep (other-host)" in (root / "a.py").read_text()
+    assert invoke("--check --strict").exit_code == 0
+
+
+def test_a_small_limit_gets_a_note_only_where_the_model_reasons(root):
+    given = {
+        "noted.py": '"o3", max_completion_tokens=200',
+        "effort.py": '"gpt-5.2", reasoning_effort="low", max_completion_tokens=200',
+        "ample.py": '"o3", max_completion_tokens=4000',
+        "plain.py": '"gpt-4o", max_tokens=200',
+        "idle.py": '"gpt-5.2", max_completion_tokens=200',
+    }
+    lay_out(root, {name: PLAIN.replace('"gpt-4o"', text) for name, text in given.items()})
+    findings = json.loads(invoke("--format json").stdout)["findings"]
+    noted = [each["path"] for each in findings if each["code"] == "limit-with-reasoning"]
+    assert noted == ["effort.py", "noted.py"]

@@ -21,6 +21,7 @@ def rendered(outcome, form, root=None, **run):
 def test_json_has_the_documented_shape():
     document = json.loads(rendered(MIXED, "json"))
     assert document["summary"] == {"rewritten": 1, "manual": 4, "skipped": 1}
+    assert document["how"] == {"in-place": 1, "converted": 0, "routed": 0}
     site = document["sites"][2]
     assert (site["path"], site["line"], site["status"]) == ("app/calls.py", 12, "manual")
     assert site["codes"] == ["custom-endpoint", "unsupported-parameter"]
@@ -68,10 +69,25 @@ def test_markdown_folds_but_lists_everything():
     assert all(f"`app/llm.py:{line}`" in text for line in range(1, 51))
 
 
+def test_markdown_follows_the_plan():
+    text = rendered(MIXED, "markdown")
+    order = ["## Plan", "**+2** `--allow custom-", "## Calls that need", "```toml", "## Details"]
+    assert sorted(order, key=text.index) == order
+
+
+@pytest.mark.parametrize("form", ["markdown", "github"])
+def test_the_name_of_a_link_is_text(form):
+    text = rendered(Outcome(skipped_links=(MARKUP,)), form)
+    assert "100%" in text
+    assert "##[" not in text
+    assert "\n::" not in text
+
+
 def test_github_annotates_what_asks_for_action():
     lines = rendered(MIXED, "github").splitlines()
     assert lines[0] == "::error file=lab.ipynb,title=made-up-fault::Cell 4, line 2: No choices."
-    assert lines[1].startswith("::warning file=app/llm.py,line=3,title=custom-endpoint::")
+    assert lines[1].startswith("::warning file=app/llm.py,line=30,title=whole-object::")
+    assert lines[2].startswith("::warning file=app/llm.py,line=3,title=custom-endpoint::")
     assert lines[4].startswith("::notice file=app/calls.py,line=50,title=rewrite-pending::")
     assert "rewrite-pending" not in rendered(MIXED, "github", written=True)
 

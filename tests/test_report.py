@@ -1,16 +1,30 @@
 import io
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
-from shell import DUMP, ENDPOINT, FAULT, KEY, MIXED, REWRITTEN, SEED, blocker, manual, outcome_of
+from shell import (
+    DUMP,
+    ENDPOINT,
+    FAULT,
+    KEPT,
+    KEY,
+    MIXED,
+    REWRITTEN,
+    SEED,
+    blocker,
+    manual,
+    outcome_of,
+)
 
-from migrate_responses.outcome import Change, Outcome
+from migrate_responses.outcome import Change, Finding, Outcome, Place, Site
 from migrate_responses.report import Run, show
+from migrate_responses.report.flags import asks
 from migrate_responses.report.progress import ProgressBar
 from migrate_responses.report.safe import mask
 from migrate_responses.report.tally import Unlock, unlocks
-from migrate_responses.settings import Settings
+from migrate_responses.settings import ASSUMPTIONS, Settings
 
 
 class Stream(io.TextIOWrapper):
@@ -26,12 +40,13 @@ class Stream(io.TextIOWrapper):
         return self.buffer.getvalue().decode()
 
 
-def shown(outcome, terminal=False, encoding="utf-8", **run):
+def shown(outcome, terminal=False, encoding="utf-8", columns="", **run):
     out, err = Stream(terminal, encoding), Stream(terminal, encoding)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "stdout", out)
         patch.setattr(sys, "stderr", err)
         patch.setenv("TERM", "xterm")
+        patch.setenv("COLUMNS", columns)
         patch.delenv("NO_COLOR", raising=False)
         show(outcome, Run(Path.cwd(), **run), "text")
     return out.text(), err.text()
@@ -41,11 +56,24 @@ def report(outcome, **run):
     return shown(outcome, **run)[1]
 
 
+def part(text, title):
+    """A section as one line."""
+    return " ".join(text.partition(f"== {title} ")[2].partition("\n== ")[0].split()[1:])
+
+
+def note(code, flag=None, path="app/llm.py"):
+    return Finding(code, "note", Place(path, 7), "Why.", flag=flag)
+
+
+def moved(*findings, how="in-place"):
+    return outcome_of(REWRITTEN._replace(findings=findings, how=how), changed=True)
+
+
 def test_one_cause_is_one_item_with_all_it_takes_to_act():
-    text = report(MIXED)
+    text = report(MIXED, verbose=True)
     assert text.count("app/llm.py:3\n") == 1
-    for part in (
-        "(4 calls, 1 place)",
+    for piece in (
+        "(4 calls)",
         '| client = OpenAI(base_url=cfg[url], api_key="sk-***")',
         "Via:   app/deps.py:8",
         "| return client",
@@ -54,16 +82,108 @@ def test_one_cause_is_one_item_with_all_it_takes_to_act():
         "Fix:  Check that every endpoint",
         "Flag:  --allow custom-endpoint",
     ):
-        assert part in text
+        assert piece in text
 
 
-def test_the_most_urgent_comes_first_and_the_totals_add_up():
+def test_the_plan_leads_and_its_rows_add_up():
     text = report(MIXED)
-    order = ["lab.ipynb:cell4:2", "[custom-endpoint]", "[whole-object]", "[kept]", "== Next"]
+    order = [
+        "== Plan",
+        "6 Chat Completions calls: 1 to rewrite, 4 manual, 1 skipped.",
+        "   1  Ready now: 1 in place",
+        "  +2  --allow custom-endpoint\n      Be sure that every endpoint",
+        "  +1  --drop seed",
+        "   1  Left for a person\n      Besides the fixes below, that takes `--allow custom-",
+        "   1  Skipped: 1 kept by a comment",
+        "lab.ipynb:cell4:2",
+        "[whole-object]",
+        "== Next",
+    ]
     assert sorted(order, key=text.index) == order
-    assert "6 Chat Completions calls: 1 to rewrite, 4 manual, 1 skipped." in text
-    assert "up to 3 more calls" in text
-    assert "the 1 call that flags cannot free" in text
+    assert "[custom-endpoint]" not in text
+    assert "the 1 call that no flag frees" in text
+
+
+@pytest.mark.parametrize("name", ASSUMPTIONS)
+def test_every_assumption_says_what_it_asks(name):
+    assert len(list(asks([f"--allow {name}"]))) == 1
+
+
+def test_the_plan_names_no_flag_that_another_makes_needless():
+    text_only = blocker("unseen-messages", 1, "--allow text-history")
+    dumped = DUMP._replace(flag="--allow adapters")
+    sites = manual(1, text_only), manual(2, dumped, text_only)
+    assert unlocks(outcome_of(*sites)) == [Unlock(("--allow adapters",), 2)]
+    assert unlocks(outcome_of(sites[0])) == [Unlock(("--allow text-history",), 1)]
+    post = sites[0]._replace(route="http")
+    assert Unlock(("--allow text-history",), 1) in unlocks(outcome_of(post, sites[1]))
+
+
+def test_routing_is_offered_in_place_of_vouching_for_a_host():
+    outcome = outcome_of(manual(1, blocker("other-host", 1, "--allow-host a.example")))
+    assert "--allow routing" in report(outcome).replace("\n     ", "")
+    assert "routing" not in report(outcome, settings=Settings(allow=frozenset({"routing"})))
+    assert "routing" not in report(outcome_of(outcome.sites[0]._replace(route="http")))
+
+
+def test_the_plan_says_when_more_causes_may_turn_up():
+    site = manual(1, ENDPOINT)
+    assert "more may turn up" not in part(report(outcome_of(site)), "Plan")
+    assert "more may turn up" in part(report(outcome_of(site._replace(is_glanced=True))), "Plan")
+
+
+def test_the_settings_to_paste_keep_those_in_force():
+    host = blocker("other-host", 1, '--allow-host a"b.example')
+    outcome = outcome_of(manual(1, host, ENDPOINT, blocker("outside-paths", 1, "--whole-units")))
+    text = report(outcome, settings=Settings(allow=frozenset({"adapters"})))
+    table = text[text.index("[tool.") :].partition("\n3. ")[0]
+    assert tomllib.loads(table)["tool"]["migrate-responses"] == {
+        "allow": ["adapters", "custom-endpoint"],
+        "allow-host": ['a"b.example'],
+    }
+
+
+def test_next_goes_from_probe_to_the_strict_check():
+    steps = part(report(MIXED, arguments=("src", "--exclude", "old", "--strict")), "Next")
+    order = [
+        "migrate-responses probe URL --model MODEL",
+        "--allow custom-endpoint --drop seed",
+        "migrate-responses verify src --exclude old -- COMMAND",
+        "migrate-responses src --exclude old --strict --write",
+        "`migrate-responses-check`",
+    ]
+    assert sorted(order, key=steps.replace("\\ ", "").index) == order
+    assert steps.endswith("migrate-responses src --exclude old --check --strict")
+    assert "probe" not in report(moved())
+
+
+def test_stale_doubles_and_ignored_branches_are_steps():
+    stale = note("test-double", "--allow stale-tests", "tests/test_a.py")
+    steps = part(report(moved(stale, note("ignored-host", "--ignore-host a.example"))), "Next")
+    assert "real API: - tests/test_a.py:7: Why." in steps
+    assert "that you ignore: - app/llm.py:7: Why." in steps
+
+
+def test_a_routed_call_says_why_and_where_it_goes():
+    settings = Settings(allow=frozenset({"routing"}), allow_host=frozenset({"a.example"}))
+    text = report(moved(note("test-double", "--allow routing"), how="routed"), settings=settings)
+    assert "1 routed" in text
+    assert "at OpenAI, Azure from 2025-03-01 and a.example." in part(text, "Plan")
+    assert "app/llm.py:7" in part(text, "Why calls are converted or routed")
+    assert "Mend" not in text
+
+
+def test_storing_is_explained_once():
+    assert report(moved()).count("store=False") == 1
+    assert "store=False" not in report(moved(), settings=Settings(store=True))
+
+
+def test_strict_says_what_still_fails_it():
+    skipped = (Site(Place("a.py", 1), "skipped", (why,)) for why in (KEPT, note("other-host")))
+    outcome = outcome_of(*skipped, REWRITTEN, loose=(note("instructor"), note("assistants")))
+    steps = part(report(outcome, check=True, settings=Settings(strict=True)), "Next")
+    assert "fails for 1 skipped call and 1 use through instructor." in steps
+    assert "still fails" not in report(outcome, check=True)
 
 
 def test_flags_count_only_the_calls_that_they_free():
@@ -80,26 +200,30 @@ def test_suggested_commands_repeat_the_arguments():
     assert "  migrate-responses src --drop seed,stop\n" in text
 
 
-def test_two_hundred_calls_make_a_short_narrow_report():
+@pytest.mark.parametrize("width", [60, 80, 140])
+def test_two_hundred_calls_make_a_short_report_of_the_terminals_width(width):
+    source, codes = "x = '漢字' + y" * 30, ("whole-object", "cannot-rewrite", *"abcdef")
     causes = [
-        blocker("whole-object", line, source="x = '漢字' + y" * 30)._replace(
-            message=f"{line} " * 40
-        )
+        blocker(codes[line % 8], line, source=source)._replace(message=f"{line} " * 20)
         for line in range(200)
     ]
-    text = report(outcome_of(*(manual(line, causes[line], ENDPOINT) for line in range(200))))
-    assert "197 more places" in text
-    assert len(text.splitlines()) < 90
-    assert max(len(line.encode("gbk")) for line in text.splitlines()) <= 80
+    outcome = outcome_of(*(manual(line, causes[line], ENDPOINT) for line in range(200)))
+    text = report(outcome, columns=str(width))
+    assert "24 more places" in text
+    assert len(text.splitlines()) < 70
+    assert max(len(line.encode("gbk")) for line in text.splitlines()) == width
+    verbose = report(outcome, verbose=True)
+    assert all(f"app/llm.py:{line}\n" in verbose for line in range(200))
 
 
 def test_checks_that_source_cannot_show_follow_a_write():
-    diff, text = shown(MIXED, written=True)
+    diff, text = shown(MIXED._replace(floors=(("openai", "1.98.0"),)), written=True)
     assert diff == ""
-    for part in ("1 rewritten", "gateway.example", 'curl "$BASE_URL/', "permission", "tool calls"):
-        assert part in text
-    assert "curl" not in report(MIXED)
-    assert "curl" not in report(outcome_of(REWRITTEN._replace(host=None)), written=True)
+    assert "1 rewritten" in text
+    for piece in ("`openai>=1.98.0`", "permission", "tool calls"):
+        assert piece in part(text, "Next")
+    assert "verify" not in text
+    assert "permission" not in report(MIXED)
 
 
 def test_a_check_names_the_pending_calls_instead_of_a_diff():
@@ -120,8 +244,8 @@ def test_only_a_flag_that_was_given_is_an_assumption():
     "finding", [FAULT, blocker("not-analysed"), DUMP._replace(severity="note")]
 )
 def test_no_all_clear_while_a_finding_remains(finding):
-    assert report(Outcome()) == "No Chat Completions calls found.\n"
-    text = report(outcome_of(loose=(finding,)))
+    assert report(Outcome(files_read=2)) == "No Chat Completions calls found in 2 files.\n"
+    text = report(outcome_of(loose=(finding,))._replace(files_read=2))
     assert finding.code in text
     assert "No Chat Completions" not in text
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from migrate_responses.files.project import Project
 from migrate_responses.outcome import Finding, Outcome, Place, Progress
-from migrate_responses.sdk.needles import may_need_checks
+from migrate_responses.sdk.needles import may_call_responses, may_need_checks
 from migrate_responses.settings import Settings
 from migrate_responses.sites import may_hold_a_site
 
@@ -34,7 +34,19 @@ def migrate(project: Project, settings: Settings, progress: Progress | None = No
         findings=(*outcome.findings, *unread),
         files_read=sum(path not in project.unreadable for path in project.chosen),
         skipped_links=tuple(project.skipped_links),
+        responses_calls=_count_responses_calls(project, paths),
     )
+
+
+def _count_responses_calls(project: Project, paths: list[str]) -> int:
+    """As they are spelled in the code; nothing is parsed."""
+    paths = [path for path in paths if may_call_responses(project.read(path))]
+    if not paths:
+        return 0
+    from migrate_responses.checks.calls import mentions
+    from migrate_responses.flow.core.loader import Parsed
+
+    return sum(len(mentions(source)) for source in map(Parsed(project).source, paths) if source)
 
 
 def _analyse(

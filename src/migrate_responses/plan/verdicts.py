@@ -49,6 +49,7 @@ def verdicts(tasks: Tasks, units: list[Unit]) -> dict[Site, outcome.Site]:
                 uses_tools,
                 _how(unit, site) if status == "rewritten" else None,
                 site.route.name,
+                is_glanced=status == "manual" and not tasks.context.graph.is_complete,
             )
     return found
 

@@ -72,7 +72,9 @@ class Section(NamedTuple):
 
 
 def sections(outcome: Outcome, run: Run) -> list[Section]:
-    causes: defaultdict[Kind, defaultdict[str, list[Cause]]] = defaultdict(lambda: defaultdict(list))
+    causes: defaultdict[Kind, defaultdict[str, list[Cause]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
     for finding, sites in sites_by_finding(outcome).items():
         if finding.severity == "blocker":
             sites = [site for site in sites if site.status == "manual"]

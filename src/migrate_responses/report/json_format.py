@@ -27,6 +27,7 @@ def render(outcome: Outcome, run: Run) -> str:
                 "findings": [index[finding] for finding in site.findings if finding in index],
                 "host": site.host,
                 "uses_tools": site.uses_tools,
+                "may_have_more_causes": site.is_glanced,
             }
             for site in outcome.sites
         ],

@@ -23,6 +23,8 @@ def _report(outcome: Outcome, run: Run) -> Iterator[str]:
     yield from ("# Migration to the Responses API", "", _prose(totals))
     if rows := list(overview.rows(outcome, run)):
         yield from ("", "## Plan", "", *map(_row, rows))
+    if caveat := overview.caveat(outcome, run):
+        yield from ("", _prose(caveat))
     found = [section for section in sections(outcome, run) if section.kind != Kind.CHORES]
     for section in found:
         if section.kind.detail != "hidden":

@@ -45,7 +45,22 @@ def summary(outcome: Outcome, run: Run) -> list[str]:
         sentences.append(f"{count(faults, 'fault')} found.")
     if unread := {finding.place.path for finding in outcome.findings if is_unread(finding)}:
         sentences.append(f"{count(len(unread), 'file')} not analysed, which may hold more calls.")
+    if not sentences and outcome.findings and not outcome.responses_calls:
+        sentences.append(f"No call to rewrite, but {count(len(outcome.findings), 'finding')}.")
     return [*(sentences or [all_clear(outcome)]), *skipped_links(outcome)]
+
+
+def caveat(outcome: Outcome, run: Run) -> str:
+    """Says when the plan may be incomplete, and which flags cover most of what can turn up."""
+    glanced = sum(site.is_glanced for site in outcome.sites)
+    if not glanced:
+        return ""
+    ways = [flag for flag in (flags.ADAPTERS, flags.ROUTING) if not run.settings.grants(flag)]
+    cover = f" `{' '.join(flags.words(ways))}` lifts most such causes." if ways else ""
+    return (
+        f"To stay quick in this much code, the analysis left {count(glanced, 'call')} at the first "
+        f"causes, so more may turn up.{cover}"
+    )
 
 
 def rows(outcome: Outcome, run: Run) -> Iterator[Row]:

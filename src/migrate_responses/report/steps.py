@@ -27,7 +27,9 @@ def next_steps(outcome: Outcome, run: Run) -> list[Step]:
         steps += _after_writing(outcome)
     if wanted:
         table = flags.as_table(wanted, run.settings)
-        text = "Add the flags that hold for you" + (", here or in pyproject.toml:" if table else ":")
+        text = "Add the flags that hold for you" + (
+            ", here or in pyproject.toml:" if table else ":"
+        )
         steps.append(Step(text, commands.again(run, *flags.words(wanted)), table))
     if outcome.changes and not run.written:
         text = "Compare before and after, offline. COMMAND runs your program or its tests:"
@@ -67,7 +69,9 @@ def _after_writing(outcome: Outcome) -> Iterator[Step]:
     if not sites:
         return
     needed = flags.listed([f"`{package}>={version}`" for package, version in outcome.floors])
-    reinstall = f"Reinstall the dependencies (the code needs {needed}), and run" if needed else "Run"
+    reinstall = (
+        f"Reinstall the dependencies (the code needs {needed}), and run" if needed else "Run"
+    )
     yield Step(f"{reinstall} your tests.")
     tools = "tool calls, " if any(site.uses_tools for site in sites) else ""
     yield Step(

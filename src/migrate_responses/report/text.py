@@ -64,6 +64,8 @@ class _Report:
             yield from self._wrapped(_UNDER_A_ROW, " ".join(row.remarks))
             if not self._run.verbose:  # which has a section for them
                 yield from self._findings(_UNDER_A_ROW, _varied(row.causes), _CAUSES)
+        if caveat := overview.caveat(self._outcome, self._run):
+            yield from (BLANK, *self._wrapped("", caveat))
 
     def _section(self, section: Section) -> Iterator[Line]:
         yield from self._layout.heading(section.kind.title)

@@ -28,7 +28,7 @@ def all_clear(outcome: Outcome) -> str:
         return "No Python file or notebook was read. Check the path, `exclude` and .gitignore."
     files = count(outcome.files_read, "file")
     if calls := outcome.responses_calls:
-        return f"{count(calls, 'Responses call')}, no Chat Completions, in {files}."
+        return f"{count(calls, 'Responses call')}, no Chat Completions left to migrate, in {files}."
     return f"{NOTHING_FOUND} in {files}."
 
 
