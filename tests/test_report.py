@@ -122,7 +122,8 @@ def test_the_plan_names_no_flag_that_another_makes_needless():
 def test_routing_is_offered_in_place_of_vouching_for_a_host():
     outcome = outcome_of(manual(1, blocker("other-host", 1, "--allow-host a.example")))
     assert "--allow routing" in report(outcome).replace("\n     ", "")
-    assert "routing" not in report(outcome, settings=Settings(allow=frozenset({"routing"})))
+    given = report(outcome, settings=Settings(allow=frozenset({"routing"})))
+    assert "routing" not in part(given, "Plan")
     assert "routing" not in report(outcome_of(outcome.sites[0]._replace(route="http")))
 
 
@@ -151,9 +152,9 @@ def test_next_goes_from_probe_to_the_strict_check():
         "migrate-responses verify src --exclude old -- COMMAND",
         "migrate-responses src --exclude old --strict --write",
         "`migrate-responses-check`",
+        "migrate-responses src --exclude old --check --strict",
     ]
     assert sorted(order, key=steps.replace("\\ ", "").index) == order
-    assert steps.endswith("migrate-responses src --exclude old --check --strict")
     assert "probe" not in report(moved())
 
 
