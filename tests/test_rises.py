@@ -55,8 +55,6 @@ def other(code):
         (PLAIN, PIN, other("import openai\nb = openai.OpenAI().beta\nb.vector_stores"), "line 3"),
         (PLAIN, PIN, other("from openai.types.beta import VectorStore"), "vector stores"),
         (PLAIN, PIN, other("def f(c): c.beta.assistants.create(file_ids=[])"), "Assistants"),
-        (PLAIN, "openai<1", other("import openai as o\no.Embedding.create()"), "before 1.0"),
-        (PLAIN, "openai==0.28", other("from openai.error import Timeout"), "before 1.0"),
     ],
 )
 def test_a_rise_that_is_ruled_out_blocks(tmp_path, app, requirements, others, cause):
@@ -103,3 +101,13 @@ def test_any_other_rise_goes_ahead(tmp_path, app, old, others, new):
 def test_a_framework_takes_the_sdk_along():
     needed = {"langchain-openai": Version("0.3.34"), "openai": Version("1.66.5")}
     assert rises.with_the_sdk(needed) == needed | {"openai": Version("1.104.2")}
+
+
+@pytest.mark.parametrize(
+    "old", ["import openai as o\no.Embedding.create()", "from openai.error import Timeout"]
+)
+def test_a_pin_that_old_code_needs_stays_and_does_not_hold_a_client(tmp_path, old):
+    outcome = run(tmp_path, PLAIN, "openai==0.28", other(old))
+    assert [site.status for site in outcome.sites] == ["rewritten"]
+    assert "requirements.txt" not in [change.path for change in outcome.changes]
+    assert [(f.code, f.place.path) for f in outcome.findings] == [("sdk-pin", "requirements.txt")]

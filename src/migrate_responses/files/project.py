@@ -1,7 +1,8 @@
 """The project's files: discovery, bytes and search. Paths are POSIX, relative to the root."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -94,6 +95,14 @@ class Project:
             with open(self._base + path, "rb", buffering=0) as file:  # noqa: PTH123
                 self._bytes[path] = file.readall()
         return self._bytes[path]
+
+    def edited(self, contents: Mapping[str, bytes]) -> "Project":
+        """The project as it would be with these bytes in those of its files."""
+        other = copy(self)
+        other._bytes, other._hits = {**self._bytes, **contents}, {}
+        for derived in ("_contents", "_words", "size", "script_size"):
+            vars(other).pop(derived, None)
+        return other
 
     def is_small(self, path: str, limit: int) -> bool:
         """Whether the file can be read, and has at most this many bytes."""

@@ -42,6 +42,11 @@ class Rise(NamedTuple):
     version: Version
     # What that version requires in turn: raised only where a pin rules it out.
     companions: tuple[tuple[str, Version], ...] = ()
+    left: tuple[str, ...] = ()  # files whose requirement is for other code, and stays as it is
+
+    def environment(self, project: Project) -> Environment:
+        manifests = environment(project, self.source, self.package).manifests
+        return Environment(tuple(each for each in manifests if each.path not in self.left))
 
 
 def environment(project: Project, source: str, package: str) -> Environment:
@@ -104,7 +109,7 @@ def raise_pins(
 
 def _floors(project: Project, rise: Rise) -> Iterator[tuple[Manifest, str, Version]]:
     """Each manifest that the rise concerns, with a package and the version that it must reach."""
-    installed = environment(project, rise.source, rise.package)
+    installed = rise.environment(project)
     for manifest in installed.manifests:
         if manifest.requirements(rise.package):
             yield manifest, rise.package, rise.version

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from packaging.version import Version
 
 from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem
 from migrate_responses.outcome import Change, Finding
-from migrate_responses.pins import Rise, raise_pins, stale_pins
+from migrate_responses.pins import Requirement, Rise, raise_pins, stale_pins
 from migrate_responses.plan.tasks import reach
 from migrate_responses.plan.units import Unit
 from migrate_responses.queries import rises
@@ -37,7 +38,12 @@ def raise_for(
     context: Context, units: list[Unit], written: Mapping[str, bytes]
 ) -> tuple[list[Change], list[Finding]]:
     needed = dict.fromkeys(rise for unit in units for rise in _rises(context, unit))
-    return raise_pins(context.project, needed, written)
+    changes, notes = raise_pins(context.project, needed, written)
+    message = "code for the SDK before 1.0 needs this pin, and the migrated calls cannot run on it"
+    fix = "Give those calls requirements of their own, or upgrade the old code."
+    left = (each for unit in units for site in unit.sites for each in _left(context, site))
+    places = dict.fromkeys(each.place for each in left)
+    return changes, [*notes, *(Finding("sdk-pin", "note", at, message, fix) for at in places)]
 
 
 def floors(units: list[Unit]) -> tuple[tuple[str, str], ...]:
@@ -62,11 +68,20 @@ def _rises(context: Context, unit: Unit) -> dict[Rise, Node]:
         if site.route.package:
             path = context.tree.source(site.node).path
             for package, floor in floors.items():
-                found.setdefault(_rise(context, path, package, floor), site.node)
+                rise = _rise(context, path, package, floor)
+                left = tuple(each.manifest.path for each in _left(context, site))
+                found.setdefault(rise._replace(left=left), site.node)
     return found
 
 
+def _left(context: Context, site: Site) -> list[Requirement]:
+    """A call on a client cannot be running on the old SDK, so a pin on that is for other code."""
+    path = context.tree.source(site.node).path
+    return _held_for_old_code(context, path) if site.route.name == "sdk" else []
+
+
 _rise = remembered(rises.rise_for)
+_held_for_old_code = remembered(rises.held_for_old_code)
 
 
 def _floors(unit: Unit) -> dict[str, Version]:

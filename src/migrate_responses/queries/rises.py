@@ -46,6 +46,18 @@ def rise_for(context: Context, source: str, package: str, floor: Version) -> Ris
     return Rise(source, package, floor, companions)
 
 
+def held_for_old_code(context: Context, source: str) -> list[Requirement]:
+    """The requirements on the SDK that end before 1.0, and that code for that API needs."""
+    allowed, old_api = pins.allowed(context.project, source, "openai"), floors.REMOVED[0]
+    needed = set()
+    for manifest in _pins_with(allowed, Version(old_api.version)):
+        paths = removed_uses.files_that_may_use(context, old_api)
+        governed = pins.governed(context.project, manifest, "openai", paths)
+        if any(removed_uses.first_use(context, old_api, path) for path in governed):
+            needed.add(manifest)
+    return [each for each in (*allowed.stated, *allowed.locks) if each.manifest.path in needed]
+
+
 def with_the_sdk(needed: Mapping[str, Version]) -> dict[str, Version]:
     """These floors, and the one on the SDK that the frameworks among them bring."""
     sdk = [_requirements_of(*each).get("openai") for each in needed.items()]
@@ -60,7 +72,7 @@ def obstacles(
 
     `leaves_old_api` says that all the code for the SDK before 1.0 is migrated with it.
     """
-    installed = pins.environment(context.project, rise.source, rise.package)
+    installed = rise.environment(context.project)
     allowed = installed.allowed(rise.package)
     if _is_met(allowed, rise.version):
         return

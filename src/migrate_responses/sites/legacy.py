@@ -1,10 +1,63 @@
-"""Calls of the SDK before 1.0."""
+"""Calls of the SDK before 1.0.
 
+These rules take a whole scope to the current SDK's `chat.completions`. They run ahead of the other
+routes, in `plan/upgrading.py`, and the rules for the SDK's calls go on from there.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from migrate_responses.doubles.legacy import doubles
+from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Route, Site
+from migrate_responses.engine.steps import Floor, Needs, Steps, Then
+from migrate_responses.rules.common import keep_comments
+from migrate_responses.rules.legacy import (
+    errors,
+    methods,
+    names,
+    results,
+    scope,
+    settings,
+    surroundings,
+)
+from migrate_responses.rules.legacy.scope import OldCall, Scope
+from migrate_responses.sdk.floors import RESPONSES
+
+_OF_A_SCOPE = (
+    surroundings.variables,
+    surroundings.packages,
+    names.names,
+    settings.settings,
+    errors.caught,
+    results.results,
+    doubles,
+)
 
 
-class _Site(Site):
-    pass
+def _discover(context: Context, paths: Iterable[str]) -> list[Site]:
+    chosen = set(paths)
+    calls = (call for each in scope.around(context, chosen) for call in each.calls)
+    return [call for call in calls if call.is_a_chat_call and call.path in chosen]
 
 
-ROUTE = Route("legacy", _Site, "openai", rules={}, discover=lambda *_: [])
+def _with_its_scope(context: Context, call: OldCall) -> Steps:
+    yield Floor(RESPONSES, "openai")
+    yield Then(_scope, call.scope)
+
+
+def _scope(context: Context, whole: Scope) -> Steps:
+    """Old and new calls cannot share an environment."""
+    yield from (Needs(call, call.node) for call in whole.calls)
+    yield from (Then(rule, whole) for rule in _OF_A_SCOPE)
+
+
+UPGRADE = Route(
+    name="legacy",
+    site_type=OldCall,
+    package="openai",
+    rules={"in-place": (keep_comments.kept, _with_its_scope, methods.method)},
+    discover=_discover,
+)
+# What is left of these calls by the time of the other routes has its verdict.
+ROUTE = replace(UPGRADE, discover=lambda *_: [])

@@ -1,0 +1,85 @@
+"""What the old SDK took from its surroundings, or gave to them: variables and other packages."""
+
+from collections.abc import Iterator
+
+import libcst as cst
+
+from migrate_responses import pins
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option
+from migrate_responses.engine.steps import Problem, Steps
+from migrate_responses.queries import mentions, programs, settings_files, signs, testcode
+from migrate_responses.rules.legacy import settings
+from migrate_responses.rules.legacy.scope import Scope
+from migrate_responses.sdk import legacy
+from migrate_responses.syntax import imports, nodes
+from migrate_responses.syntax.imports import Import
+from migrate_responses.syntax.tree import Node
+
+
+def variables(context: Context, scope: Scope) -> Steps:
+    """A base URL that is no longer read would send the key and the prompts to OpenAI."""
+    for variable, setting in legacy.VARIABLES.items():
+        place = next(_naming(context, variable), None)
+        given = settings.assigned(context, scope)[setting] if place else []
+        taking_over = [option for option in given if _takes_over(context, option, variable)]
+        paths = {context.tree.source(option.node).path for option in taking_over}
+        for call in scope.calls if place else ():
+            is_covered = any(programs.run_together(context, path, call.path) for path in paths)
+            if not is_covered and not all(each.options[setting] for each in call.requests):
+                message = f"{place} names {variable}, which the current SDK does not read"
+                fix = f'Assign `openai.{setting} = os.environ["{variable}"]` in the code.'
+                yield Problem("old-sdk-setting", call.node, message, fix=fix, final=True)
+                break
+
+
+def _naming(context: Context, variable: str) -> Iterator[str]:
+    yield from settings_files.holding(context, variable)
+    for path in context.project.containing(variable.encode()):
+        if path.endswith(".ipynb"):  # it may be in a magic
+            yield path
+    for node in mentions.nodes(context, variable, rf"{variable}\b", in_tests=False):
+        if isinstance(node, cst.Name | cst.SimpleString):
+            yield context.tree.source(node).path
+
+
+def _takes_over(context: Context, option: Option, variable: str) -> bool:
+    """Whether the assignment overrides the variable, or hands its value to the SDK."""
+    if testcode.holds(context, option.node):
+        return False
+    is_conditional = context.tree.enclosing(option.node, cst.If, cst.Try, cst.Match)
+    values = context.graph.leaves(option.cell)
+    return not is_conditional or any(variable in signs.variables(context, v) for v in values)
+
+
+def packages(context: Context, scope: Scope) -> Steps:
+    project = context.project
+    words = ("OpenAI", "openai", *legacy.CALLING_THE_SDK, *legacy.NO_LONGER_INSTALLED)
+    noted: set[str] = set()
+    for path in sorted({path for word in words for path in project.containing(word.encode())}):
+        manifests = {each.path for each in pins.environment(project, path, "openai").manifests}
+        if "" not in scope.manifests and scope.manifests.isdisjoint(manifests):
+            continue
+        for each in imports.in_file(project, path):
+            package = each.package
+            if package in (None, "openai") or context.graph.imports.find(path, each.module):
+                continue
+            if package in legacy.CALLING_THE_SDK or "openai" in each.dotted.lower():
+                message = f"`{each.dotted}` calls the SDK itself, and may need the one before 1.0"
+                fix = f"Upgrade {package} and the code that uses it by hand, with the SDK."
+                node = _statement(context, path, each)
+                yield Problem("old-sdk-feature", node, message, fix=fix, final=True)
+            elif package in legacy.NO_LONGER_INSTALLED and package not in noted:
+                if manifests and not pins.allowed(project, path, package).is_named:
+                    noted.add(package)
+                    message = f"the old SDK installed {package}, and the current one does not"
+                    fix = f"Add {package} to the requirements."
+                    node = _statement(context, path, each)
+                    yield Problem("sdk-pin", node, message, fix=fix, severity="note")
+
+
+def _statement(context: Context, path: str, each: Import) -> Node:
+    source = context.graph.source(path)
+    root = context.graph.load_at(source, each.start) if source else None
+    assert root is not None
+    return nodes.statement_of(context.tree, context.tree.between(root, 0, each.start + 1)[-1])

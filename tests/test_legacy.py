@@ -1,0 +1,131 @@
+"""The SDK before 1.0: what holds a unit back, and what is reported. Cases run the rewrites."""
+
+import textwrap
+
+import pytest
+
+from migrate_responses.files.project import Project
+from migrate_responses.migrate import migrate
+from migrate_responses.settings import Settings
+
+ASK = """\
+import openai
+
+
+def ask(text):
+    chat = [{"role": "user", "content": text}]
+    reply = openai.ChatCompletion.create(model="gpt-4o", messages=chat)
+    return reply["choices"][0]["message"]["content"]
+
+
+print(ask("Hello"))
+"""
+CALL = 'openai.ChatCompletion.create(model="gpt-4o", messages=[{"role": "user", "content": "Hi"}]'
+PIN = {"requirements.txt": "openai==0.28.1\n"}
+
+
+def run(root, files, paths=(".",), **settings):
+    (root / ".git").mkdir(exist_ok=True)
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    return migrate(Project([root / path for path in paths]), Settings(**settings))
+
+
+def other(code):
+    return {"other.py": "import openai\n" + textwrap.dedent(code) + "\n"}
+
+
+def handlers(*names):
+    clauses = "".join(f"except openai.error.{name}:\n    print({name!r})\n" for name in names)
+    return other(f"try:\n    {CALL})\n{clauses}")
+
+
+def texts(outcome):
+    return {change.path: change.after.decode() for change in outcome.changes}
+
+
+@pytest.mark.parametrize(
+    ("files", "code"),
+    [
+        (other("from openai.embeddings_utils import get_embedding"), "old-sdk-feature"),
+        (other("sdk = openai\nsdk.FineTune.list()"), "old-sdk-feature"),
+        (other("openai.Image.create_edit(image=b'')"), "old-sdk-feature"),
+        (other("openai.api_key_path = 'key.txt'"), "old-sdk-feature"),
+        (other("from langchain.chat_models import ChatOpenAI"), "old-sdk-feature"),
+        (other(f"new = openai.OpenAI()\n{CALL})"), "old-sdk-feature"),
+        (other(f"{CALL}, top_k=3)"), "old-sdk-feature"),
+        ({".env.example": "OPENAI_API_BASE=\n"}, "old-sdk-setting"),
+        ({"boot.py": "import os\nos.environ['OPENAI_API_BASE'] = 'http://x'\n"}, "old-sdk-setting"),
+        ({"compose.yml": "environment:\n  OPENAI_ORGANIZATION: org-1\n"}, "old-sdk-setting"),
+        (other("import os\nopenai.api_type = os.environ['KIND']"), "old-sdk-setting"),
+        (other("print(openai.api_base)"), "old-sdk-setting"),
+        (other("for name in ['api_base']:\n    setattr(openai, name, 'x')"), "method-escapes"),
+        (other(f"import json\n{CALL}, **json.load(open('o.json')))"), "unseen-options"),
+        (other("import jobs\njobs.retry(openai.Embedding.create)"), "method-escapes"),
+        (handlers("APIError", "ServiceUnavailableError"), "old-sdk-errors"),
+        (handlers("APIConnectionError", "Timeout"), "old-sdk-errors"),
+        (other("raise openai.error.RateLimitError('slow down')"), "old-sdk-errors"),
+        (other(f"try:\n    {CALL})\nexcept Exception as e:\n    e.json_body"), "old-sdk-errors"),
+        (other(f"print({CALL}))"), "old-result-as-dict"),
+        (other(f"print({CALL}).openai_id)"), "unsupported-read"),
+        (other(f"{CALL})  # migrate-responses: keep"), "shared-unit"),
+    ],
+)
+def test_one_obstacle_holds_all_the_code_under_the_pin(tmp_path, files, code):
+    outcome = run(tmp_path, {"app.py": ASK, **PIN, **files})
+    (site,) = (site for site in outcome.sites if site.place.path == "app.py")
+    assert (outcome.changes, site.status, site.route) == ((), "manual", "legacy")
+    assert code in [finding.code for finding in site.findings]
+    assert "old-sdk" not in [finding.code for finding in outcome.findings]
+
+
+def test_a_unit_in_which_no_call_can_move_is_left_with_that_cause(tmp_path):
+    app = ASK.replace('"gpt-4o",', '"gpt-4o", seed=1,')
+    outcome = run(tmp_path, {"app.py": app, **PIN})
+    (finding,) = outcome.sites[0].findings
+    assert (outcome.changes, finding.flag, finding.place.line) == ((), "--drop seed", 6)
+    assert "ChatCompletion" in finding.place.source
+
+
+def test_each_pin_has_a_unit_of_its_own(tmp_path):
+    files = {"a/app.py": ASK, "b/app.py": ASK + "openai.FineTune.list()\n"}
+    pins = {f"{folder}/requirements.txt": "openai==0.27.0\n" for folder in "ab"}
+    assert sorted(texts(run(tmp_path, files | pins))) == ["a/app.py", "a/requirements.txt"]
+
+
+def test_a_unit_is_not_cut_by_the_named_paths(tmp_path):
+    files = {"app.py": ASK, **PIN, **other(f"print({CALL})['usage']['total_tokens'])")}
+    outcome = run(tmp_path, files, ["app.py"])
+    assert (outcome.changes, outcome.sites[0].findings[0].flag) == ((), "--whole-units")
+    written = texts(run(tmp_path, files, ["app.py"], whole_units=True))
+    assert sorted(written) == ["app.py", "other.py", "requirements.txt"]
+    assert "openai.responses.create" in written["other.py"]
+
+
+@pytest.mark.parametrize("obstacle", ["openai.Edit.create()", f"{CALL}, seed=1)"])
+def test_marking_keeps_the_calls_and_changes_nothing_else(tmp_path, obstacle):
+    app = ASK.replace('"gpt-4o",', '"gpt-4o", seed=1,')
+    files = {"app.py": app, **PIN, **other(obstacle)}
+    written = texts(run(tmp_path, files, mark=True))
+    assert [x for x in written["app.py"].split("\n") if "keep (" not in x] == app.split("\n")
+    again = run(tmp_path, files | written, mark=True)
+    assert (again.changes, again.uses_chat) == ((), False)
+
+
+def test_a_base_url_from_the_environment_is_kept(tmp_path):
+    app = ASK.replace("\n\n", '\nimport os\nopenai.api_base = os.environ["OPENAI_API_BASE"]\n', 1)
+    files = {"app.py": app, ".env.example": "OPENAI_API_BASE=\n", **PIN}
+    assert run(tmp_path, files).sites[0].findings[0].flag == "--allow custom-endpoint"
+    written = texts(run(tmp_path, files, allow=frozenset({"custom-endpoint"})))["app.py"]
+    assert 'openai.base_url = os.environ["OPENAI_API_BASE"].rstrip("/") + "/"' in written
+
+
+def test_code_for_the_current_sdk_beside_it_is_not_taken_for_old(tmp_path):
+    new = "from openai import APIError, OpenAI\nOpenAI()\nprint(APIError)\n"
+    assert sorted(texts(run(tmp_path, {"app.py": ASK, "new.py": new}))) == ["app.py"]
+
+
+def test_a_pin_from_1_0_on_leaves_only_the_note(tmp_path):
+    outcome = run(tmp_path, {"app.py": ASK, "requirements.txt": "openai>=1.3\n"})
+    assert (outcome.sites, [finding.code for finding in outcome.findings]) == ((), ["old-sdk"])
