@@ -127,11 +127,14 @@ def sites_given(context: Context, use: Use) -> list[Site]:
 
 def reads_leading_to(context: Context, use: Use) -> list[Use]:
     """The attribute reads whose result this use acts on."""
-    if use.cell.maker and use.cell.maker.key in ("chat", "completions", "beta", *WRAPPERS):
-        return [use.cell.maker]
+    maker = use.cell.maker
+    # In `self.chat.create`, "chat" is the project's own name for some resource.
+    steps = ("completions",) if use.key in METHODS else ("chat", "completions", "beta")
+    if maker and maker.key in (*steps, *WRAPPERS):
+        return [maker]
     values = context.graph.origins(use.cell)
     makers = (value.use for value in values if isinstance(value, Outside) and value.use)
-    return list(dict.fromkeys(maker for maker in makers if maker.kind == "attribute"))
+    return list(dict.fromkeys(each for each in makers if each.kind == "attribute"))
 
 
 def chats_before(context: Context, resource: Use) -> list[Use]:

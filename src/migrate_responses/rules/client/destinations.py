@@ -58,7 +58,8 @@ def _examine(
         return _of_module(context, value, node)
     made = origins.constructed(context, value)
     if made and origins.is_sdk_class(made):
-        found = _of_class(context, node, made, origins.arguments(context, value))
+        given = _through_the_module(context, origins.arguments(context, value))
+        found = _of_class(context, node, made, given)
         return found + _set_later(context, value, found)
     if method := origins.copied(value):
         found = _of_copy(context, value, method, seen)
@@ -66,6 +67,19 @@ def _examine(
     if _is_look_alike(value, made):
         return [_other_sdk(node, f"the client comes from {value.root}, not the OpenAI SDK")]
     return _of_unseen(context, value, cell, seen)
+
+
+def _through_the_module(context: Context, given: Options) -> Options:
+    """An argument such as `base_url=openai.base_url` stands for what the project assigns there."""
+    for name in _MODULE_SETTINGS:
+        for option in list(given[name]):
+            values = context.present(option.cell)
+            reads = [value for value in values if getattr(value, "path", None) == f"openai.{name}"]
+            if reads and (assigned := _assigned(context, name, Outside(reads[0].node, "openai"))):
+                if values == reads:
+                    given[name].remove(option)
+                given[name].extend(assigned)
+    return given
 
 
 def _other_sdk(node: Node, message: str) -> Destination:

@@ -41,6 +41,7 @@ def _option(context: Context, request: Request, option: Option) -> Steps:
     yield from parameters.floor(request, option)
     if option.name in LIMITS:
         yield from limits.raised(context, option)
+        yield from limits.spent_on_reasoning(context, request, option)
     elif option.name in context.settings.drop and option.home is None:
         yield from keywords.keyword(context, request, option)
     elif option.name in (*CHAT_ONLY, *SHARED, "model", "extra_body"):
