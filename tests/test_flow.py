@@ -4,8 +4,8 @@ In each program `probe(x)` marks the expression whose origins are asked for, and
 unseen value whose uses are.
 """
 
+import ast
 import re
-from ast import literal_eval
 from pathlib import Path
 from textwrap import dedent
 
@@ -14,6 +14,7 @@ import pytest
 
 from migrate_responses.files.documents import open_document
 from migrate_responses.files.project import Project
+from migrate_responses.flow import graph as graph_module
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.flow.graph import Domain, Graph
 from migrate_responses.flow.model import ESCAPES, Constant, Outside
@@ -66,7 +67,7 @@ def programs(name):
     """Each starts with a line `# title: the expected answers`."""
     text = (FIXTURES / name).read_text()
     for title, expected, code in re.findall(r"(?ms)^# (.*?): (.*?)\n(.*?)(?=^# |\Z)", text):
-        yield pytest.param(code, set(literal_eval(f"[{expected}]")), id=title)
+        yield pytest.param(code, set(ast.literal_eval(f"[{expected}]")), id=title)
 
 
 @pytest.mark.parametrize(("code", "expected"), list(programs("origins.txt")))
@@ -127,3 +128,17 @@ def test_every_kind_of_node_is_placed_where_libcst_prints_it():
             assert tokens(tree.text(node)) in (tokens(printed), tokens(f"el{printed}")), type(node)
     unused = LAYOUTS.keys() - set(map(type, tree.order))
     assert {kind.__name__ for kind in unused} == {"LazyImport", "LazyImportFrom", "StarredDictComp"}
+
+
+def test_only_the_passes_reach_behind_the_graphs_interface():
+    package = Path(graph_module.__file__).parent.parent
+    allowed = ("flow/", "plan/passes.py", "plan/analysis.py", "plan/tasks.py", "checks/faults.py")
+    found = [
+        f"{path.relative_to(package)}:{node.lineno}"
+        for path in package.rglob("*.py")
+        if not path.relative_to(package).as_posix().startswith(allowed)
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Attribute) and node.attr in ("flow", "loader", "budget", "parsed")
+        if ast.unparse(node.value).endswith("graph")
+    ]
+    assert not found

@@ -5,7 +5,11 @@ from itertools import islice
 import pytest
 
 from migrate_responses import sites
+from migrate_responses.files.project import Project
+from migrate_responses.flow.graph import Graph
+from migrate_responses.migrate import migrate as migrate_project
 from migrate_responses.plan import passes
+from migrate_responses.settings import Settings
 from support.cases import case_name, case_paths, changed, read_case
 from support.programs import migrate
 
@@ -83,3 +87,15 @@ def test_the_limit_grows_with_the_callers_of_a_wrapper(monkeypatch):
     monkeypatch.setattr(passes, "MOST_EFFORT", 3_000)
     callers = {name: f"from wide import ask\nask({HI})\n" for name in WIDE if "user" in name}
     assert set(verdicts(migrate(WIDE | callers))) == {("rewritten", "in-place")}
+
+
+def test_a_lack_of_memory_is_a_finding_and_changes_nothing(monkeypatch, tmp_path):
+    def refuse(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(Graph, "layers", refuse)
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "alone.py").write_text(WIDE["alone.py"])
+    outcome = migrate_project(Project([tmp_path]), Settings())
+    assert [finding.code for finding in outcome.findings] == ["out-of-memory"]
+    assert not outcome.changes

@@ -176,7 +176,7 @@ def _arguments(paths: tuple[str, ...], given: dict[str, Any]) -> tuple[str, ...]
 
 def exit_status(outcome: Outcome, *, written: bool, check: bool, strict: bool = False) -> int:
     codes = {finding.code for finding in outcome.findings}
-    if "internal-error" in codes:
+    if "internal-error" in codes or "out-of-memory" in codes:
         return _ERROR
     left = (
         (bool(outcome.changes) and not written)

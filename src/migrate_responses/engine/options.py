@@ -127,6 +127,7 @@ class Options:
     by_name: dict[str, list[Option]] = field(default_factory=lambda: defaultdict(list))
     unseen: list[tuple[Value, Cell]] = field(default_factory=list)  # sources of unknown keys
     dicts: list[Container] = field(default_factory=list)
+    collected: set[Container] = field(default_factory=set)  # the same, to look them up
 
     def __getitem__(self, name: str) -> list[Option]:
         return self.by_name.get(name, [])
@@ -175,9 +176,10 @@ def restring(node: Node, value: str) -> Edit:
 
 def _collect(context: Context, options: Options, container: Container) -> None:
     for layer, dropped in context.graph.layers(container).items():
-        if layer in options.dicts:
+        if layer in options.collected:
             continue
         options.dicts.append(layer)
+        options.collected.add(layer)
         for entry in context.graph.own_entries(layer):
             chosen = None if isinstance(entry.key, str) else entry.key_node
             names = [entry.key] if isinstance(entry.key, str) else _chosen_names(context, entry)

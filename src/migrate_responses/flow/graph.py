@@ -1,6 +1,6 @@
 """The questions that rules ask. Each answer is complete, and names where it lost track."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import libcst as cst
 from migrate_responses.flow.core.budget import Budget
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.flow.core.state import Flow, Model, Semantics
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.libraries import fixtures, library, mocks, patches, testcode, texts
 from migrate_responses.flow.lower import (
     attributes,
@@ -53,6 +54,7 @@ class Domain(NamedTuple):
     functions: Mapping[str, Model]  # further library models
     packages: frozenset[str] = frozenset()  # surely installed
     resources: frozenset[str] = frozenset()  # attributes that are followed even with no owner
+    is_library: Callable[[str], bool] = lambda _: False  # for a file that counts as unseen code
 
 
 class Graph:
@@ -82,6 +84,7 @@ class Graph:
             lower=definitions.lower,
             functions=known,
             stores=library.STORES,
+            is_library=domain.is_library,
             resources=domain.resources,
             packages=domain.packages | {name.partition(".")[0] for name in known if "." in name},
         )
@@ -90,7 +93,8 @@ class Graph:
         self.budget = budget or Budget()
         self.flow = Flow(parsed, semantics._replace(actions=actions), self.budget)
         self.parsed = parsed
-        self._known: dict[Value, tuple[object, tuple[dict[Use, None], list[Cell]]]] = {}
+        self._known: dict[Value, tuple[object, dict[Use, None]]] = {}
+        self._known_homes: dict[Value, tuple[int, list[Cell]]] = {}
         self.loader = self.flow.loader
         self.tree = self.flow.tree
         self.project = parsed.project
@@ -186,32 +190,44 @@ class Graph:
 
     def uses(self, value: Value, unreached: frozenset[Cell] = frozenset()) -> list[Use]:
         """All that is done to the value. Those of a kind in `ESCAPES` are where it is lost."""
+        return [*self.direct_uses(value, unreached), *self._escapes_of_holders(value, unreached)]
+
+    def direct_uses(self, value: Value, unreached: frozenset[Cell] = frozenset()) -> list[Use]:
+        """The same, less the escapes of the lists, dicts and records that hold the value."""
         cells = (cell for cell in self.cells(value) if cell not in unreached)
-        direct = [use for cell in cells for use in cell.uses if use.kind != "internal"]
-        return direct + list(self._escapes_of_holders(value, unreached))
+        return [use for cell in cells for use in cell.uses if use.kind != "internal"]
 
     def _escapes_of_holders(self, value: Value, unreached: frozenset[Cell]) -> dict[Use, None]:
+        def holders(held: Value) -> Iterator[Value]:
+            for home in self._homes(held):
+                if held is not value or home not in unreached:
+                    yield from self._holders(home)
+
         found: dict[Use, None] = {}
-        holders, seen = [value], {value}
-        for held in holders:
-            escapes, homes = self._whereabouts(held)
-            found |= escapes if held is not value else {}
-            for cell in (home for home in homes if held is not value or home not in unreached):
-                new = [holder for holder in self._holders(cell) if holder not in seen]
-                holders += new
-                seen.update(new)
+        for holder in reach([value], holders)[1:]:
+            found |= self._escapes(holder)
         return found
 
-    def _whereabouts(self, value: Value) -> tuple[dict[Use, None], list[Cell]]:
-        """Where it escapes, and the slots that hold it. Each entry of a list asks this of it."""
+    def owners(self, value: Value) -> list[Value]:
+        """The containers, objects and modules that have the value in a slot."""
+        return list(dict.fromkeys(home.owner for home in self._homes(value) if home.owner))
+
+    def _homes(self, value: Value) -> list[Cell]:
+        """The slots that hold it. Each entry of a list asks this of the list, so it is kept."""
         self.flow.track(value)
         self.flow.solve()
-        state = (len(value.cells), self.flow.attached)
-        if value not in self._known or self._known[value][0] != state:
-            uses = (use for cell in value.cells for use in cell.uses if use.kind in ESCAPES)
-            homes = [cell for cell in value.cells if cell.owner]
-            self._known[value] = state, (dict.fromkeys(map(self._nested, uses)), homes)
-        return self._known[value][1]
+        seen, homes = self._known_homes.get(value, (0, []))
+        homes += (cell for cell in value.cells[seen:] if cell.owner)
+        self._known_homes[value] = len(value.cells), homes
+        return homes
+
+    def _escapes(self, holder: Value) -> dict[Use, None]:
+        """Where a tracked value escapes, as uses of what is nested in it."""
+        state = (len(holder.cells), self.flow.escapes)
+        if holder not in self._known or self._known[holder][0] != state:
+            uses = (use for cell in holder.cells for use in cell.uses if use.kind in ESCAPES)
+            self._known[holder] = state, dict.fromkeys(map(self._nested, uses))
+        return self._known[holder][1]
 
     def _holders(self, cell: Cell) -> list[Value]:
         """What takes the cell's values with it: a container and its copies, a record, a partial."""
@@ -220,15 +236,13 @@ class Graph:
             return [owner] if hierarchy.is_record(self.flow, owner.of) else []
         if not isinstance(owner, Container):
             return [owner] if isinstance(owner, Bound) else []
-        copies = {owner: None}
-        pending = [owner] if owner.keyed or owner.shape == "tuple" else []
-        for each in pending:
-            for copy in each.included_by:
-                is_dropped = any(each.slots.get(key) is cell for key in copy.includes[each])
-                if copy not in copies and not is_dropped:
-                    copies[copy] = None
-                    pending.append(copy)
-        return list(copies)
+
+        def copies(of: Container) -> Iterator[Container]:
+            for copy in of.included_by:
+                if not any(of.slots.get(key) is cell for key in copy.includes[of]):
+                    yield copy
+
+        return [*reach([owner], copies)] if owner.keyed or owner.shape == "tuple" else [owner]
 
     def _nested(self, use: Use) -> Use:
         nested: Use = self.flow.once(("nested", use), partial(replace, use, nested=True))
@@ -328,13 +342,14 @@ class Graph:
 
     def callers(self, node: Node) -> list[Node]:
         """The calls that lead to this code, directly or not."""
-        found: dict[Node, None] = {}
-        pending = [node]
-        for current in pending:
-            outer = self.tree.enclosing(current, cst.FunctionDef)
-            if function := self.flow.functions.get(id(outer)):
-                self.cells(function)
-                new = [call.node for call in function.calls if call.node not in found]
-                found.update(dict.fromkeys(new))
-                pending += new
-        return list(found)
+
+        def calls(inner: Node) -> list[Node]:
+            function = self.function(self.tree.enclosing(inner, cst.FunctionDef))
+            if function is None or function in done:
+                return []
+            done.add(function)
+            self.cells(function)
+            return [call.node for call in function.calls]
+
+        done: set[Function] = set()
+        return reach(calls(node), calls)

@@ -20,6 +20,7 @@ from migrate_responses.syntax.tree import Node
 
 _EFFORT_FOR_A_CALL = 1_000  # that any question may spend on each other call, as they share data
 _ALIKE_IN_A_FILE = 3  # calls that a glance leaves open, after which it skips the file's others
+_FEW_CALLS = 10  # for which a glance can afford to list what a flag would not free
 _PATIENCE_OF_THE_REPORT = 20_000
 
 
@@ -43,6 +44,8 @@ class Pass:
         self.current: Node | None = None  # the call being followed
         self._started_at = 0
         self._calls = 0
+        self._allowed = math.inf
+        self._overdrawn = 0.0
 
     @property
     def spent_on_current(self) -> int:
@@ -51,7 +54,8 @@ class Pass:
     def find(self, paths: list[str], progress: Progress) -> None:
         """Analyse every call in these files."""
         self._turn_to(None)
-        self.budget.limit += sum(len(self.context.project.read(path)) for path in paths) // 2
+        if not self.budget.is_glance:
+            self.budget.limit += sum(len(self.context.project.read(path)) for path in paths)
         survey.prepare(self.context)
         found = self._discover(paths)
         self._expect(found)
@@ -82,6 +86,9 @@ class Pass:
             for site in unit.sites
             if site in unit.skipped or self.ways.is_surely_blocked(site)
         }
+        for unit in self.units:
+            for site in settled.intersection(unit.sites):
+                unit.problems[site] = [each for each in unit.problems[site] if not each.by_absence]
         left = [site for site in self.sites if site not in settled]
         self.sites = [site for site in self.sites if site in settled]
         return left
@@ -101,15 +108,21 @@ class Pass:
 
     def _expect(self, sites: Sequence[Site]) -> None:
         self._calls = len(sites)
+        self.tasks.looks_past_flags = len(sites) <= _FEW_CALLS
         for site in sites:
             self.context.graph.expect_callers(site.node)
 
     def _turn_to(self, site: Site | None) -> None:
-        self.current, self._started_at = site.node if site else None, self.budget.spent
-        self.budget.start_subject()
-        self.budget.allow(self.limit(self.current) + _EFFORT_FOR_A_CALL * self._calls)
+        """Each call gets its own limit, and what is left of the growth that others have earned."""
+        budget = self.budget
+        self._overdrawn += max(0, self.spent_on_current - self._allowed)
+        self.current, self._started_at = site.node if site else None, budget.spent
+        self._allowed = self.limit(self.current) + _EFFORT_FOR_A_CALL * self._calls
+        budget.start_subject()
+        budget.allow(self._allowed + max(0, budget.extra - self._overdrawn))
 
     def _analyse(self, sites: list[Site], progress: Progress) -> None:
+        must_see_all = bool(self.tasks.blocked) or self.tasks.looks_past_flags
         left_open: dict[str, int] = {}
         for done, site in enumerate(sites):
             progress(done, len(sites))
@@ -118,7 +131,7 @@ class Pass:
                 continue
             self.sites.append(site)
             path = self.context.tree.source(site.node).path
-            if left_open.get(path, 0) < _ALIKE_IN_A_FILE or site.node in self.tasks.blocked:
+            if left_open.get(path, 0) < _ALIKE_IN_A_FILE or must_see_all:
                 self.tasks.analyse(site)
                 is_open = self.budget.is_cut and not self.tasks.is_settled(site)
                 left_open[path] = left_open.get(path, 0) + 1 if is_open else 0

@@ -86,6 +86,8 @@ def _attempt(
     except CannotRewrite as error:
         node = error.node if context.tree.parent(error.node) else edits[0].node
         return Problem("cannot-rewrite", node, str(error))
+    except MemoryError:
+        raise
     except Exception as error:  # one file's failure must spare the others
         return Problem("internal-error", edits[0].node, f"{type(error).__name__}: {error}")
 
@@ -165,22 +167,21 @@ def _halves(shares: _Shares) -> list[_Shares]:
 @remembered
 def _is_sound(context: Context, path: str) -> bool:
     """Whether the whole file is Python. Only its parts in use have been parsed."""
-    loader = context.graph.loader
-    source = loader.source(path)
-    if source and path not in loader.failed and syntax_error(source.text) is not None:
-        loader.failed[path] = "it has a syntax error"
-    return path not in loader.failed
+    source, failed = context.graph.source(path), context.graph.unreadable
+    if source and path not in failed and syntax_error(source.text) is not None:
+        failed[path] = "it has a syntax error"
+    return path not in failed
 
 
 def _unreadable(context: Context, node: Node) -> Problem:
     path = context.tree.source(node).path
-    message = f"{path} cannot be edited: {context.graph.loader.failed[path]}"
+    message = f"{path} cannot be edited: {context.graph.unreadable[path]}"
     return Problem("not-analysed", node, message)
 
 
 def _check_unwritten(context: Context, units: list[Unit], written: dict[str, bytes]) -> None:
     """Find the syntax errors beside calls. A rewritten file has compiled, so it has none."""
-    project, failed = context.project, context.graph.loader.failed
+    project, failed = context.project, context.graph.unreadable
     for path in project.chosen:
         if path not in written and path not in project.unreadable:
             if _CALL.search(project.read(path)):
@@ -198,7 +199,7 @@ def _adapters(edits: Iterable[Edit]) -> Iterator[tuple[str, str]]:
 
 
 def _check_paths(context: Context, unit: Unit) -> None:
-    project, failed = context.project, context.graph.loader.failed
+    project, failed = context.project, context.graph.unreadable
     nodes = {context.tree.source(edit.node).path: edit.node for edit in unit.edits}
     for path in sorted(nodes.keys() & failed.keys()):
         unit.block(_unreadable(context, nodes[path]))

@@ -39,7 +39,8 @@ FIRST_EFFORT = 40_000  # for one call of a small project
 MOST_EFFORT = 200_000  # for one call in full
 LESSER_EFFORT = 40_000  # for one that can be routed instead, or once much effort is wasted
 MOST_WASTE = 200_000  # on calls that pass their limit
-_TRIES_AT_ONCE = 2
+_MOST_FOR_ANOTHER_GLANCE = 40  # where more calls stay open, most will migrate
+_TRIES_AT_ONCE = 3
 _MOST_GARBAGE = 400_000
 
 
@@ -78,7 +79,8 @@ class _LargeProject:
         glances, aliased = [first], first.overlooked(paths)
         left = self._learn_from(first)
         for depth in GLANCES[1:]:
-            if unsure := [site for site in left if site.node not in self._blocked]:
+            unsure = [site for site in left if site.node not in self._blocked]
+            if 0 < len(unsure) <= _MOST_FOR_ANOTHER_GLANCE:
                 left = [site for site in left if site.node in self._blocked]
                 glances.append(Pass(self._job, Budget(*depth), {}))
                 glances[-1].revisit(unsure, [], with_tests=True)
@@ -119,8 +121,7 @@ class _LargeProject:
                 if left or aliased:
                     exact.revisit(left, aliased, with_tests=True)
             except TooFar as error:
-                self._wasted += min(exact.budget.spent, exact.spent_on_current + LESSER_EFFORT)
-                if not error.is_avoidable or self._wasted > 2 * MOST_WASTE:
+                if not error.is_avoidable:
                     left, aliased = self._retreat(exact, left, aliased)
             else:
                 exact.finish()
@@ -141,6 +142,7 @@ class _LargeProject:
         self, failed: Pass, left: list[Site], aliased: list[str]
     ) -> tuple[list[Site], list[str]]:
         """What the next graph gets. The calls that this one did not reach come first."""
+        self._wasted += min(failed.budget.spent, failed.spent_on_current + LESSER_EFFORT)
         at = next((at for at, site in enumerate(left) if site.node is failed.current), None)
         if at is None and aliased:
             return left, []
@@ -151,12 +153,12 @@ class _LargeProject:
                 self._give_up(site)
             return [site for site in left if tested and site not in tested], []
         done, unreached = left[:at], left[at + 1 :]
-        if self._wasted > MOST_WASTE:
+        if self._wasted >= MOST_WASTE:
             self._hurried.update(site.node for site in unreached)
         source = failed.context.tree.source
         alike = (site for site in unreached if source(site.node) is source(left[at].node))
         dropped = [site for site in alike if site.node in self._hurried]
-        dropped = [left[at], *(unreached if self._wasted > 2 * MOST_WASTE else dropped)]
+        dropped = [left[at], *(unreached if self._wasted > 4 * MOST_WASTE else dropped)]
         kept = [site for site in unreached if site not in dropped]
         return [*kept, *self._fall_back(dropped), *done], aliased
 

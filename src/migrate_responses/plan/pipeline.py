@@ -63,9 +63,9 @@ def _skip_without_tools(formed: list[units.Unit]) -> None:
 
 
 def _unread(context: Context, paths: list[str]) -> Iterator[Finding]:
-    loader = context.graph.loader
-    for path in sorted(loader.failed.keys() & paths):
-        source = loader.source(path)
+    graph = context.graph
+    for path in sorted(graph.unreadable.keys() & paths):
+        source = graph.source(path)
         offset = syntax_error(source.text) if source else None
         place = source.place(offset or 0) if source else Place(path, 1)
-        yield Finding("not-analysed", "blocker", place, f"cannot be read: {loader.failed[path]}")
+        yield Finding("not-analysed", "blocker", place, f"cannot be read: {graph.unreadable[path]}")

@@ -72,9 +72,11 @@ class Tasks:
         """`turn_to` hears whose rules run next. With `only`, no other site can join in."""
         self.context = context
         self.blocked = blocked
+        self.looks_past_flags = False  # whether a glance goes on after a blocker that has a flag
         self._turn_to = turn_to
         self._only = only
         self.roots: dict[Site, Task] = {}
+        self._started: set[Site] = set()
         self._tasks: dict[Then, Task] = {}
         self._choices: dict[Adaptable, Choice] = {}
         self._pending: list[tuple[Task, Then]] = []
@@ -103,9 +105,11 @@ class Tasks:
         self._drain(site)
 
     def _root(self, site: Site) -> None:
-        if site in self.roots:
+        """Queue the site's rules, once."""
+        if site in self._started:
             return
-        root = self.roots[site] = Task()
+        self._started.add(site)
+        root = self.roots.setdefault(site, Task())
         rules = site.route.rules[site.how]
         if site.how == "in-place" and (known := self.blocked.get(site.node)):
             root.problems += known.problems
@@ -123,6 +127,9 @@ class Tasks:
                 return True
             self._waiting.pop()
         return False
+
+    def _may_lift(self, flag: str) -> bool:
+        return self.looks_past_flags or self.context.settings.grants(flag)
 
     def _link(self, parent: Task, child: Task) -> None:
         if self._budget.is_glance:
@@ -174,12 +181,15 @@ class Tasks:
                 place = self.context.tree.place(step.site.node)
                 message = f"this is shared with the call in {place.path}, line {place.line}"
                 task.problems.append(Problem("shared-unit", step.node, message))
+            case Needs() if self._budget.is_cut:  # a glance takes the other call in its own turn
+                task.needs.append(step)
+                self.roots.setdefault(step.site, Task())
             case Needs():
                 task.needs.append(step)
                 self._root(step.site)
             case Problem():
                 task.problems.append(step)
-                if is_sure(step) and not (step.flag and self.context.settings.grants(step.flag)):
+                if is_sure(step) and not (step.flag and self._may_lift(step.flag)):
                     self._settle(task)
             case Skip():
                 task.skip = step.problem

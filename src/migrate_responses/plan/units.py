@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from migrate_responses.engine.site import Site
-from migrate_responses.engine.steps import Problem
+from migrate_responses.engine.steps import Floor, Problem
 from migrate_responses.plan.tasks import Above, Choice, Task, Tasks, reach
 from migrate_responses.rewrite.edits import Edit, Unused
 from migrate_responses.rules.common import adapting
@@ -21,6 +21,7 @@ class Unit:
     skipped: dict[Site, Problem] = field(default_factory=dict)
     roots: dict[Site, Task] = field(default_factory=dict)
     converting: set[Site] = field(default_factory=set)  # their data goes through the adapter
+    floors: list[Floor] = field(default_factory=list)  # all that its calls' rules lead to
 
     @property
     def edits(self) -> list[Edit]:
@@ -47,6 +48,7 @@ def form(tasks: Tasks, settings: Settings) -> list[Unit]:
         _attribute_problems(tasks, above, units, settings)
         chosen = _to_convert(above, units, settings) if settings.grants(adapting.FLAG) else []
         if not chosen:
+            _attribute_floors(above, units)
             return units
         for choice, site in chosen:
             tasks.convert(choice, site)
@@ -93,6 +95,18 @@ def _attribute_problems(tasks: Tasks, above: Above, units: list[Unit], settings:
             problems = [_weighed(problem, can_convert, settings) for problem in task.problems]
             for site in filter(None, map(site_of.get, above.over([task]))):
                 unit_of[site].problems[site] += problems
+
+
+def _attribute_floors(above: Above, units: list[Unit]) -> None:
+    """A floor is traced upward once, however many calls share the data that needs it."""
+    asking: dict[Floor, list[Task]] = defaultdict(list)
+    for task in above.tasks:
+        for floor in task.floors:
+            asking[floor].append(task)
+    unit_of = {task: unit for unit in units for task in unit.tasks}
+    for floor, tasks in asking.items():
+        for unit in {unit_of[task] for task in above.over(tasks) if task in unit_of}:
+            unit.floors.append(floor)
 
 
 def _fixed_children(task: Task) -> list[Task]:

@@ -21,14 +21,14 @@ _WRITING_METHODS = (
 )  # fmt: skip
 _DISPLAYS = ("streamlit.", "sys.", "tqdm.")
 _DUMPS = ("json.dump", "yaml.dump", "yaml.safe_dump", "pickle.dump")
-_MOST_DERIVED = 100  # a text that goes into more values than this is taken to be written
+_MOST_DERIVED = 30  # a text that goes into more values than this is taken to be written
 
 
 @remembered
 def must_be_exact(context: Context, read: Use) -> bool:
     """Whether None has to stay None and "" has to stay "", so that `or None` will not do."""
     question = partial(_must_be_exact, context, read)
-    return optional.ask(context.graph, (must_be_exact, read.node), question, otherwise=True)
+    return optional.ask(context.graph, "exact text", read.node, question, otherwise=True)
 
 
 def _must_be_exact(context: Context, read: Use) -> bool:
@@ -47,7 +47,7 @@ def _must_be_exact(context: Context, read: Use) -> bool:
 def compared_with(context: Context, value: Value) -> set[str | None]:
     """Which of None and "" the program looks for in the value, or in a list that holds it."""
     graph, found = context.graph, set[str | None]()
-    for use in graph.uses(value):
+    for use in graph.direct_uses(value):
         if use.kind == "compare":
             found |= _blanks(context, _compared_to(context, use))
         elif use.kind == "isinstance" and isinstance(use.node, cst.Call):
@@ -58,7 +58,13 @@ def compared_with(context: Context, value: Value) -> set[str | None]:
     if any(_is_given_to_type(context, cell) for cell in graph.cells(value)):
         found.add(None)
     holders = none_errors.with_holders(context, value)[1:]
-    for use in (use for holder in holders for use in graph.uses(holder)):
+    return found.union(*(_sought_in(context, holder) for holder in holders))
+
+
+@remembered
+def _sought_in(context: Context, holder: Value) -> set[str | None]:
+    found: set[str | None] = set()
+    for use in context.graph.direct_uses(holder):
         if use.kind == "contains" and use.key_node:
             found |= _blanks(context, [use.key_node]) & {None}
         elif use.kind == "attribute" and use.key in ("count", "index", "remove"):
@@ -101,12 +107,12 @@ def _through_and(context: Context, test: Use) -> set[str | None]:
     if not isinstance(parent, cst.BooleanOperation) or not isinstance(parent.operator, cst.And):
         return set()
     kept = graph.origins(parent.right) if parent.left is test.node else []
-    onward = (use for value in kept for use in graph.uses(value) if use.kind == "compare")
+    onward = (use for value in kept for use in graph.direct_uses(value) if use.kind == "compare")
     return {blank for use in onward for blank in _blanks(context, _compared_to(context, use))}
 
 
 def _is_always_shielded(context: Context, value: Value) -> bool:
-    compares = (use for use in context.graph.uses(value) if use.kind == "compare")
+    compares = (use for use in context.graph.direct_uses(value) if use.kind == "compare")
     return all(none_errors.is_shielded(context, value, use.cell) for use in compares)
 
 
@@ -126,7 +132,7 @@ def _parsings(context: Context, value: Value, failure: Failure) -> Iterator[tupl
     """Where the same block goes on to parse what is made of the text, and so fails anyway."""
     tree = context.tree
     for text in reach([value], lambda each: _trimmed(context, each)):
-        for use in context.graph.uses(text):
+        for use in context.graph.direct_uses(text):
             error = none_errors.parser_error(context, use)
             statement = nodes.statement_of(tree, use.node)
             is_simple = isinstance(statement, cst.SimpleStatementLine)
@@ -145,7 +151,7 @@ def _follows(context: Context, statement: Node, node: Node) -> bool:
 
 def _trimmed(context: Context, value: Value) -> Iterator[Value]:
     """What the text's methods and slices give: nothing but "" if the text is ""."""
-    for use in context.graph.uses(value):
+    for use in context.graph.direct_uses(value):
         if use.kind in ("attribute", "call", "slice") and use.result:
             yield from (v for v in context.graph.origins(use.result) if v.node is use.node)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from migrate_responses.engine.context import Context
+from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Cell, Class, Container, Use, Value
 from migrate_responses.flow.queries import conditions, paths
@@ -42,23 +42,34 @@ class Failure(NamedTuple):
 def of(context: Context, value: Value) -> Iterator[Failure]:
     """Each place that would raise if the value were None, and that no test shields from it."""
     graph = context.graph
-    for use in graph.uses(value):
+    for use in graph.direct_uses(value):
         failure = _of_use(context, use)
         if failure and (use.nested or not is_shielded(context, value, use.cell)):
             yield failure
-    for held in with_holders(context, value):
-        for cell in graph.cells(held):
-            call = _validation(context, cell)
-            if call and (held is not value or not is_shielded(context, value, cell)):
-                yield Failure(call, errors.VALIDATION)
+    for cell in graph.cells(value):
+        if (call := _validation(context, cell)) and not is_shielded(context, value, cell):
+            yield Failure(call, errors.VALIDATION)
+    for holder in with_holders(context, value)[1:]:
+        yield from _of_holder(context, holder)
+
+
+@remembered
+def _of_holder(context: Context, holder: Value) -> list[Failure]:
+    """Each place that would raise if this list or dict held None."""
+    graph = context.graph
+    joins = (use for use in graph.direct_uses(holder) if method_of(use) == "join")
+    validations = filter(None, (_validation(context, cell) for cell in graph.cells(holder)))
+    return [
+        *(Failure(use.node, "TypeError") for use in joins),
+        *(Failure(call, errors.VALIDATION) for call in validations),
+    ]
 
 
 def with_holders(context: Context, value: Value) -> list[Value]:
     """The value, and the lists and dicts that hold it at any depth."""
 
     def holders(held: Value) -> Iterator[Value]:
-        owners = (cell.owner for cell in context.graph.cells(held))
-        return (owner for owner in owners if isinstance(owner, Container))
+        return (owner for owner in context.graph.owners(held) if isinstance(owner, Container))
 
     return reach([value], holders)
 

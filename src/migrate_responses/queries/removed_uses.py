@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
-from migrate_responses.flow.core.loader import TooFar
+from migrate_responses.flow.core.budget import TooFar
 from migrate_responses.flow.graph import Graph
 from migrate_responses.flow.model import Outside
 from migrate_responses.outcome import Place

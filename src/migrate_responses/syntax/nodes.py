@@ -4,25 +4,27 @@ import ast
 import builtins
 import re
 import warnings
+from typing import Any
 
 import libcst as cst
 
 from migrate_responses.syntax.tree import Node, Tree
 
 _NAMED = {"None": None, "True": True, "False": False}
+_NUMBERS = (cst.Integer, cst.Float)
 
 
 def is_literal(node: Node) -> bool:
     """Whether the node is a number, a plain string, None, True or False."""
-    while isinstance(node, cst.ConcatenatedString):
-        if not isinstance(node.left, cst.SimpleString):
-            return False
-        node = node.right
-    if isinstance(node, cst.UnaryOperation) and isinstance(node.operator, cst.Minus):
-        return isinstance(node.expression, cst.Integer | cst.Float)
-    if isinstance(node, cst.Name):
-        return node.value in _NAMED
-    return isinstance(node, cst.SimpleString | cst.Integer | cst.Float)
+    found: Any = node
+    kind = type(found)  # much faster than `isinstance`, and this is asked of every expression
+    if kind is cst.Name:
+        return found.value in _NAMED
+    if kind is cst.ConcatenatedString:
+        return all(type(piece) is cst.SimpleString for piece in joined_strings(node))
+    if kind is cst.UnaryOperation:
+        return type(found.operator) is cst.Minus and type(found.expression) in _NUMBERS
+    return kind is cst.SimpleString or kind in _NUMBERS
 
 
 def literal(node: Node) -> object:

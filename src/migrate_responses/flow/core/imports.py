@@ -11,6 +11,7 @@ from migrate_responses.flow.core.words import Words
 from migrate_responses.syntax import imports
 from migrate_responses.syntax.imports import Import
 
+_IMPORTS_BY_NAME = (b"import_module", b"sys.modules", b"__import__")
 _PACKAGING = re.compile(rb"^\[(project|tool\.poetry|metadata)\]|\bsetup\s*\(", re.MULTILINE)
 
 
@@ -77,6 +78,19 @@ class Resolver:
                 found.update(each for each in self.project.sources if each.startswith(folder))
             self._may_import[path] = found
         return self._may_import[path]
+
+    def may_hold_module(self, path: str, importer: str) -> bool:
+        """False if the file only takes names from the module, and so has no name for it."""
+        data, name = self.project.read(importer), module_name(path)
+        statements = imports.in_file(self.project, importer)
+        naming = [each for each in statements if name in each.dotted.split(".")]
+        if not naming or any(word in data for word in _IMPORTS_BY_NAME):
+            return True
+        if any(each.name is None and each.package in self._roots for each in statements):
+            return True
+        return not all(
+            each.name and path in self.find(importer, each.module, each.level) for each in naming
+        )
 
     def importers(self, path: str) -> list[tuple[str, Import]]:
         """The imports that run this module, each with the file that it stands in."""

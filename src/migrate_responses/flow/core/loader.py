@@ -1,14 +1,14 @@
 """Read, search and lower the project's code, each part at most once and only when needed."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Set
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Set
 
 import libcst as cst
 
 from migrate_responses.files.documents import Unreadable, open_document
 from migrate_responses.files.project import Project
 from migrate_responses.flow.core.budget import Budget
-from migrate_responses.flow.core.budget import TooFar as TooFar
 from migrate_responses.flow.core.imports import Resolver
 from migrate_responses.flow.core.words import Words
 from migrate_responses.syntax import imports
@@ -31,7 +31,10 @@ class Parsed:
         self.project = project
         self.tree = Tree()
         self.failed: dict[str, str] = {}  # path to the reason
-        self.too_far: set[Hashable] = set()  # optional questions that passed their limit
+        # For each optional question, the places where it was answered and where it led too far.
+        self.optional: dict[str, tuple[set[Node | None], set[Node | None]]] = defaultdict(
+            lambda: (set(), set())
+        )
         self._resolver: Resolver | None = None
         self._sources: dict[str, Source | None] = {}
         self._roots: dict[Part, Node | None] = {}
@@ -97,14 +100,19 @@ class Loader:
         source = self.source(path)
         return source is not None and self.load(source.top)
 
-    def load_matching(self, part: Part, pattern: str) -> bool:
-        """Lower those of the part and its inner parts whose text matches."""
+    def load_matching(self, part: Part, pattern: str, word: str = "") -> bool:
+        """Lower those of the part and its inner parts whose text matches.
+
+        If every match holds some whole word, giving it speeds up the search of a large file.
+        """
         if (part, pattern) in self._matched:
             return self._matched[part, pattern]
         if part in self._whole or not self._budget.is_patient():
             return True
         text = part.source.blanked if isinstance(pattern, InCode) else part.source.text
-        matches = re.compile(pattern).finditer(text, part.start, part.end)
+        find = re.compile(pattern).finditer
+        stretches = self._words.parts(part, word)
+        matches = (match for each in stretches for match in find(text, each.start, each.end))
         loaded: list[bool] = []
         for inner in dict.fromkeys(part.at(match.start()) for match in matches):
             if not self._budget.is_patient():
@@ -117,12 +125,13 @@ class Loader:
     def _is_whole(self, part: Part) -> bool:
         return bool(self.roots.get(part)) and all(map(self._is_whole, reversed(part.inner)))
 
-    def load_in(self, paths: Iterable[str], pattern: str) -> list[str]:
+    def load_in(self, paths: Iterable[str], pattern: str, word: str = "") -> list[str]:
         """Lower what matches in these files, and return those that cannot be read."""
         return [
             path
             for path in paths
-            if (source := self.source(path)) is None or not self.load_matching(source.top, pattern)
+            if (source := self.source(path)) is None
+            or not self.load_matching(source.top, pattern, word)
         ]
 
     def containing(self, word: str) -> list[str]:
@@ -133,21 +142,30 @@ class Loader:
             self._budget.searches -= self.project.size // _SCANNED_FOR_ONE
         return self._words.files(word)
 
-    def search(self, word: str, pattern: str, among: Set[str] | None = None) -> list[str]:
-        """Like `load_in`, over the files that hold the word, or those of them that are `among`."""
+    def search(
+        self,
+        word: str,
+        pattern: str,
+        among: Set[str] | None = None,
+        where: Callable[[str], bool] | None = None,
+    ) -> list[str]:
+        """Like `load_in`, over the files that hold the word, are `among` and satisfy `where`."""
         if (word, pattern) not in self._unsearched:
-            paths = self.containing(word)
-            quick = re.compile(pattern.encode()) if paths else None
-            self._unsearched[word, pattern] = {
-                path
-                for path in paths
-                if path.endswith(".ipynb") or (quick and quick.search(self.project.read(path)))
-            }
+            self._unsearched[word, pattern] = set(self.containing(word))
         left = self._unsearched[word, pattern]
         paths = sorted(left if among is None else left & among)
-        unread = self.load_in(self._while_affordable(paths), pattern)
-        left -= set(paths).difference(unread)
+        unmatched = {path for path in paths if not self._may_match(path, pattern)}
+        paths = [path for path in paths if path not in unmatched and (not where or where(path))]
+        whole_word = word if isinstance(pattern, InCode) else ""
+        unread = self.load_in(self._while_affordable(paths), pattern, whole_word)
+        left -= unmatched.union(paths).difference(unread)
         return unread
+
+    def _may_match(self, path: str, pattern: str) -> bool:
+        """Judged from its bytes, unless the file is open already or they are a notebook's JSON."""
+        if self._parsed.opened(path) or path.endswith(".ipynb"):
+            return True
+        return re.search(pattern.encode(), self.project.read(path)) is not None
 
     def matches(self, word: str, pattern: str) -> list[tuple[Source, int]]:
         """Where the pattern matches in lowered code, in the files that hold the word."""

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from migrate_responses.flow.core.budget import Budget
-from migrate_responses.flow.model import Cell, Hook, Use, Value
+from migrate_responses.flow.model import ESCAPES, Cell, Hook, Use, Value
 
 _STEPS_UNCHECKED = 1024
 _VISITS_PER_STEP = 8
@@ -24,7 +24,7 @@ class Solver:
         self._hooks: deque[Hook] = deque()
         self._last: list[Hook] = []
         self._steps = 0  # not yet charged to the budget
-        self.attached = 0  # uses
+        self.escapes = 0  # how many uses of those kinds there are
 
     def add(self, cell: Cell, value: Value) -> Cell:
         if value not in cell.values and (cell.accepts is None or cell.accepts(value)):
@@ -47,7 +47,7 @@ class Solver:
     def attach(self, use: Use, inputs: Iterable[Cell] = ()) -> Use:
         """Run the use on its cell's values once its result or a tracked input depends on it."""
         use.cell.uses.append(use)
-        self.attached += 1
+        self.escapes += use.kind in ESCAPES
         for value in use.cell.values:
             if value.tracked or use.cell.wanted:
                 self.soon(partial(self._fire, use, value))

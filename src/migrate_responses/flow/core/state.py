@@ -40,6 +40,7 @@ class Semantics(NamedTuple):
     lower: Callable[["Flow", Part, Node], None]
     functions: Mapping[str, Model]
     stores: frozenset[str]  # dotted names of global stores that libraries offer
+    is_library: Callable[[str], bool]  # whether a file of the project counts as unseen code
     resources: frozenset[str]  # attributes whose reads are followed even if no owner arrives
     packages: frozenset[str]  # surely installed, whatever the project names its own files
 

@@ -173,6 +173,8 @@ class Definitions(Statements):
 
     def _modules(self, node: Node, name: str, level: int = 0) -> list[Module | Outside]:
         paths = self.flow.resolver.find(self.module.path, name, level)
+        if any(map(self.flow.semantics.is_library, paths)):
+            return [Outside(node, name)]
         found: list[Module | Outside] = [self.flow.module(path) for path in paths]
         return found or [Outside(node, None if level else name)]
 

@@ -26,6 +26,7 @@ def connect(flow: Flow, function: Function, handle: Value) -> None:
     """Look for the callers, by tracking `handle`, once anything depends on them."""
     find = partial(flow.once, ("callers", function), partial(_find_callers, flow, function, handle))
     function.returns.on_hold = find
+    flow.when_tracked(handle, partial(_expect_callers, flow, function))
     for parameter in function.parameters:
         if parameter is not function.receiver:
             parameter.cell.on_want.append(find)
@@ -97,19 +98,20 @@ def _supply(flow: Flow, parameter: Parameter, reason: Reason) -> None:
 
 
 def _find_callers(flow: Flow, function: Function, handle: Value) -> None:
-    if function.node in flow.wrappers and isinstance(function.node, cst.FunctionDef):
-        flow.budget.grow(_EFFORT_FOR_A_CALLER * _count_calls(flow, function.node.name.value))
     flow.track(handle)
     flow.at_last(partial(_if_uncalled, flow, function))
 
 
-def _count_calls(flow: Flow, name: str) -> int:
-    """How often the text calls a function, if its name can mean no other."""
-    if flow.budget.is_glance or any(hasattr(kind, name) for kind in (dict, list, str)):
-        return 0
-    texts = [flow.loader.project.read(path) for path in flow.loader.containing(name)]
-    defined = sum(text.count(f"def {name}(".encode()) for text in texts)
-    return sum(text.count(f"{name}(".encode()) for text in texts) if defined == 1 else 0
+def _expect_callers(flow: Flow, function: Function) -> None:
+    """Grow the budget by the calls of a wrapper in the text, if its name can mean no other."""
+    node = function.node
+    if flow.budget.is_glance or node not in flow.wrappers or not isinstance(node, cst.FunctionDef):
+        return
+    name = node.name.value
+    if not any(hasattr(kind, name) for kind in (dict, list, str)):
+        counts = [flow.resolver.words.calls(path) for path in flow.loader.containing(name)]
+        if sum(each[f"def {name}".encode()] for each in counts) == 1:
+            flow.budget.grow(_EFFORT_FOR_A_CALLER * sum(each[name.encode()] for each in counts))
 
 
 def _if_uncalled(flow: Flow, function: Function) -> None:

@@ -7,6 +7,7 @@ import libcst as cst
 
 from migrate_responses.flow.core.loader import word
 from migrate_responses.flow.core.state import Flow
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Cell, Class, Lineage, Module, Outside, Value
 
 RECORDS = frozenset(
@@ -75,10 +76,7 @@ def is_managed(flow: Flow, of: Class) -> bool:
 
 def descendants(flow: Flow, of: Class) -> list[Class]:
     """The class and all its subclasses."""
-    found = [of]
-    for member in found:
-        found += [child for child in _children(flow, member) if child not in found]
-    return found
+    return reach([of], partial(_children, flow))
 
 
 def family(flow: Flow, of: Class) -> list[Class]:

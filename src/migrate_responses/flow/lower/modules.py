@@ -8,8 +8,11 @@ from functools import partial
 from migrate_responses.flow.core.imports import module_name
 from migrate_responses.flow.core.loader import InCode
 from migrate_responses.flow.core.state import Flow
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Cell, Key, Module, Outside
 from migrate_responses.syntax import imports
+
+_GLOBALS = InCode(r"globals\(\)")
 
 
 def open_global(flow: Flow, module: Module, name: Key, cell: Cell) -> None:
@@ -44,12 +47,13 @@ def _load(flow: Flow, module: Module, name: str, cell: Cell) -> None:
 
 def _may_bind(flow: Flow, module: Module, name: str) -> bool:
     """Whether the module or one that it star-imports has this name."""
-    pending = [module]
-    for each in pending:
-        if each.path.endswith(".py") and flow.loader.load_file(each.path) and name in each.bound:
-            return True
-        pending += [star for star in each.stars if isinstance(star, Module) and star not in pending]
-    return False
+
+    def stars(each: Module) -> list[Module]:
+        if each.path.endswith(".py"):
+            flow.loader.load_file(each.path)
+        return [] if name in each.bound else [s for s in each.stars if isinstance(s, Module)]
+
+    return any(name in each.bound for each in reach([module], stars))
 
 
 def _if_unbound(flow: Flow, cell: Cell, candidates: list[str]) -> None:
@@ -61,11 +65,12 @@ def _if_unbound(flow: Flow, cell: Cell, candidates: list[str]) -> None:
 def _find_writers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
     unread = []
     if flow.loader.project.is_source(module.path):
-        unread += flow.loader.load_in([module.path], rf"global [^\n]*\b{name}\b|globals\(\)")
+        unread += flow.loader.load_in([module.path], InCode(rf"global [^\n]*\b{name}\b"), name)
+        unread += flow.loader.load_in([module.path], _GLOBALS)
     assigned = any(source.role == "bind" and source.load is None for source in cell.sources)
     if assigned and name not in module.imports and not module.path.endswith(".ipynb"):
         pattern = rf"\.{name}[ \t]*[+|]?=(?!=)"
-        unread += flow.loader.search(f".{name}", pattern, flow.resolver.may_import(module.path))
+        unread += _search_for_attribute(flow, module, name, pattern)
         flow.watch("set-attribute", name)
     flow.lose(cell, "set-attribute", unread)
 
@@ -76,17 +81,25 @@ def _find_readers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
         importers = flow.resolver.may_import(module.path)
         naming = sorted(importers.intersection(loader.containing(name)) - {module.path})
         unread += loader.load_imports(naming, name)
-        unread += loader.search(name, InCode(rf"\.\s*{name}(?<!self\.{name})\b"), importers)
+        unread += _search_for_attribute(flow, module, name, rf"\.{name}(?<!self\.{name})\b")
         unread += loader.search(name, rf"""{name}(?<=["'.]{name})["']\s*[,)]""", importers)
     if loader.project.is_source(module.path):
         variable = rf"{name}(?<![\w.]{name})(?!\w)"
-        unread += loader.load_in([module.path], InCode(rf"{variable}|globals\(\)"))
+        unread += loader.load_in([module.path], InCode(variable), name)
+        unread += loader.load_in([module.path], _GLOBALS)
     flow.once(("indirect readers", module), partial(_find_indirect_readers, flow, module))
     for importer in module.starred_by:
         if load := flow.slot(importer, name).load:
             load()
     flow.watch("attribute", name)
     flow.lose(cell, "attribute", unread)
+
+
+def _search_for_attribute(flow: Flow, module: Module, name: str, pattern: str) -> list[str]:
+    """Lower `x.name` in the files in which `x` may be the module."""
+    may_hold = partial(flow.resolver.may_hold_module, module.path)
+    importers = flow.resolver.may_import(module.path)
+    return flow.loader.search(f".{name}", InCode(pattern), importers, may_hold)
 
 
 def _find_indirect_readers(flow: Flow, module: Module) -> None:

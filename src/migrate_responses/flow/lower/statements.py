@@ -36,7 +36,9 @@ class Statements(Expressions):
 
     def block(self, body: Iterable[Node]) -> None:
         for node in body:
-            if not self.define(node) and (lower := _LOWER.get(type(node))):
+            lower = _LOWER.get(type(node))
+            may_define = lower is None or type(node) is cst.Expr
+            if not (may_define and self.define(node)) and lower:
                 lower(self, node)
 
     def _line(self, node: cst.SimpleStatementLine) -> None:

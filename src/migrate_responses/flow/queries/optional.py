@@ -1,35 +1,38 @@
 """Questions that have a safe answer, and so are not worth following through a whole program."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import TypeVar
 
 from migrate_responses.flow.core.budget import TooFar
 from migrate_responses.flow.graph import Graph
+from migrate_responses.syntax.tree import Node
 
 T = TypeVar("T")
 
-_MOST_EFFORT = 15_000
+MOST_EFFORT = 45_000
+_MOST_FAILURES = 2  # after which a question is not tried in any new place
 
 
-def ask(graph: Graph, key: Hashable, question: Callable[[], T], otherwise: T) -> T:
+def ask(graph: Graph, name: str, at: Node | None, question: Callable[[], T], otherwise: T) -> T:
     """The question's answer, or `otherwise` if that takes too much code.
 
-    The key names the question in every graph of the project, so it may hold nodes but no values.
+    To find that out spoils the graph. The next one of the project knows it, by name and place.
     """
-    budget, too_far = graph.budget, graph.parsed.too_far
-    if key in too_far:
+    budget, (answered, too_far) = graph.budget, graph.parsed.optional[name]
+    if at in too_far or (len(too_far) >= _MOST_FAILURES and at not in answered):
         return otherwise
+    if budget.is_glance:
+        return question()
     started, limit, extra = budget.spent, budget.limit, budget.extra
-    most = _MOST_EFFORT + extra
-    if not budget.is_glance:
-        budget.allow(most)
+    budget.allow(MOST_EFFORT + extra // 4)
     try:
         answer = question()
     except TooFar as error:
-        too_far.add(key)
+        too_far.add(at)
+        answered.discard(at)
         error.is_avoidable = True
         raise
-    if budget.is_glance and budget.spent - started > most:
-        too_far.add(key)
-    budget.limit = limit + budget.extra - extra + budget.spent - started
+    finally:  # the call's own limit is not charged
+        budget.limit = limit + budget.extra - extra + budget.spent - started
+    answered.add(at)
     return answer

@@ -1,6 +1,6 @@
 """Load tests into the graph, and put what they patch into force."""
 
-import math
+import re
 from collections.abc import Iterable
 
 import libcst as cst
@@ -11,7 +11,7 @@ from migrate_responses.flow.libraries.patches import Patch
 from migrate_responses.flow.model import Use, Value
 from migrate_responses.syntax.tree import Node
 
-_EFFORT_FOR_A_TEST = 5  # times that of loading it
+_EFFORT_FOR_A_TEST = 3  # for each of its bytes
 
 
 def may_read_tests(graph: Graph) -> bool:
@@ -27,10 +27,12 @@ def is_complete(graph: Graph) -> bool:
 
 def load_tests(graph: Graph, paths: Iterable[str], pattern: str) -> None:
     """Load the definitions that match. The limit of effort grows with them."""
-    budget = graph.budget
-    before, limit, budget.limit = budget.spent, budget.limit, math.inf
+    paths = list(paths)
+    find = re.compile(pattern).finditer
+    sources = filter(None, map(graph.source, paths))
+    parts = {source.top.at(found.start()) for source in sources for found in find(source.text)}
+    graph.budget.grow(_EFFORT_FOR_A_TEST * sum(p.end - p.start for p in parts if not p.inner))
     graph.load_matching(paths, pattern)
-    budget.limit = limit + _EFFORT_FOR_A_TEST * (budget.spent - before)
 
 
 def loaded(graph: Graph) -> list[Node]:

@@ -11,6 +11,7 @@ import libcst as cst
 
 from migrate_responses.flow.graph import Graph
 from migrate_responses.flow.model import Cell, Class, Constant, Instance, Module, Outside, Use
+from migrate_responses.flow.queries import optional
 
 _FILL_NOTHING = (sys.stdlib_module_names | set(dir(builtins))) - {"argparse", "optparse"}
 _WRITES = {
@@ -22,17 +23,26 @@ _WRITES = {
 
 def find_writers(graph: Graph, cell: Cell) -> None:
     """Let such writes reach the cell, if a constant gets there through an attribute."""
-    if any(isinstance(value, Outside) for value in graph.origins(cell)):
+    values = graph.origins(cell)
+    if any(isinstance(value, Outside) for value in values):
         return  # it may be anything already
-    constants = [value for value in graph.origins(cell) if isinstance(value, Constant)]
+    constants = (value for value in values if isinstance(value, Constant))
     slots = [(value, each) for value in constants for each in value.cells if each.owner]
     if any(isinstance(slot.owner, Instance | Class | Module) for _, slot in slots):
-        for word, pattern in _WRITES.items():
-            graph.flow.once(pattern, partial(graph.search, word, pattern))
-        graph.flow.watch("set-attribute", None)
-        graph.flow.watch("attribute", "__dict__")
+        follow = partial(_follow, graph, cell, slots)
+        if not optional.ask(graph, "writers", cell.node, follow, otherwise=False):
+            graph.flow.add(cell, Outside(cell.node))  # any code may have set it
+
+
+def _follow(graph: Graph, cell: Cell, slots: list[tuple[Constant, Cell]]) -> bool:
+    for word, pattern in _WRITES.items():
+        graph.flow.once(pattern, partial(graph.search, word, pattern))
+    graph.flow.watch("set-attribute", None)
+    graph.flow.watch("attribute", "__dict__")
     for value, slot in slots:
         _find_libraries(graph, value, slot)
+    graph.origins(cell)
+    return True
 
 
 def _find_libraries(graph: Graph, value: Constant, slot: Cell) -> None:

@@ -67,7 +67,7 @@ def modified_unseen(
     context: Context, container: Container, code: str, what: str, flag: str | None = None
 ) -> Steps:
     """Problems for the unseen code that gets hold of a container, and may add to it."""
-    for use in context.graph.uses(container):
+    for use in context.graph.direct_uses(container):
         if unseen.may_modify(context, use) and not sites_given(context, use):
             if not doubles.receives(context, use) and not paths.is_last_use(
                 context.graph, container, use.cell
