@@ -58,9 +58,9 @@ def _analyse(
 
     def work() -> None:
         try:
-            from migrate_responses.plan import pipeline
+            from migrate_responses.plan import upgrading
 
-            results.append(pipeline.run(project, settings, paths, progress or (lambda *_: None)))
+            results.append(upgrading.run(project, settings, paths, progress or (lambda *_: None)))
         except BaseException as error:
             results.append(error)
         finally:
