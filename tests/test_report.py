@@ -121,10 +121,27 @@ def test_the_plan_names_no_flag_that_another_makes_needless():
 
 def test_routing_is_offered_in_place_of_vouching_for_a_host():
     outcome = outcome_of(manual(1, blocker("other-host", 1, "--allow-host a.example")))
-    assert "--allow routing" in report(outcome).replace("\n     ", "")
+    assert "--allow routing" in report(outcome)
     given = report(outcome, settings=Settings(allow=frozenset({"routing"})))
     assert "routing" not in part(given, "Plan")
     assert "routing" not in report(outcome_of(outcome.sites[0]._replace(route="http")))
+
+
+def test_many_hosts_make_one_row_and_lines_that_fit():
+    hosts = [f"api.provider-{number}.example" for number in range(9)]
+    sites = (manual(1, blocker("other-host", 1, f"--allow-host {host}")) for host in hosts)
+    text = report(outcome_of(*sites))
+    assert "  +9  --allow-host" in text
+    assert max(map(len, text.splitlines())) == 80
+    assert all(part(text, "Next").count(host) >= 2 for host in hosts)
+
+
+def test_a_cause_that_two_flags_lift_is_named_once():
+    outcome = outcome_of(manual(1, ENDPOINT), manual(2, ENDPOINT._replace(flag="--allow routing")))
+    assert report(outcome).count("app/llm.py:3") == 1
+    verbose = report(outcome, verbose=True)
+    assert verbose.count("app/llm.py:3") == 1
+    assert "Flag:  --allow custom-endpoint or --allow routing" in verbose
 
 
 def test_the_plan_says_when_more_causes_may_turn_up():

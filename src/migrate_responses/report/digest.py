@@ -1,15 +1,15 @@
 """What the text and Markdown reports say, and in which order: findings grouped by root cause."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from typing import Literal, NamedTuple
 
 from migrate_responses.catalog import Entry, entry
-from migrate_responses.outcome import OTHER_USES, Finding, Outcome, Site
+from migrate_responses.outcome import OTHER_USES, Finding, Outcome, Place, Site
 from migrate_responses.report import Run
 from migrate_responses.report.flags import ADAPTERS, ROUTING
-from migrate_responses.report.tally import sites_by_finding
+from migrate_responses.report.tally import hows, sites_by_finding
 from migrate_responses.report.words import count
 
 # The notes that are steps under "Next", by code.
@@ -48,6 +48,7 @@ class Kind(Enum):
 class Cause(NamedTuple):
     finding: Finding
     calls: tuple[Site, ...]
+    flags: tuple[str, ...] = ()  # several, where its calls take different ways
 
 
 class Group(NamedTuple):
@@ -60,6 +61,12 @@ class Group(NamedTuple):
     @property
     def size(self) -> str:
         return count(self.calls, "call") if self.calls else count(len(self.causes), "place")
+
+    @property
+    def common_fix(self) -> str:
+        """The advice, if it is the same for every cause."""
+        first, *others = {cause.finding.fix for cause in self.causes}
+        return "" if others else first
 
     @property
     def title(self) -> str:
@@ -89,6 +96,12 @@ def sections(outcome: Outcome, run: Run) -> list[Section]:
 
 def pending(outcome: Outcome, run: Run) -> list[Site]:
     return [site for site in outcome.sites if site.status == "rewritten" and not run.written]
+
+
+def by_way(outcome: Outcome) -> dict[str, list[Place]]:
+    """The rewritten calls, by the name in words of the way that they take."""
+    ways = {how: [s.place for s in outcome.sites if s.how == how] for how in hows(outcome)}
+    return {how.replace("-", " "): places for how, places in ways.items() if places}
 
 
 def is_unread(finding: Finding) -> bool:
@@ -121,9 +134,20 @@ def _kind(cause: Cause, run: Run) -> Kind:
 
 
 def _group(causes: list[Cause]) -> Group:
-    causes = sorted(causes, key=lambda cause: -len(cause.calls))
+    causes = sorted(_merged(causes), key=lambda cause: -len(cause.calls))
     calls = _distinct(site for cause in causes for site in cause.calls)
     return Group(entry(causes[0].finding.code), tuple(causes), calls)
+
+
+def _merged(causes: list[Cause]) -> Iterator[Cause]:
+    """Findings that differ only in their flag are one cause."""
+    alike: defaultdict[tuple[Place, str], list[Cause]] = defaultdict(list)
+    for cause in causes:
+        alike[cause.finding.place, cause.finding.message].append(cause)
+    for twins in alike.values():
+        calls = {id(site): site for cause in twins for site in cause.calls}
+        flags = dict.fromkeys(cause.finding.flag for cause in twins if cause.finding.flag)
+        yield Cause(twins[0].finding, tuple(calls.values()), tuple(flags))
 
 
 def _urgency(group: Group) -> tuple[bool, int, int, str]:

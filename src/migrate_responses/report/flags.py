@@ -1,6 +1,7 @@
 """The flags that a report suggests: what each asks of the user, and how to write them down."""
 
 import json
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from migrate_responses.settings import Settings
@@ -9,6 +10,7 @@ ADAPTERS = "--allow adapters"
 ROUTING = "--allow routing"
 CUSTOM_ENDPOINT = "--allow custom-endpoint"
 
+_LONGEST_LIST = 56  # characters, so that it fits a line with its option
 _ASKS = {
     CUSTOM_ENDPOINT: "Be sure that every endpoint you configure serves /responses.",
     "--allow unknown-client": "Be sure that the client is the OpenAI SDK's, on a host that serves "
@@ -29,7 +31,7 @@ _ASKS = {
 _ASKS_OF_VALUES = {
     "--allow-host": "Be sure that /responses works for your models at {}.",
     "--ignore-host": "Be sure that no deployment uses {} any more.",
-    "--drop": "Be sure that the replies are good enough without {}.",
+    "--drop": "Be sure that you can do without {}: the replies may change.",
 }
 
 
@@ -38,7 +40,11 @@ def asks(flags: Sequence[str]) -> Iterator[str]:
     yield from (_ASKS[flag] for flag in flags if flag in _ASKS)
     for option, values in by_option(flags).items():
         if option in _ASKS_OF_VALUES:
-            yield _ASKS_OF_VALUES[option].format(listed([f"`{value}`" for value in values]))
+            yield _ASKS_OF_VALUES[option].format(_named(values))
+
+
+def _named(values: list[str]) -> str:
+    return f"`{values[0]}`" if len(values) == 1 else "each of these"
 
 
 def by_option(flags: Iterable[str]) -> dict[str, list[str]]:
@@ -50,9 +56,15 @@ def by_option(flags: Iterable[str]) -> dict[str, list[str]]:
 
 
 def words(flags: Iterable[str]) -> list[str]:
-    """As arguments: each option once, with its values in a comma list."""
-    pairs = ((option, ",".join(values)) for option, values in by_option(flags).items())
-    return [word for pair in pairs for word in pair if word]
+    """As arguments: each option with its values in a comma list, and again if that gets long."""
+    found: list[str] = []
+    for option, values in by_option(flags).items():
+        lists = textwrap.wrap(
+            " ".join(values), _LONGEST_LIST, break_long_words=False, break_on_hyphens=False
+        )
+        for listing in lists or [""]:
+            found += filter(None, (option, listing.replace(" ", ",")))
+    return found
 
 
 def as_table(flags: Iterable[str], settings: Settings) -> tuple[str, ...]:
@@ -67,8 +79,13 @@ def as_table(flags: Iterable[str], settings: Settings) -> tuple[str, ...]:
     if not any(f"--{key}" in wanted for key in in_force):
         return ()
     values = {key: sorted(old.union(wanted.get(f"--{key}", ()))) for key, old in in_force.items()}
-    lines = (f"{key} = {json.dumps(names)}" for key, names in values.items() if names)
-    return "[tool.migrate-responses]", *lines
+    lines = ["[tool.migrate-responses]"]
+    for key, names in values.items():
+        if len(json.dumps(names)) > _LONGEST_LIST:
+            lines += [f"{key} = [", *(f"    {json.dumps(name)}," for name in names), "]"]
+        elif names:
+            lines.append(f"{key} = {json.dumps(names)}")
+    return tuple(lines)
 
 
 def listed(items: Sequence[str], last: str = "and") -> str:

@@ -1,5 +1,6 @@
 """Lines that fit a terminal. A style adds nothing that the words do not say."""
 
+import re
 import textwrap
 import unicodedata
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from migrate_responses.report.safe import harmless, inert
 
 Line = tuple[str, str]  # text, and its style in rich's notation
 BLANK: Line = ("", "")
+_BEFORE_A_VALUE = re.compile(r"(--(?:allow|allow-host|ignore-host|drop)) ")
+_GLUE = "\N{NO-BREAK SPACE}"
 
 
 class Layout(NamedTuple):
@@ -20,14 +23,14 @@ class Layout(NamedTuple):
     def wrapped(self, label: str, text: str, style: str = "") -> list[Line]:
         """Paths and flags are never broken, so that they can be clicked and copied."""
         rows = textwrap.wrap(
-            harmless(" ".join(text.split())),
+            _BEFORE_A_VALUE.sub(rf"\1{_GLUE}", harmless(" ".join(text.split()))),
             self.width,
             initial_indent=label,
             subsequent_indent=" " * len(label),
             break_long_words=False,
             break_on_hyphens=False,
         )
-        return [(row, style) for row in rows]
+        return [(row.replace(_GLUE, " "), style) for row in rows]
 
     def source(self, indent: str, place: Place) -> list[Line]:
         source = harmless(place.source.strip().expandtabs(4))

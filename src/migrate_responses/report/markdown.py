@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from migrate_responses.outcome import Outcome, Place
 from migrate_responses.report import Run, commands, overview
 from migrate_responses.report.console import WIDTH
-from migrate_responses.report.digest import Cause, Group, Kind, Section, sections
+from migrate_responses.report.digest import Cause, Group, Kind, Section, by_way, sections
 from migrate_responses.report.safe import harmless, inert
 from migrate_responses.report.steps import Step, next_steps
 from migrate_responses.report.words import count, where
@@ -37,12 +37,12 @@ def _report(outcome: Outcome, run: Run) -> Iterator[str]:
 
 
 def _details(outcome: Outcome, run: Run, hidden: list[Section]) -> Iterator[str]:
-    sites = [site.place for site in outcome.sites if site.status == "rewritten"]
-    if sites or hidden:
+    moved = by_way(outcome)
+    if moved or hidden:
         yield from ("", "## Details")
-    if sites:
-        title = "Rewritten" if run.written else "Ready to rewrite"
-        yield from _folded(f"{title}: {count(len(sites), 'call')}", [_places(sites)])
+    title = "Rewritten" if run.written else "Ready to rewrite"
+    for way, places in moved.items():
+        yield from _folded(f"{title}, {way}: {count(len(places), 'call')}", [_places(places)])
     for section in hidden:
         yield from _folded(section.kind.title, list(_section(section))[1:])
 
@@ -74,13 +74,16 @@ def _group(group: Group, *, brief: bool) -> Iterator[str]:
     yield from ("", f"### {_code(group.entry.code)}{title} ({group.size})", "")
     if group.entry.meaning and not brief:
         yield from (_prose(group.entry.meaning), "")
-    items = [list(_cause(cause, brief=brief)) for cause in group.causes]
+    if group.common_fix and not brief:
+        yield from (f"Fix: {_prose(group.common_fix)}", "")
+    with_fix = not group.common_fix
+    items = [list(_cause(cause, brief=brief, with_fix=with_fix)) for cause in group.causes]
     yield from (line for item in items[:_UNFOLDED] for line in item)
     if rest := items[_UNFOLDED:]:
         yield from _folded(count(len(rest), "more place"), (line for item in rest for line in item))
 
 
-def _cause(cause: Cause, *, brief: bool) -> Iterator[str]:
+def _cause(cause: Cause, *, brief: bool, with_fix: bool) -> Iterator[str]:
     finding = cause.finding
     yield f"- {_code(where(finding.place))}: {_prose(finding.message)}"
     if not brief:
@@ -91,10 +94,10 @@ def _cause(cause: Cause, *, brief: bool) -> Iterator[str]:
             yield f"  - Via {_code(where(place))}" + (source and f": {_code(source)}")
         if cause.calls:
             yield f"  - Calls: {_places(site.place for site in cause.calls)}"
-        if finding.fix:
+        if with_fix and finding.fix:
             yield f"  - Fix: {_prose(finding.fix)}"
-    if finding.flag:
-        yield f"  - Flag: {_code(finding.flag)}"
+    if cause.flags:
+        yield f"  - Flag: {' or '.join(map(_code, cause.flags))}"
 
 
 def _folded(label: str, lines: Iterable[str]) -> Iterator[str]:

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
-from migrate_responses.outcome import OTHER_USES, Finding, Outcome
+from migrate_responses.outcome import OTHER_USES, Finding, Outcome, Place
 from migrate_responses.report import Run, flags, tally
-from migrate_responses.report.digest import is_unread
+from migrate_responses.report.digest import by_way, is_unread
 from migrate_responses.report.words import all_clear, count, skipped_links
 
 _SKIPPED_FOR = {
@@ -58,15 +59,15 @@ def caveat(outcome: Outcome, run: Run) -> str:
     ways = [flag for flag in (flags.ADAPTERS, flags.ROUTING) if not run.settings.grants(flag)]
     cover = f" `{' '.join(flags.words(ways))}` lifts most such causes." if ways else ""
     return (
-        f"To stay quick in this much code, the analysis left {count(glanced, 'call')} at the first "
-        f"causes, so more may turn up.{cover}"
+        f"To stay quick, the analysis stopped at the first causes of {count(glanced, 'call')}, so "
+        f"more may turn up.{cover}"
     )
 
 
 def rows(outcome: Outcome, run: Run) -> Iterator[Row]:
     """Each call is in one row, so the numbers add up to the total."""
     if moving := tally.totals(outcome)["rewritten"]:
-        ways = (f"{n} {how.replace('-', ' ')}" for how, n in tally.hows(outcome).items() if n)
+        ways = (f"{len(places)} {way}" for way, places in by_way(outcome).items())
         title = f"{'Moved' if run.written else 'Ready now'}: {', '.join(ways)}"
         yield Row(str(moving), title, tuple(_about_moved(outcome, run)))
     yield from _gains(outcome, run)
@@ -98,21 +99,38 @@ def _gains(outcome: Outcome, run: Run) -> Iterator[Row]:
     causes = Counter(f for site in freed for f in site.findings if f.severity == "blocker")
     of_the_sdk = {flag for site in freed if site.route == "sdk" for flag in tally.flags_of(site)}
     may_offer_routing = not run.settings.grants(flags.ROUTING)
-    for gain in tally.unlocks(outcome):
+    named: set[tuple[Place, str]] = set()
+    for gain in _with_hosts_together(tally.unlocks(outcome)):
         remarks = list(flags.asks(gain.flags))
         options = flags.by_option(of_the_sdk.intersection(gain.flags))
         if may_offer_routing and (alternative := _routing_instead(options)):
             remarks.append(alternative)
-        lifted = tuple(cause for cause, _ in causes.most_common() if cause.flag in gain.flags)
-        yield Row(f"+{gain.calls}", " ".join(flags.words(gain.flags)), tuple(remarks), lifted)
+        lifted = {(f.place, f.message): f for f, _ in causes.most_common() if f.flag in gain.flags}
+        fresh = tuple(finding for cause, finding in lifted.items() if cause not in named)
+        named.update(lifted)
+        yield Row(f"+{gain.calls}", " ".join(flags.words(gain.flags)), tuple(remarks), fresh)
+
+
+def _with_hosts_together(gains: list[tally.Unlock]) -> Iterator[tally.Unlock]:
+    """Neighbouring steps that only name hosts ask the same, and make one row."""
+
+    def names_hosts(gain: tally.Unlock) -> bool:
+        return list(flags.by_option(gain.flags)) == ["--allow-host"]
+
+    for are_hosts, neighbours in groupby(gains, names_hosts):
+        steps = list(neighbours)
+        if are_hosts:
+            hosts = tuple(flag for step in steps for flag in step.flags)
+            steps = [tally.Unlock(hosts, sum(step.calls for step in steps))]
+        yield from steps
 
 
 def _routing_instead(options: dict[str, list[str]]) -> str:
     """Routing helps only a call of which some request can move."""
     if "--allow-host" in options:
-        return f"Or leave out any such host and pass `{flags.ROUTING}`: it then stays on chat."
+        return f"In place of a host, `{flags.ROUTING}` keeps the requests to it on chat."
     if "--drop" in options:
-        return f"Or, if only some requests set it, `{flags.ROUTING}` keeps those on chat."
+        return f"If only some requests set it, `{flags.ROUTING}` keeps those on chat instead."
     return ""
 
 
@@ -123,5 +141,5 @@ def _skipped(outcome: Outcome) -> Iterator[Row]:
     kinds = Counter(_SKIPPED_FOR.get(reason.code, reason.code) for reason in reasons)
     title = ", ".join(f"{number} {kind}" for kind, number in kinds.most_common())
     lifting = " ".join(flags.words(reason.flag for reason in reasons if reason.flag))
-    remark = f"For a host that serves /responses, `{lifting}` has its calls analysed too."
+    remark = f"To include a host that serves /responses, pass `{lifting}`."
     yield Row(str(len(reasons)), f"Skipped: {title}", (remark,) if lifting else ())

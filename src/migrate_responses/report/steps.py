@@ -43,10 +43,10 @@ def next_steps(outcome: Outcome, run: Run) -> list[Step]:
                 "Last, `--write --mark` puts a keep comment on each call that is left."
             )
         )
-    if run.settings.strict:
+    if run.settings.strict or not run.check:
         steps += _failing_strict(outcome, run)
     if not run.check:
-        text = "Keep it so, in CI or with the pre-commit hook `migrate-responses-check`:"
+        text = "Last, and from then on in CI or by the pre-commit hook `migrate-responses-check`:"
         steps.append(Step(text, commands.check(run)))
     return steps
 
@@ -87,14 +87,16 @@ def _chores(outcome: Outcome) -> Iterator[Step]:
 
 
 def _failing_strict(outcome: Outcome, run: Run) -> Iterator[Step]:
-    statuses = Counter(site.status for site in outcome.sites if tally.fails_strict(site))
+    """Without `--strict`, only what a plain `--check` would let pass."""
+    sites = (site for site in outcome.sites if run.settings.strict or site.status != "manual")
+    statuses = Counter(site.status for site in sites if tally.fails_strict(site))
     left = [count(number, f"{status} call") for status, number in statuses.items()]
     for code, number in outcome.other_uses.items():
         if OTHER_USES[code].reaches_chat:
             left.append(f"{count(number, 'use')} through {OTHER_USES[code].label}")
     if left:
-        when = "after the changes " if outcome.changes and not run.written else ""
         yield Step(
-            f"`--strict` still fails {when}for {flags.listed(left)}. Migrate each, or put "
-            "`# migrate-responses: keep` above it; `--write --mark --strict` does so for the calls."
+            f"`--strict` still fails for {flags.listed(left)}. Migrate each, or put "
+            "`# migrate-responses: keep` above it."
+            + (" For the calls, `--write --mark --strict` does that." if statuses else "")
         )

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from migrate_responses.outcome import Finding, Outcome, Place
 from migrate_responses.report import Run, commands, overview
 from migrate_responses.report.console import WIDTH
-from migrate_responses.report.digest import Cause, Group, Section, pending, sections
+from migrate_responses.report.digest import Cause, Group, Section, by_way, sections
 from migrate_responses.report.layout import BLANK, Layout, Line
 from migrate_responses.report.safe import harmless, inert
 from migrate_responses.report.steps import Step, next_steps
@@ -17,7 +17,7 @@ from migrate_responses.report.words import count, some, where
 
 _GROUPS = 4  # in one section
 _CAUSES = 2  # of one code, or of one row of the plan
-_PLACES = 4  # in one list
+_PLACES = 24  # in one list
 _CHORES = 6  # of one step
 _COLOURS = {"fault": "red", "blocker": "yellow", "note": "cyan"}
 _UNDER_A_ROW = " " * 6
@@ -41,9 +41,10 @@ class _Report:
         for section in found:
             if run.verbose or section.kind.detail != "hidden":
                 yield from self._section(section)
-        if (run.check or run.verbose) and (sites := pending(outcome, run)):
-            yield from self._layout.heading("Ready to rewrite")
-            yield from self._wrapped("", self._places([site.place for site in sites], 24))
+        if (moved := by_way(outcome)) and (run.verbose or (run.check and not run.written)):
+            yield from self._layout.heading("Rewritten" if run.written else "Ready to rewrite")
+            for way, places in moved.items():
+                yield from self._wrapped(f"{way.capitalize()}: ", self._places(places))
         if steps := next_steps(outcome, run):
             yield from self._layout.heading("Next")
         for number, step in enumerate(steps, 1):
@@ -95,13 +96,12 @@ class _Report:
 
     def _in_full(self, group: Group, *, with_advice: bool) -> Iterator[Line]:
         """Advice that holds for every cause is given once, with the consequence."""
-        fixes = {cause.finding.fix for cause in group.causes} if with_advice else {""}
         yield from self._wrapped("  Why:  ", group.entry.meaning)
-        if len(fixes) == 1:
-            yield from self._wrapped("  Fix:  ", min(fixes))
+        if with_advice:
+            yield from self._wrapped("  Fix:  ", group.common_fix)
         for cause in group.causes:
             yield BLANK
-            yield from self._cause(cause, with_fix=len(fixes) > 1)
+            yield from self._cause(cause, with_fix=with_advice and not group.common_fix)
 
     def _cause(self, cause: Cause, *, with_fix: bool) -> Iterator[Line]:
         finding = cause.finding
@@ -117,7 +117,7 @@ class _Report:
             yield from self._wrapped(label, self._places(calls))
         if with_fix:
             yield from self._wrapped("    Fix:   ", finding.fix)
-        yield from self._wrapped("    Flag:  ", finding.flag or "", "green")
+        yield from self._wrapped("    Flag:  ", " or ".join(cause.flags), "green")
 
     def _step(self, label: str, step: Step) -> Iterator[Line]:
         indent = " " * (len(label) + 2)
@@ -145,8 +145,8 @@ class _Report:
             text = f"also {places}" if is_short else count(len(rest), "more place")
             yield from self._wrapped(f"{indent}- ", text, "dim")
 
-    def _places(self, places: Sequence[Place], most: int = _PLACES) -> str:
-        return some([where(place) for place in places], self._most(most))
+    def _places(self, places: Sequence[Place]) -> str:
+        return some([where(place) for place in places], self._most(_PLACES))
 
     def _most(self, limit: int) -> int:
         return sys.maxsize if self._run.verbose else limit
