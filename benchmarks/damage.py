@@ -11,7 +11,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-CALL = re.compile(r"\bchat\s*\.\s*completions\s*\.\s*(with_\w+\s*\.\s*)?(create|parse|stream)$")
+METHOD = r"\.(with_\w+\.)?(create|parse|stream)$"
+CALL = re.compile(rf"\bchat\.completions{METHOD}|\bChatCompletion\.a?create$")
+DIRECT = re.compile(rf"\bresponses{METHOD}")
+CHAT_MODEL = re.compile(r"\b((Azure)?ChatOpenAI|OpenAI(ChatCompletions|Chat)?Model)$")
 # Diagnostics that mean a half-done migration, rather than loose typing.
 BREAKAGE = re.compile(
     r"is not defined|No parameter named|unknown import symbol|is unbound"
@@ -45,14 +48,22 @@ def trees(name: str, data: bytes) -> Iterator[ast.Module]:
         yield ast.parse(code)
 
 
-def count_calls(files: dict[str, bytes]) -> int:
-    return sum(
-        isinstance(node, ast.Attribute) and bool(CALL.search(ast.unparse(node)))
-        for name, data in files.items()
-        if b"completions" in data
-        for tree in trees(name, data)
-        for node in ast.walk(tree)
-    )
+def nodes_near(word: bytes, files: dict[str, bytes]) -> Iterator[ast.AST]:
+    for name, data in files.items():
+        for tree in trees(name, data) if word in data else ():
+            yield from ast.walk(tree)
+
+
+def count_calls(files: dict[str, bytes], call: re.Pattern[str] = CALL) -> int:
+    nodes = nodes_near(b"ompletion" if call is CALL else b"responses", files)
+    return sum(isinstance(n, ast.Attribute) and bool(call.search(ast.unparse(n))) for n in nodes)
+
+
+def count_chat_models(files: dict[str, bytes]) -> int:
+    """The constructors of a framework's model that are not switched to Responses."""
+    calls = (node for node in nodes_near(b"OpenAI", files) if isinstance(node, ast.Call))
+    models = (call for call in calls if CHAT_MODEL.search(ast.unparse(call.func)))
+    return sum(all(k.arg != "use_responses_api" for k in model.keywords) for model in models)
 
 
 def leftovers(name: str, data: bytes) -> set[str]:
@@ -62,7 +73,9 @@ def leftovers(name: str, data: bytes) -> set[str]:
     found = {
         f"{k.arg}= on a Responses call" for c in calls for k in c.keywords if k.arg in CHAT_KEYWORDS
     }
-    if calls and not OTHER_CHOICES.search(data) and not count_calls({name: data}):
+    is_converted = "responses_adapter" in name or b"responses_adapter" in data
+    has_a_reason = is_converted or OTHER_CHOICES.search(data) or count_calls({name: data})
+    if calls and not has_a_reason:
         indexed = (n.value for n in nodes if isinstance(n, ast.Subscript))
         if any(isinstance(n, ast.Attribute) and n.attr == "choices" for n in indexed):
             found.add("a reader of .choices and no call that gives any")

@@ -4,7 +4,8 @@
     python benchmarks/measure.py CLONES --tool "migrate-responses --allow all"
 
 CLONES is a folder with your clone of each row of repos.tsv, at OWNER+NAME or OWNER+NAME/repo.
-Calls are counted here, not taken from the tool's report; a damaged repository counts as 0%.
+Calls are counted here, outside tests and the adapter, and not taken from the tool's report. In a
+framework's row its model constructors count too. A damaged repository counts as 0%.
 No code of the repositories is run, so the damage found is a lower bound: read the diffs too.
 """
 
@@ -23,12 +24,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import mean
 
-from damage import count_calls, file_damage, type_errors
+from damage import DIRECT, count_calls, count_chat_models, file_damage, type_errors
 from harness import lay_out, parser_for
 
 KEPT = re.compile(r"(\.(py|pyi|ipynb|toml|cfg|ya?ml)|\.gitignore|Pipfile|requirements.*|\.env.*)$")
 INSTALLED = re.compile(r"(^|/)(site-packages|node_modules|\.?venv)/")
-NOT_APPLICATIONS = ("library", "big")
+UNCOUNTED = re.compile(
+    r"(^|/)(tests?/|test_[^/]*$|\w*_test\.py$|conftest\.py$|responses_adapter\w*\.py$)"
+)
+FRAMEWORKS = ("langchain", "agents", "pydantic-ai")
+NOT_APPLICATIONS = ("library", "big", "instructor", "llamaindex")
 
 
 @dataclass
@@ -37,6 +42,7 @@ class Result:
     kind: str
     before: int = 0
     after: int = 0
+    direct: int = 0  # calls of the Responses API that were added
     damage: list[str] = field(default_factory=list)
 
 
@@ -56,6 +62,13 @@ def export(git_dir: Path, commit: str) -> dict[str, bytes]:
     return files
 
 
+def count(files: dict[str, bytes], kind: str) -> tuple[int, int]:
+    """The uses of Chat Completions, and the direct calls of Responses."""
+    files = {name: data for name, data in files.items() if not UNCOUNTED.search(name)}
+    models = count_chat_models(files) if kind in FRAMEWORKS else 0
+    return count_calls(files) + models, count_calls(files, DIRECT)
+
+
 def migrate(root: Path, tool: list[str], result: Result) -> dict[str, bytes]:
     done = subprocess.run([*tool, "--write", "."], cwd=root, capture_output=True)
     if done.returncode:
@@ -70,7 +83,8 @@ def measure(row: dict[str, str], options: argparse.Namespace, work: Path) -> Res
     old, root = export(git_dir, row["commit"]), work / folder
     lay_out(root, old)
     new = migrate(root, options.tool, result)
-    result.before, result.after = count_calls(old), count_calls(new)
+    (result.before, had), (result.after, has) = count(old, result.kind), count(new, result.kind)
+    result.direct = min(has - had, result.before - result.after)
     changed = [name for name in old if old[name] != new.get(name)]
     if changed and migrate(root, options.tool, result) != new:
         result.damage.append("a second run edits again")
@@ -109,15 +123,17 @@ def main() -> int:
         work = (options.keep or Path(scratch)).resolve()
         results = list(pool.map(lambda row: measure(row, options, work), chosen))
     for result in results:
-        print(f"{result.before - result.after:4}/{result.before:<4}{result.kind:10}{result.repo}")
+        print(f"{result.before - result.after:4}/{result.before:<4}{result.kind:12}{result.repo}")
         for damage in result.damage[:5]:
             print(f"          DAMAGE {damage}")
     apps = [r for r in results if r.kind not in NOT_APPLICATIONS and r.before]
     share = 100 * mean([0 if r.damage else 1 - r.after / r.before for r in apps] or [0])
+    direct = 100 * mean([0 if r.damage else r.direct / r.before for r in apps] or [0])
     whole = sum(not r.after and not r.damage for r in apps)
     damaged = sum(bool(r.damage) for r in results)
     print(
-        f"{share:.0f}% of calls migrated (mean over {len(apps)} applications, {whole} wholly);"
+        f"{share:.0f}% of calls migrated, {direct:.0f}% to a direct call"
+        f" (mean over {len(apps)} applications, {whole} wholly);"
         f" {damaged} of {len(results)} repositories damaged"
     )
     return 0 if share >= options.at_least and not damaged else 1
