@@ -55,12 +55,18 @@ def _analyse(
     """Syntax trees are deep and long-lived: use a large stack, and no cycle collection."""
     results: list[Outcome | BaseException] = []
     finished = threading.Event()
+    message = "the analysis ran out of memory, so nothing was migrated"
+    out_of_memory = Outcome(
+        findings=(Finding("out-of-memory", "blocker", Place(paths[0], 1), message),)
+    )
 
     def work() -> None:
         try:
             from migrate_responses.plan import upgrading
 
             results.append(upgrading.run(project, settings, paths, progress or (lambda *_: None)))
+        except MemoryError:
+            results.append(out_of_memory)
         except BaseException as error:
             results.append(error)
         finally:
@@ -87,6 +93,9 @@ def _analyse(
         if collects:
             gc.freeze()
             gc.enable()
+    if results[0] is out_of_memory:
+        gc.unfreeze()
+        gc.collect()  # to make room for the report
     if isinstance(results[0], BaseException):
         raise results[0]
     return results[0]

@@ -105,7 +105,7 @@ def by_way(outcome: Outcome) -> dict[str, list[Place]]:
 
 
 def is_unread(finding: Finding) -> bool:
-    return finding.code in ("internal-error", "not-analysed")
+    return finding.code in ("internal-error", "not-analysed", "out-of-memory")
 
 
 def is_chore(finding: Finding) -> bool:

@@ -46,7 +46,10 @@ def next_steps(outcome: Outcome, run: Run) -> list[Step]:
     if run.settings.strict or not run.check:
         steps += _failing_strict(outcome, run)
     if not run.check:
-        text = "Last, and from then on in CI or by the pre-commit hook `migrate-responses-check`:"
+        text = (
+            "Finish with this, and keep it in CI. The pre-commit hook `migrate-responses-check` "
+            "does the same under the setting `strict = true`."
+        )
         steps.append(Step(text, commands.check(run)))
     return steps
 

@@ -3,8 +3,8 @@
 import libcst as cst
 
 from migrate_responses.engine import options
-from migrate_responses.engine.context import Context
-from migrate_responses.engine.options import Option
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.options import Option, Options
 from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.model import GAP, Computed, Constant
@@ -114,9 +114,9 @@ def _can_merge(context: Context, one: Option, other: Option) -> bool:
 
 def _rivals(request: Request, option: Option) -> list[Option]:
     """The other limit, where both would be passed at once rather than on different paths."""
-    spreads = [
-        options.of_arguments(request.site.context, [a]) for a in request.call.arguments if a.star
-    ]
+    if not request.options[keys.SYNONYMS[option.name]]:
+        return []
+    spreads = _spreads(request.site.context, request)
     apart = [spread for spread in spreads if option not in spread[option.name]]
     return [
         other
@@ -125,3 +125,8 @@ def _rivals(request: Request, option: Option) -> list[Option]:
         or other.holder is option.holder
         or any(other in spread[other.name] for spread in apart)
     ]
+
+
+@remembered
+def _spreads(context: Context, request: Request) -> list[Options]:
+    return [options.of_arguments(context, [each]) for each in request.call.arguments if each.star]
