@@ -87,7 +87,7 @@ MOVED = {
             """
             Agent(MODEL, model_settings=SHARED).run_sync("Hi")
             Agent(f"openai-chat:{os.environ['M']}", model_settings=ModelSettings(top_p=1))
-            Agent(model="openai-chat:" + os.environ["M"], model_settings={"top_p": 1})
+            Agent[None, str](model="openai-chat:" + os.environ["M"], model_settings={"top_p": 1})
             Agent().run_sync("Hi", model="openai-chat:o3")""",
             names_py='MODEL = "openai-chat:gpt-4o"\nSHARED = {"timeout": 5}\n',
         ),

@@ -6,14 +6,17 @@ A fault fails `--check`, so each is reported only where the code leaves no other
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from migrate_responses.checks import calls, inventory
+from migrate_responses.checks import calls, frameworks, inventory, shutdowns
 from migrate_responses.checks.faults import Faults
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import FIXED_BY_WRITING, Finding, Place
+from migrate_responses.queries import installed
 from migrate_responses.rules.common import keep_comments
 from migrate_responses.sdk.needles import may_call_responses
+from migrate_responses.syntax import imports
+from migrate_responses.syntax.imports import Import
 from migrate_responses.syntax.source import Source
 
 
@@ -27,6 +30,7 @@ def check(
     """`paths` are the chosen files that hold a needle."""
     sources = [source for source in map(parsed.source, paths) if source]
     yield from _inventory(context, sources, [*staying, *migrating])
+    yield from shutdowns.notes(staying, migrating)
     faults = Faults(parsed, context.settings)
     found = [finding for site in staying for finding in faults.at_site(site)]
     found += [_pending(finding) for site in migrating for finding in faults.at_site(site)]
@@ -56,7 +60,7 @@ def _inventory(context: Context, sources: list[Source], sites: list[Site]) -> It
         has_comment = keep_comments.KEEP.search(source.text)
         found = [
             item
-            for item in inventory.items(source, _package_of(context, source))
+            for item in inventory.items(source, _from_outside(context, source))
             if not any(item.offset in r for r in judged[source])
             if not (has_comment and _is_kept(context, source, item.offset))
         ]
@@ -67,10 +71,14 @@ def _inventory(context: Context, sources: list[Source], sites: list[Site]) -> It
             yield Finding(code, "note", source.place(offset), message)
 
 
-def _package_of(context: Context, source: Source) -> str | None:
-    """The package at the project's root that the file is part of."""
-    top = source.path.partition("/")[0]
-    return top if context.graph.flow.resolver.at("", top) == f"{top}/__init__.py" else None
+def _from_outside(context: Context, source: Source) -> list[Import]:
+    """The imports of the libraries in the inventory, less the project's own of those names."""
+    return [
+        each
+        for each in imports.in_file(context.project, source.path)
+        if frameworks.is_listed(each) or each.package == "openai"
+        if not installed.is_the_projects(context, source.path, each.package or "")
+    ]
 
 
 def _is_kept(context: Context, source: Source, offset: int) -> bool:

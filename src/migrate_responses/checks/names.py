@@ -1,9 +1,10 @@
 """What the names in a file refer to and what they are called with, read from its text alone."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from migrate_responses.syntax.imports import Import
 from migrate_responses.syntax.source import Source
 
 _BRACKET = re.compile(r"[][(){}]")
@@ -16,21 +17,18 @@ class Mention(NamedTuple):
     end: int
 
 
-def mentions(source: Source, package: str, wanted: tuple[str, ...]) -> Iterator[Mention]:
-    """The uses in code of these members of a package, which is given as a pattern."""
-    code = source.blanked
-    statements = list(_imports(code, package))
-    bound = dict(pair for statement in statements for pair in _bound(statement, package, wanted))
+def mentions(
+    source: Source, imported: Iterable[Import], wanted: tuple[str, ...]
+) -> Iterator[Mention]:
+    """The uses in code of these members of what the imports bind."""
+    code, statements = source.blanked, list(imported)
     member = rf"(?:\.\w+)*?\.(?:{'|'.join(wanted)})"
-    for name, path in bound.items():
+    for name, path in dict(pair for each in statements for pair in _bound(each, wanted)).items():
         rest = "" if path.rpartition(".")[2] in wanted else member
         for found in re.finditer(rf"{name}(?<![\w.]{name})({rest})\b", code):
-            if not any(each.start() <= found.start() < each.end() for each in statements):
+            is_definition = code.endswith(("def ", "class "), 0, found.start())
+            if not is_definition and not any(s.start <= found.start() < s.end for s in statements):
                 yield Mention(path + found[1], *found.span())
-
-
-def imports(source: Source, package: str) -> bool:
-    return any(_imports(source.blanked, package))
 
 
 def arguments(source: Source, end: int) -> slice | None:
@@ -57,24 +55,16 @@ def literal_at(source: Source, offset: int) -> slice | None:
     return slice(line + len(code[line:offset].rstrip('"')), rest.end())
 
 
-def _imports(code: str, package: str) -> Iterator[re.Match[str]]:
-    names = r"(?:[ \t]*\([^)]*\)|(?:[^\n;\\]|\\\n)+)"
-    yield from re.finditer(rf"from[ \t]+(?P<module>(?:{package})\b[\w.]*)[ \t]+import{names}", code)
-    for found in re.finditer(rf"import[ \t](?:[\w. \t]+,)*[ \t]*(?:{package})\b[^\n;]*", code):
-        if not re.search(r"\bfrom\b", code[code.rfind("\n", 0, found.start()) + 1 : found.start()]):
-            yield found
+def without_comments(source: Source, stretch: slice) -> str:
+    pairs = zip(source.text[stretch], source.blanked[stretch], strict=True)
+    return "".join(" " if shown == " " else written for written, shown in pairs)
 
 
-def _bound(
-    statement: re.Match[str], package: str, wanted: tuple[str, ...]
-) -> Iterator[tuple[str, str]]:
-    module = statement.groupdict().get("module")
-    listed = re.split(r"\bimport\b", statement[0], maxsplit=1)[1]
-    for name, alias in re.findall(r"([\w.]+|\*)(?:\s+as\s+(\w+))?", listed):
-        if module and name == "*":
-            yield from ((each, f"{module}.{each}") for each in wanted)
-        elif module and name in wanted:
-            yield alias or name, f"{module}.{name}"
-        elif not module and re.match(rf"(?:{package})\b", name):
-            top = name.partition(".")[0]
-            yield (alias, name) if alias else (top, top)
+def _bound(statement: Import, wanted: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """The local names that it binds, each with the dotted name that it stands for."""
+    if statement.name == "*":
+        yield from ((name, f"{statement.module}.{name}") for name in wanted)
+    elif statement.name or statement.alias:
+        yield statement.local, statement.dotted
+    else:
+        yield statement.local, statement.local

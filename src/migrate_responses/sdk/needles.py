@@ -17,10 +17,17 @@ _CHAT = re.compile(
     rb"""|(?P<quoted>(?<=["']completions)\\?["']\s*[,)]))"""
 )
 _CHAT_URL = re.compile(rb"chat/completions/?[\"'?\\]")
-_OTHER_COMPLETIONS = re.compile(
-    rb"mpletion(?:(?<=Completion)\.a?create\b"
-    rb"|(?P<function>(?<=completion)(?:_with_retries)?(?:\(| as )|(?<=litellm\.completion)"
-    rb"|(?<=litellm\.acompletion)))"
+_OLD_COMPLETIONS = re.compile(rb"Completion\.a?create\b")
+_ASSISTANTS = re.compile(rb"\.beta\s*\.(?:assistants|threads)\b")
+# The packages in the inventory, each with what a file must hold beside the name.
+_FRAMEWORKS = (
+    (b"instructor", re.compile(rb"(?:import|from) instructor\b|, instructor\b")),
+    (b"llama_index", re.compile(rb"OpenAI")),
+    (b"semantic_kernel", re.compile(rb"ChatCompletion")),
+    (b"autogen", re.compile(rb"autogen(?!erat)")),
+    (b"crewai", re.compile(rb"Agent|LLM")),
+    (b"litellm", re.compile(rb"Router\b|batch_completion|LitellmModel")),
+    (b"ChatLiteLLM", re.compile(rb"langchain")),
 )
 _OLD_CHAT = re.compile(
     rb"ChatCompletion(?:(?<=openai\.ChatCompletion)\b|"
@@ -82,10 +89,11 @@ def may_use_agents_on_chat(data: bytes) -> bool:
 
 def may_need_checks(data: bytes) -> bool:
     return (
-        _found(_OTHER_COMPLETIONS, data, b"litellm")
+        _OLD_COMPLETIONS.search(data) is not None
         or may_call_responses(data)
         or may_use_langchain(data)
-        or (b"instructor" in data and re.search(rb"(?:import|from) instructor\b", data) is not None)
+        or _ASSISTANTS.search(data) is not None
+        or any(name in data and pattern.search(data) for name, pattern in _FRAMEWORKS)
     )
 
 

@@ -1,14 +1,12 @@
 """Find where the project names and calls a library's classes and functions, under any alias."""
 
-import posixpath
 from collections.abc import Iterable, Iterator
 
 import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
-from migrate_responses.files.project import ancestry
 from migrate_responses.flow.model import Cell, Outside, Use, Value
-from migrate_responses.queries import mentions
+from migrate_responses.queries import installed, mentions
 from migrate_responses.sdk.switches import Library
 from migrate_responses.syntax import imports
 from migrate_responses.syntax.tree import Node
@@ -20,7 +18,7 @@ def name_of(context: Context, library: Library, value: Value) -> str | None:
         return None
     if value.path:
         return value.path.rpartition(".")[2]
-    if value.use and value.use.kind == "item":
+    if value.use and value.use.kind in ("item", "slice"):
         generic = (v.path for v in context.present(value.use.cell) if isinstance(v, Outside))
         return next((path.rpartition(".")[2] for path in generic if path), None)
     is_method = value.use is not None and value.use.kind == "attribute"
@@ -50,7 +48,7 @@ def calls(
             for use in context.graph.uses(value):
                 if use.kind == "call" and use.call:
                     found[use] = None
-                elif use.kind == "item":
+                elif use.kind in ("item", "slice"):
                     pending += (v for v in context.graph.results(use) if v not in pending)
     return list(found)
 
@@ -70,19 +68,10 @@ def named(context: Context, library: Library, names: tuple[str, ...], path: str)
 
 
 @remembered
-def is_part_of(context: Context, library: Library, folder: str) -> bool:
-    """Whether the folder holds the library's own source, or lies in it."""
-    at = context.graph.imports.at
-    return any(
-        (at(each, library.module) or "").endswith("/__init__.py")
-        and at(posixpath.dirname(each), posixpath.basename(each) or "_") != f"{each}/__init__.py"
-        for each in ancestry(folder)
-    )
-
-
-@remembered
 def _values(context: Context, library: Library, names: tuple[str, ...], path: str) -> list[Value]:
     """With those that the file only imports, for other files to use."""
+    if installed.is_the_projects(context, path, library.module):
+        return []
     graph = context.graph
     found = [v for node in named(context, library, names, path) for v in graph.origins(node)]
     for each in imports.in_file(context.project, path):
@@ -99,7 +88,7 @@ def _is_member(library: Library, names: tuple[str, ...], value: Value) -> bool:
 def _candidates(
     context: Context, library: Library, names: tuple[str, ...], path: str
 ) -> Iterator[Node]:
-    if is_part_of(context, library, posixpath.dirname(path)):
+    if installed.is_the_projects(context, path, library.module):
         return
     data, imported = context.project.read(path), imports.in_file(context.project, path)
     words = {name for name in names if name.encode() in data}
