@@ -166,7 +166,6 @@ def _of_unseen(
     problems = unseen.source(context, value, cell, "unknown-client", "the client", UNKNOWN)
     steps = tuple(replace(problem, code="unknown-client", flag=UNKNOWN) for problem in problems)
     found = [Destination("unknown", steps[0].node, steps)]
-    if context.settings.grants(UNKNOWN):
-        for stored, home in origins.stored_alike(context, value):
-            found += [] if stored in seen else _examine(context, stored, home, seen | {stored})
+    for stored, home in origins.stored_alike(context, value):
+        found += [] if stored in seen else _examine(context, stored, home, seen | {stored})
     return found + _set_later(context, value, found)
