@@ -17,7 +17,7 @@ print(reply.choices[0].message.content)
 URL = "https://gateway.example/v1"
 
 
-def blockers(setup="", client="OpenAI()", model='"gpt-4o"', files=(), flags=()):
+def blockers(setup="", client="OpenAI()", model='"gpt-5.5"', files=(), flags=()):
     """The code and flag of each finding that keeps the call."""
     main = PROGRAM.format(setup=setup, client=client, model=model)
     report = migrate({"main.py": main, **dict(files)}, *flags).report
@@ -315,7 +315,7 @@ from openai import OpenAI
 def connect(url):
     return OpenAI(base_url=url)
 def ask(url):
-    return connect(url).chat.completions.create(model="gpt-4o", messages=[]).id
+    return connect(url).chat.completions.create(model="gpt-5.5", messages=[]).id
 ask("https://api.openai.com/v1")
 """
     test = f'import main\ndef test_it():\n    assert main.{action}("{URL}")\n'

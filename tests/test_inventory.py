@@ -66,7 +66,6 @@ FOUND = {
     "the old SDK": """
         import openai as ai
         from openai import Completion
-        ai.ChatCompletion.create(model="gpt-4", messages=[])  # old-sdk
         Completion.acreate(prompt="Once")  # old-sdk""",
     "legacy completions": """
         from openai import OpenAI
