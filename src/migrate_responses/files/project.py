@@ -61,10 +61,6 @@ class Project:
         """The sources under the PATHs. Named files cost no walk of the project."""
         return sorted(set(filter(self.is_source, self._under_paths())))
 
-    def chosen_with(self, suffixes: tuple[str, ...]) -> list[str]:
-        """The files of other kinds under the PATHs."""
-        return sorted({path for path in self._under_paths() if path.endswith(suffixes)})
-
     @cached_property
     def env_files(self) -> list[str]:
         """The `.env` files, ignored ones too, as they configure the program all the same."""
