@@ -191,6 +191,21 @@ def test_a_routed_call_says_why_and_where_it_goes():
     assert "Mend" not in text
 
 
+def test_the_old_sdk_is_verified_in_its_own_environment():
+    outcome = outcome_of(REWRITTEN._replace(route="legacy"), changed=True)
+    assert "verify --old-venv FOLDER -- COMMAND" in report(outcome)
+
+
+def test_notes_of_one_code_show_what_differs():
+    said = ("Alpha ends.", "Alpha ends.", "Beta ends.")
+    notes = (
+        note("fine-tuned-model", path=f"{n}.py")._replace(message=m) for n, m in enumerate(said)
+    )
+    assert "0.py:7: Alpha ends. - 2.py:7: Beta ends. - also 1.py:7" in part(
+        report(moved(*notes)), "Notes"
+    )
+
+
 def test_storing_is_explained_once():
     assert report(moved()).count("store=False") == 1
     assert "store=False" not in report(moved(), settings=Settings(store=True))

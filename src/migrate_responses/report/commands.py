@@ -16,9 +16,9 @@ def again(run: Run, *more: str) -> tuple[str, ...]:
     return _PROGRAM, *run.arguments, *more
 
 
-def verify(run: Run) -> tuple[str, ...]:
+def verify(run: Run, *more: str) -> tuple[str, ...]:
     options = (word for word in run.arguments if word not in _NOT_FOR_VERIFY)
-    return _PROGRAM, "verify", *options, "--", "COMMAND"
+    return _PROGRAM, "verify", *options, *more, "--", "COMMAND"
 
 
 def probe() -> tuple[str, ...]:

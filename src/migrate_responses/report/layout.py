@@ -10,7 +10,7 @@ from migrate_responses.report.safe import harmless, inert
 
 Line = tuple[str, str]  # text, and its style in rich's notation
 BLANK: Line = ("", "")
-_BEFORE_A_VALUE = re.compile(r"(--(?:allow|allow-host|ignore-host|drop)) ")
+_UNBROKEN = re.compile(r"(--(?:allow|allow-host|ignore-host|drop)|`#|migrate-responses:) ")
 _GLUE = "\N{NO-BREAK SPACE}"
 
 
@@ -23,7 +23,7 @@ class Layout(NamedTuple):
     def wrapped(self, label: str, text: str, style: str = "") -> list[Line]:
         """Paths and flags are never broken, so that they can be clicked and copied."""
         rows = textwrap.wrap(
-            _BEFORE_A_VALUE.sub(rf"\1{_GLUE}", harmless(" ".join(text.split()))),
+            _UNBROKEN.sub(rf"\1{_GLUE}", harmless(" ".join(text.split()))),
             self.width,
             initial_indent=label,
             subsequent_indent=" " * len(label),

@@ -32,8 +32,7 @@ def next_steps(outcome: Outcome, run: Run) -> list[Step]:
         )
         steps.append(Step(text, commands.again(run, *flags.words(wanted)), table))
     if outcome.changes and not run.written:
-        text = "Compare before and after, offline. COMMAND runs your program or its tests:"
-        steps.append(Step(text, commands.verify(run)))
+        steps.append(_verifying(outcome, run))
         steps.append(Step("Apply the changes:", commands.again(run, "--write")))
     steps += _chores(outcome)
     if stuck := sum(map(tally.needs_a_person, outcome.sites)):
@@ -65,6 +64,14 @@ def _probing(outcome: Outcome, wanted: list[str]) -> Iterator[Step]:
     named += ["each endpoint that you configure"] if "--allow" in options else []
     if named:
         yield Step(f"See whether Responses works at {', and at '.join(named)}:", commands.probe())
+
+
+def _verifying(outcome: Outcome, run: Run) -> Step:
+    text = "Compare before and after, offline. COMMAND runs your program or its tests"
+    if any(site.route == "legacy" and site.status == "rewritten" for site in outcome.sites):
+        text += ", here with the new SDK; FOLDER is an environment with the old one:"
+        return Step(text, commands.verify(run, "--old-venv", "FOLDER"))
+    return Step(f"{text}:", commands.verify(run))
 
 
 def _after_writing(outcome: Outcome) -> Iterator[Step]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from migrate_responses.outcome import Finding, Outcome, Place
 from migrate_responses.report import Run, commands, overview
 from migrate_responses.report.console import WIDTH
-from migrate_responses.report.digest import Cause, Group, Section, by_way, sections
+from migrate_responses.report.digest import Cause, Group, Kind, Section, by_way, sections
 from migrate_responses.report.layout import BLANK, Layout, Line
 from migrate_responses.report.safe import harmless, inert
 from migrate_responses.report.steps import Step, next_steps
@@ -17,6 +17,7 @@ from migrate_responses.report.words import count, some, where
 
 _GROUPS = 4  # in one section
 _CAUSES = 2  # of one code, or of one row of the plan
+_EXAMPLES = 3  # of one code of notes
 _PLACES = 24  # in one list
 _CHORES = 6  # of one step
 _COLOURS = {"fault": "red", "blocker": "yellow", "note": "cyan"}
@@ -88,7 +89,11 @@ class _Report:
     def _in_short(self, group: Group, section: Section, most: int) -> Iterator[Line]:
         findings = _varied([cause.finding for cause in group.causes])
         with_source = section.kind.detail == "source"
-        most = most if with_source else 1
+        if not with_source:  # one example for each flag, or each thing that a note has to say
+            is_note = section.kind == Kind.NOTES
+            most = min(
+                len({each.message if is_note else each.flag for each in findings}), _EXAMPLES
+            )
         yield from self._findings("  ", findings, most, with_source=with_source)
         if section.kind.asks_for_action:
             for fix in dict.fromkeys(finding.fix for finding in findings[:most]):
@@ -153,8 +158,10 @@ class _Report:
 
 
 def _varied(findings: Sequence[Finding]) -> list[Finding]:
-    """The first of each code and flag, and then the rest."""
-    first: dict[tuple[str, str | None], Finding] = {}
+    """The first of each code and flag, then of each message, and then the rest."""
+    kinds: dict[tuple[str, str | None], Finding] = {}
+    messages: dict[str, Finding] = {}
     for finding in findings:
-        first.setdefault((finding.code, finding.flag), finding)
-    return list(dict.fromkeys([*first.values(), *findings]))
+        kinds.setdefault((finding.code, finding.flag), finding)
+        messages.setdefault(finding.message, finding)
+    return list(dict.fromkeys([*kinds.values(), *messages.values(), *findings]))
