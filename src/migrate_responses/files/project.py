@@ -16,6 +16,7 @@ SOURCE_SUFFIXES = (".py", ".ipynb")
 _SKIPPED_FOLDERS = frozenset(
     {".git", ".ipynb_checkpoints", ".tox", "__pycache__", "node_modules", "site-packages"}
 )
+_LARGE_NOTEBOOK = 50_000  # bytes
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 _Ignores = tuple[Patterns, ...]  # the deepest, which has the last word, first
@@ -149,7 +150,8 @@ class Project:
         contents = []
         for path in self.sources:
             try:
-                contents.append((path, self.read(path)))
+                data = self.read(path)
+                contents.append((path, _without_outputs(data) if path.endswith(".ipynb") else data))
             except OSError as error:
                 self.unreadable[path] = error.strerror or str(error)
         return contents
@@ -257,6 +259,19 @@ class Project:
             lines = [line for line in text.splitlines() if line and not line.startswith("#")]
             self._patterns[path] = (Patterns(lines, folder),) if lines else ()
         return self._patterns[path]
+
+
+def _without_outputs(notebook: bytes) -> bytes:
+    """The text of a large notebook's cells. The rest would slow down every search."""
+    if len(notebook) < _LARGE_NOTEBOOK:
+        return notebook
+    import json
+
+    try:
+        cells = json.loads(notebook)["cells"]
+        return "\n".join("".join(cell["source"]) for cell in cells).encode(errors="replace")
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return notebook
 
 
 def _steps(path: str) -> Iterator[tuple[str, str]]:

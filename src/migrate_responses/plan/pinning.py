@@ -9,7 +9,6 @@ from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem
 from migrate_responses.outcome import Change, Finding
 from migrate_responses.pins import Requirement, Rise, raise_pins, stale_pins
-from migrate_responses.plan.tasks import reach
 from migrate_responses.plan.units import Unit
 from migrate_responses.queries import rises
 from migrate_responses.syntax.tree import Node
@@ -89,9 +88,8 @@ def _floors(unit: Unit) -> dict[str, Version]:
     packages = {site.route.package for site in unit.sites} - {None}
     default = packages.pop() if len(packages) == 1 else None
     highest: dict[str, Version] = {}
-    for task in reach(unit.tasks):
-        for floor in task.floors:
-            package, version = floor.package or default or "openai", Version(floor.version)
-            highest[package] = max(version, highest.get(package, version))
+    for floor in unit.floors:
+        package, version = floor.package or default or "openai", Version(floor.version)
+        highest[package] = max(version, highest.get(package, version))
     needed = rises.with_the_sdk(highest)
     return {package: rises.usable(package, version) for package, version in needed.items()}
