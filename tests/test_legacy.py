@@ -21,6 +21,7 @@ def ask(text):
 print(ask("Hello"))
 """
 CALL = 'openai.ChatCompletion.create(model="gpt-4o", messages=[{"role": "user", "content": "Hi"}]'
+MAYBE_AZURE = "if input():\n    openai.api_type = 'azure'\nopenai.api_base = input()"
 PIN = {"requirements.txt": "openai==0.28.1\n"}
 
 
@@ -59,6 +60,8 @@ def texts(outcome):
         ({"boot.py": "import os\nos.environ['OPENAI_API_BASE'] = 'http://x'\n"}, "old-sdk-setting"),
         ({"compose.yml": "environment:\n  OPENAI_ORGANIZATION: org-1\n"}, "old-sdk-setting"),
         (other("import os\nopenai.api_type = os.environ['KIND']"), "old-sdk-setting"),
+        (other(MAYBE_AZURE), "old-sdk-setting"),
+        ({"py2.py": "import openai\nprint openai.Embedding.create()\n"}, "cannot-rewrite"),
         (other("print(openai.api_base)"), "old-sdk-setting"),
         (other("for name in ['api_base']:\n    setattr(openai, name, 'x')"), "method-escapes"),
         (other(f"import json\n{CALL}, **json.load(open('o.json')))"), "unseen-options"),
@@ -128,4 +131,21 @@ def test_code_for_the_current_sdk_beside_it_is_not_taken_for_old(tmp_path):
 
 def test_a_pin_from_1_0_on_leaves_only_the_note(tmp_path):
     outcome = run(tmp_path, {"app.py": ASK, "requirements.txt": "openai>=1.3\n"})
-    assert (outcome.sites, [finding.code for finding in outcome.findings]) == ((), ["old-sdk"])
+    assert (outcome.sites, outcome.other_uses) == ((), {"old-sdk": 1})
+
+
+def test_a_package_that_came_with_the_old_sdk_is_listed(tmp_path):
+    written = texts(run(tmp_path, {"app.py": ASK, "fetch.py": "import requests\n", **PIN}))
+    assert written["requirements.txt"] == "openai==1.66.5\nrequests\n"
+
+
+def test_one_script_on_azure_does_not_take_the_base_url_of_another(tmp_path):
+    azure = other("""
+        openai.api_type = "azure"
+        openai.api_base = "https://eu.openai.azure.com"
+        openai.api_version = "2025-03-01-preview"
+        """)
+    app = ASK.replace("\n\n", '\nopenai.api_base = "https://llm.example/v1"\n', 1)
+    written = texts(run(tmp_path, {"app.py": app, **azure}, allow_host=frozenset({"llm.example"})))
+    assert 'openai.base_url = "https://llm.example/v1/"' in written["app.py"]
+    assert "openai.azure_endpoint =" in written["other.py"]

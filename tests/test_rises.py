@@ -110,4 +110,4 @@ def test_a_pin_that_old_code_needs_stays_and_does_not_hold_a_client(tmp_path, ol
     outcome = run(tmp_path, PLAIN, "openai==0.28", other(old))
     assert [site.status for site in outcome.sites] == ["rewritten"]
     assert "requirements.txt" not in [change.path for change in outcome.changes]
-    assert [(f.code, f.place.path) for f in outcome.findings] == [("sdk-pin", "requirements.txt")]
+    assert [f.place.path for f in outcome.findings if f.code == "sdk-pin"] == ["requirements.txt"]

@@ -120,8 +120,8 @@ def _on_mocks(context: Context, scope: Scope, tests: list[str]) -> Steps:
             node = context.tree.parent(name)
             if isinstance(node, cst.Attribute) and node.attr is name and node not in known:
                 row, method = legacy.RESOURCES[node.attr.value], context.tree.parent(node)
-                new = row.methods.get(method.attr.value) if isinstance(method, cst.Attribute) else 0
-                if new and isinstance(method, cst.Attribute):
+                if isinstance(method, cst.Attribute) and method.attr.value in row.methods:
+                    new = row.methods[method.attr.value]
                     yield from (text(name, row.name), text(method.attr, new.name))
 
 

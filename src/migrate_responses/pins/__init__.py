@@ -14,6 +14,7 @@ from packaging.version import Version
 from migrate_responses.files.project import Project
 from migrate_responses.outcome import Change, Finding
 from migrate_responses.pins.environment import Allowed, Environment
+from migrate_responses.pins.formats import finder_for, in_requirements
 from migrate_responses.pins.inline import raise_in_notebook
 from migrate_responses.pins.manifest import Manifest, Requirement
 from migrate_responses.pins.notes import notes
@@ -31,6 +32,7 @@ __all__ = [
     "governed",
     "raise_pins",
     "stale_pins",
+    "with_packages",
 ]
 
 
@@ -105,6 +107,17 @@ def raise_pins(
     }
     changes = [Change(path, project.read(path), data) for path, data in sorted(edited.items())]
     return changes, sorted(found, key=lambda note: note.place[:2])
+
+
+def with_packages(change: Change, packages: Iterable[str]) -> Change:
+    """A requirements file with these packages added. Other formats stay as they are."""
+    data, is_text = change.after, b"\0" not in change.after
+    if finder_for(change.path) is not in_requirements or not is_text or b"--hash" in data:
+        return change
+    newline = b"\r\n" if b"\r\n" in data else b"\n"
+    added = b"".join(package.encode() + newline for package in packages)
+    gap = newline if added and not data.endswith(b"\n") else b""
+    return change._replace(after=data + gap + added)
 
 
 def _floors(project: Project, rise: Rise) -> Iterator[tuple[Manifest, str, Version]]:

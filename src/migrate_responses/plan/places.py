@@ -28,11 +28,9 @@ class Places:
             old, new = (_places(path, data or b"") for data in (change.before, change.after))
         except Unreadable:
             return {}
-        texts = ([place.source.strip() for place in each] for each in (old, new))
-        found = {}
-        for tag, start, end, new_start, new_end in SequenceMatcher(
-            None, *texts, False
-        ).get_opcodes():
+        before, after = ([place.source.strip() for place in each] for each in (old, new))
+        blocks, found = SequenceMatcher(None, before, after, autojunk=False).get_opcodes(), {}
+        for tag, start, end, new_start, new_end in blocks:
             for number, place in enumerate(new[new_start:new_end]):
                 replaced = old[start:end] or old[max(start - 1, 0) :][:1]
                 match = replaced[number] if tag == "equal" else _likest(place, replaced)

@@ -68,13 +68,16 @@ def _own_options(context: Context, call: OldCall) -> dict[str, Option]:
 
 
 def _construction(context: Context, call: OldCall, own: dict[str, Option]) -> Template:
-    module, is_azure = imports.module(context, call.node), settings.is_azure(context, call.scope)
+    module = imports.module(context, call.node)
+    is_azure = settings.is_azure(context, call.scope, call.node)
     if "api_type" in own:
         kind = nodes.string(own["api_type"].value)
         has_all = own.keys() >= {"api_base", "api_key"} or is_azure == (kind == "azure")
         if kind not in ("azure", "open_ai", "openai") or not has_all:
             raise CannotRewrite(own["api_type"].node, "the source does not show which client it is")
         is_azure = kind == "azure"
+    if is_azure is None:
+        raise CannotRewrite(call.node, "this needs a client, which may or may not be Azure's")
     names = {"api_key": "api_key", "organization": "organization", "api_base": "base_url"}
     if is_azure:
         names |= {"api_base": "azure_endpoint", "api_version": "api_version"}

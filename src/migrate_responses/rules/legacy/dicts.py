@@ -6,9 +6,8 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.model import ESCAPES, Computed, Constant, Outside, Use
-from migrate_responses.flow.queries import conditions
-from migrate_responses.queries import doubles, effects, handlers, logged, reads, unseen
-from migrate_responses.rules.legacy import objects
+from migrate_responses.queries import doubles, effects, logged, reads, unseen
+from migrate_responses.rules.legacy import absence, objects
 from migrate_responses.rules.legacy.objects import Objects
 from migrate_responses.rules.legacy.scope import Scope
 from migrate_responses.sdk import legacy_results as shapes
@@ -64,12 +63,14 @@ def _needs_a_dict(context: Context, found: Objects, value: Outside, use: Use) ->
         return False
     if use.kind in ("attribute", "has"):
         return _reads_a_dict(context, found, kind, use)
+    if use.kind in ("test", "compare") and test_for_text(context, found, kind, use):
+        return False
     if use.kind == "compare":
         compared = nodes.comparison(context.tree, use.node)
         is_identity = compared and isinstance(compared[1], cst.Is | cst.IsNot)
         return not is_identity and not (compared and nodes.is_none(compared[2]))
     if use.kind == "test":  # a delta was empty at the end of the stream
-        return kind == "delta" and not is_only_text(context, found, use)
+        return kind == "delta"
     return True
 
 
@@ -94,12 +95,19 @@ def is_converted_there(context: Context, found: Objects, value: Outside, use: Us
     return is_plain and is_alone and not is_spread and not _is_optional(found, value)
 
 
-def is_only_text(context: Context, found: Objects, use: Use) -> bool:
-    """Whether this tests a delta that has either text or nothing."""
-    node = use.cell.node
-    if node is None or not nodes.is_tested(context.tree, node) or found.others(context, use.cell):
-        return False
-    return not any(found.requests[stream].site.offers_tools for stream in found.streams)
+def test_for_text(
+    context: Context, found: Objects, kind: str, use: Use
+) -> tuple[Node, bool] | None:
+    """`delta` or `delta != {}`, where it has either text or nothing, and the result for text."""
+    tree, node = context.tree, use.cell.node
+    if kind != "delta" or node is None or found.others(context, use.cell):
+        return None
+    if any(found.requests[stream].site.offers_tools for stream in found.streams):
+        return None
+    compared = nodes.comparison(tree, node)
+    if compared and isinstance(compared[2], cst.Dict) and is_empty(compared[2]):
+        return compared[0], isinstance(compared[1], cst.NotEqual)
+    return (node, True) if nodes.is_tested(tree, node) else None
 
 
 def _reads_a_dict(context: Context, found: Objects, kind: str, use: Use) -> bool:
@@ -122,34 +130,7 @@ def _reads_a_dict(context: Context, found: Objects, kind: str, use: Use) -> bool
         return is_keyed and (isinstance(default, cst.Dict) or not is_empty(default))
     if default and not is_empty(default):
         return is_keyed and effects.acts(context, use.cell.node or use.node)
-    return relies_on_absence(context, use)
-
-
-def relies_on_absence(context: Context, use: Use) -> bool:
-    """Whether a handler met the error of a missing key, which the read no longer raises."""
-    if isinstance(use.node, cst.Call) or _is_guarded(context, use):
-        return False
-    error = "KeyError" if use.key_node else "AttributeError"
-    handler = handlers.first(context, use.node, error)
-    if handler is None or error in handler.classes:
-        return handler is not None
-    outer = context.tree.parent(use.node)  # a further read still raises, on None
-    return not (isinstance(outer, cst.Attribute | cst.Subscript) and outer.value is use.node)
-
-
-def _is_guarded(context: Context, use: Use) -> bool:
-    """Whether a test on the way names the key, or tells the last chunk or a tool call."""
-    tree = context.tree
-    tests = [test for test, _ in conditions.on_the_way(context.graph, use.node)]
-    for outer in tree.ancestors(use.node):
-        if isinstance(outer, cst.BooleanOperation) and tree.holds(outer.right, use.node):
-            tests.append(outer.left)
-        elif isinstance(outer, cst.BaseSimpleComp | cst.DictComp):
-            tests += [each.test for each in outer.for_in.ifs]
-    words = (each for test in tests for each in tree.within(test, cst.Name, cst.SimpleString))
-    named = {nodes.string(word) or nodes.dotted(word) for word in words}
-    is_of_the_holder = any(tree.text(t) == tree.text(use.cell.node or t) for t in tests)
-    return is_of_the_holder or not named.isdisjoint((use.key, "finish_reason"))
+    return absence.is_handled(context, use) and not absence.as_a_test(context, use)
 
 
 def is_empty(node: Node) -> bool:

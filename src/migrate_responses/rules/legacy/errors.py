@@ -83,7 +83,7 @@ def _made_by_the_program(context: Context, reference: Reference, old: str) -> It
         isinstance(parent, cst.Assign) and tree.text(parent.targets[0].target).endswith("_effect")
     )
     made = [node] if is_a_base or is_an_effect or isinstance(parent, cst.Raise) else []
-    calls = [use for use in references.uses(context, reference.value) if use.call]
+    calls = [use for use in references.uses(context, reference.value) if use.kind == "call"]
     if old == "OpenAIError":
         made = [u.node for u in calls if u.call and len(u.call.arguments) > len(u.call.positional)]
     else:

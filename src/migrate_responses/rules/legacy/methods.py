@@ -96,11 +96,14 @@ def _deployment(context: Context, call: OldCall, request: Request, option: Optio
     if options.is_unset(context, option):
         yield from removing.remove(context, option)
         return
-    is_azure = settings.is_azure(context, call.scope) or request.strings("api_type") == {"azure"}
+    is_azure = request.strings("api_type") == {"azure"} or settings.is_azure(
+        context, call.scope, option.node
+    )
+    needs_azure = call.resource == legacy.CHAT or settings.uses_azure(context, call.scope)
     models = request.options["model"]
     others = [each for name in legacy.DEPLOYMENTS for each in request.options[name]]
     is_sure = option.is_item and not options.may_be_none(context, option) and len(others) == 1
-    if not is_azure and (models or call.resource == legacy.CHAT):
+    if (not is_azure and models) or (is_azure is False and needs_azure):
         message = f"`{option.name}` names a deployment, and the source does not show Azure"
         fix = 'Set `openai.api_type = "azure"` in the code, or pass `model` alone.'
         yield Problem("old-sdk-setting", option.node, message, fix=fix, final=True)

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.site import Request
@@ -10,6 +12,7 @@ from migrate_responses.flow.model import ESCAPES, Cell, Constant, Outside, Use, 
 from migrate_responses.queries import doubles, reads, unseen
 from migrate_responses.rules.legacy.scope import Scope, is_of_the_sdk
 from migrate_responses.sdk import legacy_results as shapes
+from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _AS_TEXT = {"text", "srt", "vtt"}  # formats in which a transcript is a string
@@ -48,7 +51,7 @@ def of(context: Context, scope: Scope) -> Objects:
                 pending.append(value)
     for value in pending:
         uses = dict.fromkeys(unseen.uses_of(context, value))
-        found.uses[value] = [reads.by_key(context, use) or use for use in uses]
+        found.uses[value] = [_as_a_read(context, use) for use in uses]
         for use in found.uses[value]:
             for inner, kind in _read_from(context, found, value, use):
                 found.holders[inner].append(value)
@@ -60,7 +63,16 @@ def of(context: Context, scope: Scope) -> Objects:
 
 def is_keyed(use: Use) -> bool:
     """Whether the read or test has the form that a dict takes."""
-    return use.key_node is not None or (use.kind == "has" and not hasattr(use.node, "args"))
+    return use.key_node is not None or (use.kind == "has" and isinstance(use.node, cst.Comparison))
+
+
+def _as_a_read(context: Context, use: Use) -> Use:
+    """`"key" in x.keys()` is the same test as `"key" in x`."""
+    call = context.tree.parent(use.node) if (use.kind, use.key) == ("attribute", "keys") else None
+    compared = nodes.comparison(context.tree, call) if isinstance(call, cst.Call) else None
+    if compared and isinstance(compared[1], cst.In | cst.NotIn) and nodes.string(compared[2]):
+        return replace(use, kind="has", node=compared[0], key=nodes.string(compared[2]))
+    return reads.by_key(context, use) or use
 
 
 def _may_stream(context: Context, request: Request) -> bool:

@@ -16,7 +16,7 @@ from migrate_responses.rewrite.edits import (
     text,
 )
 from migrate_responses.rules.common import adapting
-from migrate_responses.rules.legacy import dicts, objects, timing
+from migrate_responses.rules.legacy import absence, dicts, objects, timing
 from migrate_responses.rules.legacy.objects import Objects
 from migrate_responses.rules.legacy.scope import Scope
 from migrate_responses.sdk import legacy_results as shapes
@@ -48,7 +48,7 @@ def _object(context: Context, scope: Scope, value: Outside) -> Steps:
         elif is_dict:
             yield from _on_a_dict(context, found, kind, use)
         else:
-            yield from _on_an_object(context, kind, use)
+            yield from _on_an_object(context, found, kind, use)
 
 
 def _to_dict(context: Context, found: Objects, value: Outside) -> Wrap:
@@ -139,11 +139,16 @@ def _on_a_dict(context: Context, found: Objects, kind: str, use: Use) -> Steps:
         yield Replace(node, (Operand(base), f'["{use.key}"]'))
 
 
-def _on_an_object(context: Context, kind: str, use: Use) -> Steps:
+def _on_an_object(context: Context, found: Objects, kind: str, use: Use) -> Steps:
     node, base = use.node, use.cell.node
     assert base is not None
-    if use.kind == "test" and kind == "delta":
-        yield Wrap(base, (), (".content is not None",), loose=True)
+    if use.kind in ("test", "compare"):
+        if test := dicts.test_for_text(context, found, kind, use):
+            has_text = f".content is {'not None' if test[1] else 'None'}"
+            is_bare = test[0] is base
+            yield (
+                Wrap(base, (), (has_text,), True) if is_bare else Replace(test[0], (base, has_text))
+            )
     elif use.kind in ("attribute", "has") and use.key not in shapes.FIELDS[kind]:
         if use.kind == "attribute" and not reads.default_of(use):
             message = f"`{use.key}` of {_WHAT} has no equivalent"
@@ -153,6 +158,8 @@ def _on_an_object(context: Context, kind: str, use: Use) -> Steps:
     elif use.kind == "attribute":
         field = (Operand(base), f".{shapes.attribute(str(use.key))}")
         default = reads.default_of(use) if shapes.is_optional(kind, use.key) else None
+        if shapes.is_optional(kind, use.key) and absence.is_handled(context, use):
+            yield from filter(None, [absence.as_a_test(context, use)])
         if default is None or nodes.is_none(default):
             yield from [Replace(node, field)] if use.key_node else ()
         elif dicts.is_empty(default):

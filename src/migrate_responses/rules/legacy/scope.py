@@ -17,6 +17,8 @@ from migrate_responses.rules.legacy.references import Reference
 from migrate_responses.sdk import floors, legacy
 from migrate_responses.sdk.needles import may_use_the_old_sdk
 
+NO_PIN = ""  # in place of a manifest, for all the code that has none
+
 
 @dataclass(eq=False)
 class Scope:
@@ -146,14 +148,19 @@ def around(context: Context, paths: Iterable[str]) -> list[Scope]:
         allowed = pins.allowed(project, path, "openai")
         if allowed.oldest and allowed.oldest >= Version(floors.FIRST_CLIENT):
             continue
-        manifests = {each.manifest.path for each in (*allowed.stated, *allowed.locks)} or {""}
-        _join(scopes, Scope(context, [path], manifests))
+        _join(scopes, Scope(context, [path], pins_of(context, path)))
     for path in starts:  # a module runs on the SDK of whatever imports it
         own = [scope for scope in scopes if path in scope.paths]
         for other in [scope for scope in scopes if own and scope not in own]:
             if any(programs.run_together(context, path, each) for each in other.paths):
                 _join(scopes, Scope(context, [], own[0].manifests | other.manifests))
     return [scope for scope in scopes if not starts.isdisjoint(scope.paths)]
+
+
+def pins_of(context: Context, path: str) -> set[str]:
+    """The files that say which SDK this source gets."""
+    allowed = pins.allowed(context.project, path, "openai")
+    return {each.manifest.path for each in (*allowed.stated, *allowed.locks)} or {NO_PIN}
 
 
 def _join(scopes: list[Scope], new: Scope) -> None:

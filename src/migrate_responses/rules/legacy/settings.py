@@ -8,7 +8,7 @@ from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.options import Option, may_be_none, restring
 from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.model import GAP
-from migrate_responses.queries import testcode
+from migrate_responses.queries import programs, testcode
 from migrate_responses.rewrite.edits import CannotRewrite, Imported, Operand, Template, Wrap, text
 from migrate_responses.rules.legacy import imports, references
 from migrate_responses.rules.legacy.references import Reference
@@ -31,8 +31,25 @@ def assigned(context: Context, scope: Scope) -> dict[str, list[Option]]:
     return found
 
 
-def is_azure(context: Context, scope: Scope) -> bool:
-    return _api_types(context, scope) == {"azure"}
+def in_force(context: Context, scope: Scope, name: str, at: Node) -> list[Option]:
+    """The assignments in the programs that this code is part of."""
+    path, source = context.tree.source(at).path, context.tree.source
+    given = assigned(context, scope)[name]
+    return [o for o in given if programs.run_together(context, source(o.node).path, path)]
+
+
+def is_azure(context: Context, scope: Scope, at: Node) -> bool | None:
+    """None if that depends on a branch."""
+    tree, given = context.tree, in_force(context, scope, "api_type", at)
+    if "azure" not in _api_types(context, given):
+        return False
+    branches = (tree.enclosing(option.node, cst.If, cst.Try, cst.Match) for option in given)
+    blocks = (tree.parent(nodes.statement_of(tree, option.node)) for option in given)
+    return (not all(branches) or any(tree.holds(each, at) for each in blocks if each)) or None
+
+
+def uses_azure(context: Context, scope: Scope) -> bool:
+    return "azure" in _api_types(context, assigned(context, scope)["api_type"])
 
 
 def settings(context: Context, scope: Scope) -> Steps:
@@ -45,12 +62,18 @@ def settings(context: Context, scope: Scope) -> Steps:
                 yield from _proxy(context, option)
             elif name not in (*legacy.SETTINGS, *legacy.RESOURCES):
                 yield imports.no_row(option.node, name)
-    if is_azure(context, scope):
-        yield from _azure(context, given)
-    elif not _api_types(context, scope) <= _NOT_AZURE:
-        message = '`api_type` is not surely "azure" or surely "open_ai", and their URLs now differ'
-        fix = "Create a client for each, `AzureOpenAI` and `OpenAI`, by hand."
-        yield Problem("old-sdk-setting", given["api_type"][0].node, message, fix=fix, final=True)
+    for option in given["api_type"]:
+        kinds = _api_types(context, in_force(context, scope, "api_type", option.node))
+        if kinds == {"azure"}:
+            yield from _azure(context, scope, option)
+        elif not kinds <= _NOT_AZURE:
+            yield _either_api(option.node)
+
+
+def _either_api(node: Node) -> Problem:
+    message = "`api_type` may or may not be Azure's, and the two now take different settings"
+    fix = "Create a client for each, `AzureOpenAI` and `OpenAI`, by hand."
+    return Problem("old-sdk-setting", node, message, fix=fix, final=True)
 
 
 def read(context: Context, scope: Scope, reference: Reference) -> Steps:
@@ -72,11 +95,10 @@ def _precedes(context: Context, assignment: Node, node: Node) -> bool:
     tree = context.tree
     line = nodes.statement_of(tree, assignment)
     is_above = tree.spot(line).end <= tree.spot(node).start
-    return is_above and tree.parent(line) in tree.ancestors(node)
+    return is_above and any(outer is tree.parent(line) for outer in tree.ancestors(node))
 
 
-def _api_types(context: Context, scope: Scope) -> set[str]:
-    given = assigned(context, scope)["api_type"]
+def _api_types(context: Context, given: list[Option]) -> set[str]:
     return {kind for option in given for kind in context.graph.strings(option.cell) or {GAP}}
 
 
@@ -88,8 +110,10 @@ def _attribute(option: Option) -> cst.Attribute:
 
 def _base_url(context: Context, scope: Scope, option: Option) -> Steps:
     """The module joins its `base_url` to a path without a slash, and takes None for OpenAI."""
-    if is_azure(context, scope):
-        yield text(_attribute(option).attr, "azure_endpoint")
+    on_azure = is_azure(context, scope, option.node)
+    if on_azure is not False:
+        renamed = text(_attribute(option).attr, "azure_endpoint")
+        yield renamed if on_azure else _either_api(option.node)
         return
     yield text(_attribute(option).attr, "base_url")
     value = option.value
@@ -113,9 +137,9 @@ def _proxy(context: Context, option: Option) -> Steps:
     yield Wrap(option.value, (Operand(node.value), ".DefaultHttpxClient(proxy="), (")",))
 
 
-def _azure(context: Context, given: dict[str, list[Option]]) -> Steps:
+def _azure(context: Context, scope: Scope, kind: Option) -> Steps:
     """The module makes its Azure client once, at the first call, and reads other variables."""
-    kind = given["api_type"][0]
+    given = {name: in_force(context, scope, name, kind.node) for name in legacy.SETTINGS}
     for name in ("api_base", "api_version"):
         real = [option for option in given[name] if not testcode.holds(context, option.node)]
         values = {context.tree.text(option.value) for option in real}

@@ -1,6 +1,6 @@
 """What the old SDK took from its surroundings, or gave to them: variables and other packages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import libcst as cst
 
@@ -10,7 +10,7 @@ from migrate_responses.engine.options import Option
 from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.queries import mentions, programs, settings_files, signs, testcode
 from migrate_responses.rules.legacy import settings
-from migrate_responses.rules.legacy.scope import Scope
+from migrate_responses.rules.legacy.scope import NO_PIN, Scope, pins_of
 from migrate_responses.sdk import legacy
 from migrate_responses.syntax import imports, nodes
 from migrate_responses.syntax.imports import Import
@@ -53,29 +53,37 @@ def _takes_over(context: Context, option: Option, variable: str) -> bool:
 
 
 def packages(context: Context, scope: Scope) -> Steps:
+    for path, each in _imports(context, scope, ("OpenAI", "openai", *legacy.CALLING_THE_SDK)):
+        if each.package in legacy.CALLING_THE_SDK or "openai" in each.dotted.lower():
+            message = f"`{each.dotted}` calls the SDK itself, and may need the one before 1.0"
+            fix = f"Upgrade {each.package} and the code that uses it by hand, with the SDK."
+            node = _statement(context, path, each)
+            yield Problem("old-sdk-feature", node, message, fix=fix, final=True)
+    for package, (path, each) in undeclared(context, scope).items():
+        message = f"the old SDK installed {package}, and the current one does not"
+        fix = f"List {package} wherever openai is; a requirements file gains it with the new pin."
+        yield Problem("sdk-pin", _statement(context, path, each), message, fix=fix, severity="note")
+
+
+def undeclared(context: Context, scope: Scope) -> dict[str, tuple[str, Import]]:
+    """The packages that the code may only have through the old SDK, each with an import of it."""
+    found: dict[str, tuple[str, Import]] = {}
+    for path, each in _imports(context, scope, legacy.NO_LONGER_INSTALLED):
+        if each.package in legacy.NO_LONGER_INSTALLED and scope.manifests != {NO_PIN}:
+            if not pins.allowed(context.project, path, str(each.package)).is_named:
+                found.setdefault(str(each.package), (path, each))
+    return found
+
+
+def _imports(context: Context, scope: Scope, words: Iterable[str]) -> Iterator[tuple[str, Import]]:
+    """Those of installed packages but the SDK, in the files under the pin that hold a word."""
     project = context.project
-    words = ("OpenAI", "openai", *legacy.CALLING_THE_SDK, *legacy.NO_LONGER_INSTALLED)
-    noted: set[str] = set()
     for path in sorted({path for word in words for path in project.containing(word.encode())}):
-        manifests = {each.path for each in pins.environment(project, path, "openai").manifests}
-        if "" not in scope.manifests and scope.manifests.isdisjoint(manifests):
-            continue
-        for each in imports.in_file(project, path):
-            package = each.package
-            if package in (None, "openai") or context.graph.imports.find(path, each.module):
-                continue
-            if package in legacy.CALLING_THE_SDK or "openai" in each.dotted.lower():
-                message = f"`{each.dotted}` calls the SDK itself, and may need the one before 1.0"
-                fix = f"Upgrade {package} and the code that uses it by hand, with the SDK."
-                node = _statement(context, path, each)
-                yield Problem("old-sdk-feature", node, message, fix=fix, final=True)
-            elif package in legacy.NO_LONGER_INSTALLED and package not in noted:
-                if manifests and not pins.allowed(project, path, package).is_named:
-                    noted.add(package)
-                    message = f"the old SDK installed {package}, and the current one does not"
-                    fix = f"Add {package} to the requirements."
-                    node = _statement(context, path, each)
-                    yield Problem("sdk-pin", node, message, fix=fix, severity="note")
+        if not scope.manifests.isdisjoint(pins_of(context, path)):
+            for each in imports.in_file(project, path):
+                is_installed = not context.graph.imports.find(path, each.module)
+                if each.package not in (None, "openai") and is_installed:
+                    yield path, each
 
 
 def _statement(context: Context, path: str, each: Import) -> Node:
