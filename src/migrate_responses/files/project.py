@@ -62,6 +62,10 @@ class Project:
         """The sources under the PATHs. Named files cost no walk of the project."""
         return sorted(set(filter(self.is_source, self._under_paths())))
 
+    def chosen_with(self, suffixes: tuple[str, ...]) -> list[str]:
+        """The files of other kinds under the PATHs."""
+        return sorted({path for path in self._under_paths() if path.endswith(suffixes)})
+
     @cached_property
     def env_files(self) -> list[str]:
         """The `.env` files, ignored ones too, as they configure the program all the same."""
@@ -89,6 +93,10 @@ class Project:
         if path in self._named_files:
             return True
         return path.startswith(self._named_folders) and not self._is_excluded(path)
+
+    def is_named(self, path: str) -> bool:
+        """Whether the file is a PATH itself, as each is that a hook passes."""
+        return path in self._named_files
 
     def read(self, path: str) -> bytes:
         """The file's bytes, read once. Raises OSError."""
