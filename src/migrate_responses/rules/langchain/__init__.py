@@ -1,0 +1,1 @@
+"""LangChain: switch a chat model to Responses, and mend all that reads its replies."""

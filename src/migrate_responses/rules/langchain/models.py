@@ -1,0 +1,215 @@
+"""Find the places that make one of LangChain's chat models for OpenAI."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import libcst as cst
+
+from migrate_responses.engine import options
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.options import Option, Options
+from migrate_responses.engine.site import Request, Site
+from migrate_responses.flow.model import GAP, Call, Cell, Class, Container, Outside, Use, Value
+from migrate_responses.queries import deployed, mentions
+from migrate_responses.sdk import langchain, needles
+from migrate_responses.syntax import imports
+from migrate_responses.syntax.tree import Node
+
+_MAKERS = (*langchain.MODELS, langchain.INIT)
+
+
+@dataclass(eq=False)
+class Model(Site):
+    """A call that makes a model. Its `use` has no call if a subclass is all that is seen."""
+
+    maker: str = ""  # the dotted name of LangChain's class or function
+    subclass: Class | None = None
+
+    @property
+    def method(self) -> str:
+        return self.maker.rpartition(".")[2]
+
+    @cached_property
+    def requests(self) -> list[Request]:
+        return [_Construction(self, self.use)] if self.use.call else []
+
+    @property
+    def options(self) -> Options:
+        """Under the SDK's names, with those in `model_kwargs`."""
+        return self.requests[0].options if self.requests else Options()
+
+    @property
+    def values(self) -> list[Value]:
+        """The model, as the graph knows it."""
+        if self.subclass:
+            return [self.subclass.instance]
+        made = self.context.graph.results(self.use)
+        return [value for value in made if value.root == self.maker]
+
+    @cached_property
+    def providers(self) -> set[str]:
+        """Those that may serve it; `GAP` stands for one that the source does not show."""
+        if self.method != langchain.INIT:
+            return {"azure_openai" if self.method.startswith("Azure") else "openai"}
+        named = self.options["model_provider"]
+        given = {text for option in named for text in deployed.strings(self.context, option)}
+        return given or {_provider_of(name) for name in self.names} or {GAP}
+
+    @property
+    def names(self) -> set[str]:
+        given = self.options["model"]
+        return {name for option in given for name in deployed.strings(self.context, option)}
+
+
+class _Construction(Request):
+    site: Model
+
+    @cached_property
+    def options(self) -> Options:
+        context = self.site.context
+        found = options_of(context, self.call)
+        for first in self.call.positional[: self.site.method == langchain.INIT]:
+            node = first.node or self.call.node
+            found.by_name["model"].append(Option("model", first.cell, node, context.tree))
+        return found
+
+
+def options_of(context: Context, call: Call) -> Options:
+    """A call's options under the SDK's names, with those in its `model_kwargs`."""
+    written = options.of_arguments(context, call.arguments)
+    found = Options(unseen=list(written.unseen), dicts=list(written.dicts))
+    given = [option for option in written if option.name != "model_kwargs"]
+    for extra in written["model_kwargs"]:
+        for value in context.present(extra.cell):
+            if isinstance(value, Container):
+                inner = options.of_dict(context, value)
+                given += inner
+                found.unseen += inner.unseen
+                found.dicts += inner.dicts
+            else:
+                found.unseen.append((value, extra.cell))
+    for option in given:
+        found.by_name[langchain.ALIASES.get(option.name, option.name)].append(option)
+    return found
+
+
+def discover(context: Context, paths: Iterable[str]) -> list[Model]:
+    chosen = (path for path in paths if needles.may_use_langchain(context.project.read(path)))
+    return list(dict.fromkeys(model for path in sorted(chosen) for model in _from(context, path)))
+
+
+def find_again(context: Context, node: Node) -> Model | None:
+    """The class may be imported far from the call, so every file is a place to start."""
+    own = discover(context, [context.tree.source(node).path])
+    found = own if any(model.node is node for model in own) else in_project(context)
+    return next((model for model in found if model.node is node), None)
+
+
+def in_project(context: Context) -> list[Model]:
+    return discover(context, context.project.containing(b"langchain"))
+
+
+@remembered
+def _from(context: Context, path: str) -> list[Model]:
+    """The models that are made with what this file imports, be it in another file."""
+    found: list[Model] = []
+    for maker in makers_in(context, path):
+        name = str(maker.path)
+        calls = (use for use in context.graph.uses(maker) if use.kind == "call")
+        found += [_model(context, use, name, None) for use in calls]
+        for cell in context.graph.cells(maker):
+            found += _of_subclass(context, cell, name)
+    return [model for model in found if _is_on_chat(model)]
+
+
+@remembered
+def makers_in(context: Context, path: str) -> list[Outside]:
+    graph, imported = context.graph, imports.in_file(context.project, path)
+    local = {each.local for each in imported if each.name in _MAKERS}
+    words = "|".join(sorted({*_MAKERS, *local}))
+    named = mentions.in_file(context, path, rf"\b(?:{words})\b")
+    wholes = (_whole_name(context, node) for node in named)
+    values = [value for node in wholes if graph.knows(node) for value in graph.origins(node)]
+    values += [value for name in sorted(local) for value in graph.global_named(path, name)]
+    outside = (value for value in dict.fromkeys(values) if isinstance(value, Outside))
+    return [value for value in outside if langchain.short_name(value.path) in _MAKERS]
+
+
+def _whole_name(context: Context, name: Node) -> Node:
+    parent = context.tree.parent(name)
+    return parent if isinstance(parent, cst.Attribute) and parent.attr is name else name
+
+
+def _model(context: Context, use: Use, maker: str, subclass: Class | None) -> Model:
+    """One site for a node, however many imports lead to it."""
+    return _by_node(context).setdefault(use.node, Model(context, use, [], None, maker, subclass))
+
+
+@remembered
+def _by_node(context: Context) -> dict[Node, Model]:
+    return {}
+
+
+def _of_subclass(context: Context, base: Cell, maker: str) -> Iterator[Model]:
+    """The call of `super().__init__` in a subclass or, if it has none, the calls of the class."""
+    graph, tree = context.graph, context.tree
+    argument = tree.parent(base.node) if base.node else None
+    definition = tree.parent(argument) if isinstance(argument, cst.Arg) else None
+    if not isinstance(definition, cst.ClassDef):
+        return
+    named = graph.global_named(tree.source(definition).path, definition.name.value)
+    subclass = next((v for v in named if isinstance(v, Class) and v.node is definition), None)
+    calls: list[Use] = []
+    if subclass and subclass.bound <= {"__init__"} and not subclass.fields:
+        calls = _constructions(context, subclass)
+    for use in calls or [Use("call", definition.name, base)]:
+        yield _model(context, use, maker, subclass)
+
+
+def _constructions(context: Context, subclass: Class) -> list[Use]:
+    graph, tree = context.graph, context.tree
+    if any(
+        isinstance(tree.parent(tree.parent(cell.node) or cell.node), cst.ClassDef)
+        for cell in graph.cells(subclass)
+        if cell.role == "read" and cell.node
+    ):
+        return []  # it has subclasses of its own
+    if not subclass.bound:
+        return [use for use in graph.uses(subclass) if use.kind == "call"]
+    graph.load_matching([tree.source(subclass.node).path], r"def __init__\b")
+    reads = (u for u in graph.named("attribute", "__init__") if tree.holds(subclass.node, u.node))
+    return [use for read in reads if read.result for use in read.result.uses if use.call]
+
+
+def _provider_of(model: str) -> str:
+    prefix, colon, _ = model.partition(":")
+    if colon and GAP not in prefix and prefix != "ft":
+        return prefix
+    if model.startswith(langchain.OPENAI_PREFIXES):
+        return "openai"
+    return GAP if model.startswith(GAP) else "another"
+
+
+def _is_on_chat(model: Model) -> bool:
+    if not any(name in langchain.PROVIDERS or GAP in name for name in model.providers):
+        return False
+    names = [name.rpartition(":")[2] for name in model.names]
+    if names and all(re.match(langchain.RESPONSES_ONLY_MODELS, name) for name in names):
+        return False
+    context, given = model.context, model.options
+    if switches := given["use_responses_api"]:
+        return not all(_is_always(context, option, True) for option in switches)
+    implying = (option for name in langchain.IMPLY_RESPONSES for option in given[name])
+    return not (
+        any(context.present(option.cell) for option in implying)
+        or any(_is_always(context, option, True) for option in given["use_previous_response_id"])
+        or any(_is_always(context, option, "responses/v1") for option in given["output_version"])
+    )
+
+
+def _is_always(context: Context, option: Option, value: object) -> bool:
+    found = [getattr(each, "value", None) for each in context.graph.origins(option.cell)]
+    is_conditional = option.home is not None and not option.is_item
+    return bool(found) and not is_conditional and all(each == value for each in found)

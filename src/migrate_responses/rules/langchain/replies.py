@@ -1,0 +1,245 @@
+"""What is done to replies, and to the lists, states and histories that hold them."""
+
+import libcst as cst
+
+from migrate_responses.engine.steps import Problem, Steps
+from migrate_responses.flow.lower.containers import key_of
+from migrate_responses.flow.model import Cell, Outside, Use, Value
+from migrate_responses.queries import doubles, logged
+from migrate_responses.rules.langchain import graphs, placeholders, shapes
+from migrate_responses.rules.langchain import walk as walking
+from migrate_responses.rules.langchain.shapes import (
+    HISTORY,
+    LLM_RESULT,
+    MESSAGES,
+    METADATA,
+    PLAIN,
+    USAGE,
+    Builder,
+    Fields,
+    Keyed,
+    Many,
+    Pair,
+    Shape,
+)
+from migrate_responses.rules.langchain.walk import REPLY, Walk, lost
+from migrate_responses.sdk import langchain
+from migrate_responses.syntax import nodes
+
+_LOOKS = ("test", "isinstance", "length", "reorder")
+_ADDERS = ("append", "extend", "insert", "add_message", "add_messages", "add_ai_message")
+_RUNNERS = langchain.RUNS | langchain.RUNS_MANY | langchain.STREAMS | {"astream_events"}
+_FORMATTERS = ("format_messages", "format_prompt")
+
+
+def use_of(walk: Walk, use: Use, value: Value, shape: Shape) -> Steps:
+    context = walk.context
+    is_none_test = (
+        use.kind == "compare" and use.cell.node and nodes.presence_test(context.tree, use.cell.node)
+    )
+    if use.kind in _LOOKS or is_none_test or doubles.receives(context, use):
+        return
+    if logged.only_logs(context, use):
+        message = "a reply is logged whole, and its content is now a list of blocks"
+        yield Problem("logged-result", use.node, message, severity="note")
+    elif shape in (METADATA, USAGE):
+        yield from _of_metadata(walk, use, shape)
+    elif not (_is_read(walk, use, shape) or _is_passed_on(walk, use, value, shape)):
+        is_whole = use.kind in ("argument", "returned", "stored", "exported")
+        yield lost(context, use, "a reply", walking.CONSUMER if is_whole else REPLY)
+
+
+def _is_read(walk: Walk, use: Use, shape: Shape) -> bool:
+    """Follow what a read gives, if the read is a known one."""
+    if use.kind in ("has", "contains", "set-item", "delete", "keys"):
+        return True
+    if use.kind == "copy":
+        return _is_copied(walk, use, shape)
+    if use.kind == "slice":
+        walk.follow_result(use, shape)
+    elif use.kind == "iterate":
+        walk.follow_result(use, _element(shape))
+    elif use.kind == "item":
+        walk.follow_result(use, _item(shape, key_of(use)))
+    elif use.kind == "attribute" and use.key:
+        return _is_known_attribute(walk, use, shape)
+    else:
+        return (
+            use.kind == "set-attribute"
+            and use.key in ("content", "id")
+            and not _is_update(walk, use)
+        )
+    return True
+
+
+def _is_update(walk: Walk, use: Use) -> bool:
+    return isinstance(walk.context.tree.parent(use.node), cst.AugAssign)
+
+
+def _element(shape: Shape) -> Shape:
+    if isinstance(shape, Many | Pair):
+        return shape.inner
+    return shape if shape in (MESSAGES, LLM_RESULT) else PLAIN
+
+
+def _item(shape: Shape, key: object) -> Shape:
+    if isinstance(shape, Fields):
+        return MESSAGES if key is None or key in shape.keys else PLAIN
+    if isinstance(shape, Keyed):
+        return shape.inner if key is None or not shape.keys or key in shape.keys else PLAIN
+    if isinstance(shape, Pair):
+        return shape.inner if key in (None, shape.position, shape.position - 2) else PLAIN
+    return PLAIN if isinstance(key, str) else _element(shape)
+
+
+def _is_copied(walk: Walk, use: Use, shape: Shape) -> bool:
+    """`+` joins chunks or lists. The graph goes on with a list's copy as an iteration."""
+    context = walk.context
+    if use.result:
+        walk.follow_result(use, shape)
+        return True
+    if not isinstance(shape, Fields | Keyed):
+        return True
+    display = context.tree.enclosing(use.node, cst.Dict)
+    function = context.graph.function(context.tree.enclosing(use.node, cst.FunctionDef))
+    is_returned = display is not None and isinstance(context.tree.parent(display), cst.Return)
+    return (
+        is_returned
+        and isinstance(shape, Fields)
+        and _enters(walk, graphs.of_node(context, function), shape)
+    )
+
+
+def _is_known_attribute(walk: Walk, use: Use, shape: Shape) -> bool:
+    name = str(use.key)
+    if isinstance(shape, Fields | Keyed):
+        _of_dict(walk, use, shape)
+        return name not in ("model_dump", "dict", "__dict__")
+    if name in ("close", "aclose", "clear", "add_user_message", *_ADDERS):
+        return True
+    if name in ("pop", "copy", "__anext__", "__next__"):
+        walk.follow_calls(use, shape if name == "copy" else _element(shape))
+    elif shape == MESSAGES and name == "content":
+        walk.content_reads[use] = None
+    elif shape == MESSAGES and name == "response_metadata":
+        walk.follow_result(use, METADATA)
+    elif (shape, name) in ((HISTORY, "messages"), (LLM_RESULT, "message")):
+        walk.follow_result(use, MESSAGES)
+    elif (shape, name) == (LLM_RESULT, "generations"):
+        walk.follow_result(use, LLM_RESULT)
+    else:
+        return shape in (MESSAGES, LLM_RESULT) and name in langchain.REPLY_FIELDS
+    return True
+
+
+def _of_dict(walk: Walk, use: Use, shape: Fields | Keyed) -> None:
+    calls = walking.calls_of(walk.context, use)
+    if not calls:  # a field of a state that is a class, or of a snapshot
+        walk.follow_result(use, _item(shape, use.key))
+    for call in calls:
+        if use.key in ("get", "pop", "setdefault") and call.positional:
+            walk.follow_result(call, _item(shape, nodes.string(call.positional[0].cell.node)))
+        elif use.key == "items":
+            walk.follow_result(call, Many(Pair(_item(shape, None), 1)))
+        elif use.key == "values":
+            walk.follow_result(call, shapes.many(_item(shape, None)))
+        elif use.key not in ("keys", "update"):
+            walk.follow_result(call, shape)
+
+
+def _of_metadata(walk: Walk, use: Use, shape: Shape) -> Steps:
+    """Only reads by a written key are known: the other keys differ between the APIs."""
+    read = walking.keyed_read(use)
+    if read and shape == METADATA and read.key in langchain.METADATA_KEYS:
+        return
+    if read and read.key in (
+        langchain.USAGE_KEYS if shape == USAGE else ("token_usage", "finish_reason")
+    ):
+        walk.metadata_reads[use] = None
+        if read.key == "token_usage":
+            walk.follow_result(read.made, USAGE)
+    else:
+        what = "the token usage" if shape == USAGE else "a reply's metadata"
+        yield lost(walk.context, use, f"{what}, whose keys change,", REPLY)
+
+
+def _is_passed_on(walk: Walk, use: Use, value: Value, shape: Shape) -> bool:
+    """Follow the value into LangChain's own code, if it goes to a known place there."""
+    context = walk.context
+    if use.kind == "returned":
+        if use.node in walk.providers:
+            return True
+        function = context.graph.function(use.node)
+        state = _as_state(walk, use, value, shape)
+        return state is not None and _enters(walk, graphs.of_node(context, function), state)
+    if use.kind == "stored" and isinstance(use.node, cst.Subscript) and shape == MESSAGES:
+        return _is_put_under_a_key(walk, use.node)
+    if use.kind != "argument" or use.call is None:
+        return False
+    if walking.callee(context, use) == "Command" and use.key == "update":
+        state = _as_state(walk, use, value, shape)
+        walk.follow_result(use.call, state or PLAIN)
+        return state is not None
+    method = walking.method_given(use)
+    if method and method.key in _ADDERS and shape == MESSAGES:
+        return _is_added(walk, method.cell)
+    if method and method.key in (*_RUNNERS, *_FORMATTERS, "update_state"):
+        return _is_input(walk, use, method, value, shape)
+    return False
+
+
+def _as_state(walk: Walk, use: Use, value: Value, shape: Shape) -> Fields | None:
+    """The shape of the update in which a node hands the value to its graph."""
+    if isinstance(shape, Fields):
+        return None if use.nested else shape
+    keys = [key for key, _ in walking.keys_holding(walk.context, use.cell, value)]
+    if shape != MESSAGES or not keys or not all(isinstance(key, str) for key in keys):
+        return None
+    return Fields(frozenset(map(str, keys)))
+
+
+def _enters(walk: Walk, builders: list[Value], state: Fields) -> bool:
+    walk.follow(builders, Builder(state))
+    return bool(builders)
+
+
+def _is_put_under_a_key(walk: Walk, item: cst.Subscript) -> bool:
+    key, owner = nodes.string(nodes.index_of(item)), walk.context.graph.cell(item.value)
+    builders = graphs.of_state(walk.context, owner)
+    return key is not None and _enters(walk, builders, Fields(frozenset({key})))
+
+
+def _is_added(walk: Walk, receiver: Cell) -> bool:
+    """Whether each unseen list that gains a reply is one that can be followed."""
+    unseen = [each for each in walk.context.present(receiver) if isinstance(each, Outside)]
+    for each in unseen:
+        if walking.made_by(each)[0] in langchain.HISTORIES:
+            walk.follow([each], HISTORY)
+        elif walking.is_result_of(each, *_FORMATTERS, "to_messages"):
+            walk.follow([each], MESSAGES)
+        elif not walk.has(each, MESSAGES) and not (
+            isinstance(each.node, cst.Subscript) and _is_put_under_a_key(walk, each.node)
+        ):
+            return False
+    return bool(unseen)
+
+
+def _is_input(walk: Walk, use: Use, method: Use, value: Value, shape: Shape) -> bool:
+    """Replies go back to a model as history. Whether it migrates too is asked later."""
+    context = walk.context
+    assert use.call is not None
+    makers = {walking.made_by(each)[0] for each in context.present(method.cell)}
+    if makers and makers <= langchain.PARSERS:
+        return shape == MESSAGES
+    keys = {key for key, _ in walking.keys_holding(context, use.cell, value)}
+    keys |= set(shape.keys) if isinstance(shape, Fields) else set()
+    keys |= {use.key} - {None, "input", "inputs"}
+    if shape != MESSAGES and not isinstance(shape, Fields):
+        return False
+    if makers and all(name.startswith("ChatPromptTemplate") for name in makers):
+        walk.follow_result(use.call, MESSAGES)
+        return keys <= placeholders.names(context)
+    if makers == {"ToolNode"}:
+        return True
+    walk.replays.setdefault(use.node, set()).update(keys)
+    return True

@@ -1,0 +1,248 @@
+"""What is done to a model or a chain: calls of its methods, pipes, and functions that take it."""
+
+from dataclasses import replace
+
+import libcst as cst
+
+from migrate_responses.engine.steps import Problem, Steps
+from migrate_responses.flow.model import Call, Cell, Container, Function, Instance, Use, Value
+from migrate_responses.queries import doubles, handlers
+from migrate_responses.rules.langchain import graphs, request, shapes
+from migrate_responses.rules.langchain import walk as walking
+from migrate_responses.rules.langchain.models import options_of
+from migrate_responses.rules.langchain.shapes import MESSAGES, PLAIN, Runnable, Shape
+from migrate_responses.rules.langchain.walk import CONSUMER, Walk, lost
+from migrate_responses.sdk import errors, langchain
+from migrate_responses.syntax.tree import Node
+
+_LOOKS = ("test", "compare", "isinstance", "has")
+_OWN_PARSING = {"parse_result", "aparse_result", "invoke", "ainvoke", "transform"}
+
+
+def use_of(walk: Walk, use: Use, value: Value, shape: Runnable) -> Steps:
+    context = walk.context
+    if use.kind == "attribute" and use.key:
+        yield from _member(walk, use, value, shape)
+    elif use.kind == "call" and use.call and shape.output == PLAIN:
+        yield from _run(walk, use.call, shape)
+    elif use.kind == "copy" and _is_pipe(use.node):
+        yield from _piped(walk, use, shape)
+    elif use.kind == "argument" and use.call and not doubles.receives(context, use):
+        yield from _handed_on(walk, use, use.call, value, shape)
+    elif use.kind == "set-attribute" and use.key in ("temperature", "top_p", "verbose", "name"):
+        return
+    elif use.kind not in (*_LOOKS, "argument"):
+        yield lost(context, use, _what(shape))
+
+
+def in_dicts(walk: Walk, value: Value, shape: Runnable) -> Steps:
+    """A dict of runnables in a pipe runs each, and gives a dict of their outputs."""
+    graph = walk.context.graph
+    homes = (cell.owner for cell in graph.cells(value) if isinstance(cell.owner, Container))
+    for home in dict.fromkeys(homes):
+        for use in graph.uses(home):
+            if use.kind == "copy" and _is_pipe(use.node) and home.keyed:
+                keys = walking.keys_holding(walk.context, graph.holding(home), value)
+                for key, _ in keys:
+                    yield from _piped(walk, use, _as_field(shape, key))
+
+
+def _as_field(shape: Runnable, key: object) -> Runnable:
+    return Runnable(shapes.under(str(key), shape.output), "chain", shape.is_structured)
+
+
+def _what(shape: Runnable) -> str:
+    return "the model" if shape.kind == "model" else f"a {shape.kind} that runs the model"
+
+
+def _is_pipe(node: Node) -> bool:
+    return isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.BitOr)
+
+
+def _member(walk: Walk, use: Use, value: Value, shape: Runnable) -> Steps:
+    context, name = walk.context, str(use.key)
+    is_own = isinstance(value, Instance) and not context.graph.results(use)
+    if name in langchain.MODEL_FIELDS or is_own or (name == "__init__" and shape.kind == "model"):
+        return
+    for escape in walking.method_escapes(context, use):
+        yield lost(context, escape, f"the method `{name}`")
+    calls = walking.calls_of(context, use)
+    if not calls:
+        yield lost(context, use, _what(shape))
+    for call in calls:
+        yield from _method(walk, use, call, shape)
+
+
+def _method(walk: Walk, use: Use, call: Call, shape: Runnable) -> Steps:
+    context, name = walk.context, str(use.key)
+    if name in langchain.RUNS or (name in langchain.GIVE_TEXT and shape.output == PLAIN):
+        yield from _run(walk, call, shape)
+        walk.follow_result(call, shape.output)
+    elif name in langchain.RUNS_MANY:
+        yield from _run(walk, call, shape)
+        walk.follow_result(call, shapes.many(shape.output))
+    elif shape.kind == "graph" and name in graphs.METHODS:
+        yield from graphs.method(walk, name, call, shape)
+    elif name in langchain.STREAMS or name == "astream_events":
+        yield from _run(walk, call, shape)
+        walk.streams.append(call.node)
+        walk.follow_result(call, shapes.many(shape.output) if name != "astream_events" else PLAIN)
+    elif name in langchain.WRAPPERS:
+        if name in ("bind", "configurable_fields"):
+            yield from request.of_call(context, call)
+        walk.follow_result(call, shape)
+    elif name == "pipe":
+        yield from _sequence(walk, call, [each.cell for each in call.positional], shape)
+    elif name == "bind_tools" and shape.kind == "model":
+        yield from _binding(walk, use, call, "tools")
+        walk.follow_result(call, shape)
+    elif name == "with_structured_output" and shape.kind == "model":
+        yield from _binding(walk, use, call, "schema", "method", "include_raw")
+        raw = options_of(context, call)["include_raw"]
+        is_raw = any(getattr(v, "value", True) for o in raw for v in context.present(o.cell))
+        output = shapes.under("raw", MESSAGES) if is_raw else PLAIN
+        walk.follow_result(call, Runnable(output, is_structured=True))
+    else:
+        yield lost(context, use, _what(shape))
+
+
+def _binding(walk: Walk, use: Use, call: Call, *own: str) -> Steps:
+    walk.bindings[use] = use.key != "bind_tools"
+    given = options_of(walk.context, call)
+    for name in own:
+        given.by_name.pop(name, None)
+    yield from request.judge(walk.context, given)
+
+
+def _run(walk: Walk, call: Call, shape: Runnable) -> Steps:
+    context = walk.context
+    walk.runs[call.node] = call
+    walk.graph_runs.update([call.node] if shape.kind == "graph" else [])
+    given = options_of(context, call)
+    if shape.kind != "model":  # its other keywords are inputs, or settings of the graph
+        given.by_name = {name: given[name] for name in given.by_name if name in request.SENT}
+        given.unseen = []
+    yield from request.judge(context, given)
+    if shape.is_structured:
+        if handler := handlers.telling_apart(context, call.node, errors.LENGTH, errors.VALIDATION):
+            message = "structured output that is cut short would raise `ValidationError` instead"
+            yield Problem("langchain-reply", handler.node, message, final=True)
+
+
+def _piped(walk: Walk, use: Use, shape: Runnable) -> Steps:
+    assert isinstance(use.node, cst.BinaryOperation)
+    graph = walk.context.graph
+    is_first = use.cell is graph.cell(use.node.left)
+    yield from _sequence(walk, use, [graph.cell(use.node.right)] if is_first else [], shape)
+
+
+def _sequence(walk: Walk, made: Use | Call, later: list[Cell], shape: Runnable) -> Steps:
+    """Follow a chain in which these steps come after the model."""
+    problems: list[Problem] = []
+    outputs = [shape.output]
+    for step in later:
+        outputs = [new for old in outputs for new in _through(walk, step, old, problems)]
+    yield from problems
+    for output in outputs:
+        walk.follow_result(made, Runnable(output, "chain", shape.is_structured))
+
+
+def _through(walk: Walk, step: Cell, given: Shape, problems: list[Problem]) -> list[Shape]:
+    """What a step of a chain makes of its input."""
+    if given == PLAIN:
+        return [PLAIN]
+    context, found = walk.context, list[Shape]()
+    for value in context.present(step):
+        name, call = walking.made_by(value)
+        if _is_parser(walk, value) and given == MESSAGES:
+            found.append(PLAIN)
+        elif name == "RunnablePassthrough" and call and not call.arguments:
+            found.append(given)
+        elif name == "RunnableLambda" and call and len(call.arguments) == 1:
+            found += _through(walk, call.arguments[0].cell, given, problems)
+        elif isinstance(value, Function) and walk.follow_parameter(value, given):
+            found.append(PLAIN)  # if it returns a reply, that is a problem there
+        elif isinstance(value.node, cst.BinaryOperation) and _is_pipe(value.node):
+            left, right = map(context.graph.cell, (value.node.left, value.node.right))
+            inner = _through(walk, left, given, problems)
+            found += [new for old in inner for new in _through(walk, right, old, problems)]
+        elif node := step.node or value.node:
+            message = f"a reply goes on to {context.code(node)}, which may read its content"
+            problems.append(Problem(CONSUMER, node, message, final=True))
+    return list(dict.fromkeys(found))
+
+
+def _is_parser(walk: Walk, value: Value) -> bool:
+    if not isinstance(value, Instance):
+        return walking.made_by(value)[0] in langchain.PARSERS
+    order, outside = walk.context.graph.lineage(value.of)
+    has_own_way = any(member.bound & _OWN_PARSING for member in order)
+    return not has_own_way and any(langchain.short_name(b) in langchain.PARSERS for b in outside)
+
+
+def _handed_on(walk: Walk, use: Use, call: Call, value: Value, shape: Runnable) -> Steps:
+    context = walk.context
+    name, method = walking.callee(context, use), walking.method_given(use)
+    roots = {getattr(each, "root", None) or "" for each in context.present(use.given or Cell())}
+    is_prebuilt = all(root.startswith("langgraph") for root in roots)
+    if name == "create_agent" or (name == "create_react_agent" and is_prebuilt):
+        yield from graphs.agent(walk, use, call, shape)
+    elif name in langchain.BIND_UNSEEN:
+        message = f"`{name}` binds `{langchain.BIND_UNSEEN[name]}`, which Responses lacks"
+        fix = "Move to an agent that calls tools, such as `create_agent`, or keep this model."
+        yield Problem("unsupported-parameter", use.node, message, fix=fix, final=True)
+    elif name in langchain.TEXT_CHAINS and not use.nested:
+        yield from _text_chain(walk, call)
+    elif name == "create_retrieval_chain" and shape.output == PLAIN:
+        walk.follow_result(call, shape)
+    elif name == "RunnableWithMessageHistory" and not use.nested:
+        yield from _with_history(walk, call, shape)
+    elif name == "RunnableSequence" and not use.nested and call.positional == list(call.arguments):
+        cells = [each.cell for each in call.arguments]
+        yield from _sequence(walk, call, cells[cells.index(use.cell) + 1 :], shape)
+    elif name in ("RunnableParallel", "RunnablePassthrough.assign"):
+        keys = (
+            [use.key] if use.key else [k for k, _ in walking.keys_holding(context, use.cell, value)]
+        )
+        for key in keys:
+            walk.follow_result(call, _as_field(shape, key))
+        yield from [] if keys else [lost(context, use, _what(shape))]
+    elif method and method.key == "with_fallbacks":
+        walk.follow_result(call, replace(shape, kind="chain"))
+    elif method and method.key == "pipe" and call.positional:
+        cells = [each.cell for each in call.arguments]
+        yield from _sequence(walk, call, cells[cells.index(use.cell) + 1 :], shape)
+    elif method and method.key == "add_node" and graphs.builders(context, method):
+        yield from graphs.as_node(walk, use, method, shape)
+    else:
+        yield lost(context, use, _what(shape))
+
+
+def _text_chain(walk: Walk, call: Call) -> Steps:
+    context = walk.context
+    walk.follow_result(call, Runnable(PLAIN))
+    given = options_of(context, call)
+    for option in (*given["llm_kwargs"], *given["return_final_only"]):
+        message = f"`{option.name}` changes what the chain sends or gives"
+        yield Problem(CONSUMER, option.node, message, final=True)
+    problems: list[Problem] = []
+    for option in given["output_parser"]:
+        _through(walk, option.cell, MESSAGES, problems)
+    yield from problems
+
+
+def _with_history(walk: Walk, call: Call, shape: Runnable) -> Steps:
+    """The wrapper keeps each reply in the history that a function of the project's gives it."""
+    context = walk.context
+    walk.follow_result(call, replace(shape, kind="chain"))
+    getter = call.keyword("get_session_history", 1)
+    if shape.output == PLAIN or getter is None:
+        return
+    for function in context.present(getter.cell):
+        kept = context.present(function.returns) if isinstance(function, Function) else [function]
+        if all(walking.made_by(each)[0] in langchain.HISTORIES for each in kept) and function.node:
+            walk.providers.add(function.node)
+            walk.follow(kept, shapes.HISTORY)
+        else:
+            message = "replies are saved to a history whose other readers are out of sight"
+            yield Problem(CONSUMER, getter.node or call.node, message, final=True)

@@ -1,0 +1,125 @@
+"""The rules for the call that makes a model: its class, its endpoint and the switch itself."""
+
+import libcst as cst
+
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.steps import Needs, Problem, Skip, Steps
+from migrate_responses.flow.model import GAP, Bound, Outside
+from migrate_responses.flow.queries.identity import are_equal
+from migrate_responses.queries import testcode
+from migrate_responses.rewrite.edits import Append, CannotRewrite
+from migrate_responses.rules.client import clients, endpoints
+from migrate_responses.rules.langchain import models, request, versions
+from migrate_responses.rules.langchain.models import Model
+from migrate_responses.rules.request import parameters, storing
+from migrate_responses.sdk import langchain
+
+MODEL = "langchain-model"
+_OLD_TEMPERATURE = "0.7"
+
+
+def lacks_a_switch(context: Context, model: Model) -> Problem | None:
+    """Why the model cannot be switched at all."""
+    package, fix = model.maker.partition(".")[0], ""
+    if package != "langchain_openai" and model.method != langchain.INIT:
+        message = f"the `{model.method}` of {package} has no switch to Responses"
+        fix = f"Install langchain-openai, import `{model.method}` from it, and run again."
+    elif not model.requests:
+        message = "this subclass changes the model in ways that may hold for chat alone"
+    elif model.options["use_responses_api"]:
+        message = "the program itself sets `use_responses_api`, and may turn it off"
+        fix = "Remove the option and run again, or keep the model with a comment."
+    elif len(model.providers) > 1 or any(GAP in name for name in model.providers):
+        message = "the model may be another provider's, which takes no such switch"
+    else:
+        return None
+    return Problem(MODEL, model.node, message, fix=fix, final=True)
+
+
+def endpoint(context: Context, model: Model) -> Steps:
+    given, is_azure = model.options, model.providers == {"azure_openai"}
+    found = endpoints.of_client(context, model.node, given, is_azure)
+    urls = (*given["base_url"], *given["azure_endpoint"])
+    if not any(not context.may_be_absent(url.cell) for url in urls):
+        found += endpoints.of_variable(context, model.node, "OPENAI_API_BASE")
+    elsewhere = [clients.goes_elsewhere(context, list(each.steps)) for each in found]
+    if elsewhere and all(elsewhere):
+        yield Skip(next(filter(None, elsewhere)))
+        return
+    yield from endpoints.steps(context, found)
+    if all(each.kind == "openai" for each in found):
+        yield from clients.implied_by_models(context, model)
+    if is_azure:
+        yield from _deployment(context, model)
+
+
+def _deployment(context: Context, model: Model) -> Steps:
+    """On Responses, LangChain sends `model` if there is one, and only otherwise the deployment."""
+    yield from versions.floor(langchain.AZURE)
+    for deployment in model.options["azure_deployment"]:
+        for named in model.options["model"]:
+            names = {name.rpartition(":")[2] for name in context.graph.strings(named.cell)}
+            is_same = (
+                len(names) == 1
+                and GAP not in "".join(names)
+                and names == context.graph.strings(deployment.cell)
+            )
+            if not is_same and not are_equal(context.graph, deployment.cell, named.cell):
+                message = f"{context.code(named.node)} would be sent in place of the deployment"
+                fix = "Give `model` the deployment's name, or remove it, and run again."
+                yield Problem("azure-deployment", named.node, message, fix=fix)
+
+
+def switch(context: Context, model: Model) -> Steps:
+    (construction,), given = model.requests, model.options
+    yield from versions.base(context, model.node)
+    yield from request.judge(context, given)
+    for option in given["model"]:
+        yield from parameters.model(context, construction, option)
+    call = _own_call(context, model)
+    added = {"use_responses_api": "True"}
+    if versions.has_old_defaults(context, model.node):
+        yield from _with_the_others(context, model)
+        added = added if given["temperature"] else {"temperature": _OLD_TEMPERATURE, **added}
+    for option in given["store"]:
+        yield from storing.explicit(context, construction, option)
+    if not context.settings.store and not given["store"]:
+        added["store"] = "False"
+    elif not context.settings.store and not all(option.is_item for option in given["store"]):
+        raise CannotRewrite(call, "`store` may be left unset, and there is no place for a default")
+    last = next(
+        (
+            option
+            for option in reversed(list(given))
+            if option.holder is call and getattr(option.node, "keyword", None)
+        ),
+        None,
+    )
+    for name, value in added.items():
+        yield Append(call, last.like(name, value) if last else (f"{name}={value}",))
+
+
+def _own_call(context: Context, model: Model) -> cst.Call:
+    """The call that takes the switch: the model's own or, if there is one, that of its partial."""
+    use = model.use
+    call = use.cell.owner.node if isinstance(use.cell.owner, Bound) else use.node
+    if not isinstance(call, cst.Call):
+        raise CannotRewrite(use.node, "there is no place for `use_responses_api=True`")
+    for other in context.present(use.cell):
+        name = langchain.short_name(other.path) if isinstance(other, Outside) else ""
+        is_own = model.subclass is not None or (
+            name == model.method
+            and getattr(other, "path", "").split(".")[0] == model.maker.split(".")[0]
+        )
+        if not is_own and not testcode.holds(context, other.node):
+            made = context.code(other.node or call)
+            reason = f"this call may also make {made}, which has no such switch"
+            raise CannotRewrite(call, reason)
+    return call
+
+
+def _with_the_others(context: Context, model: Model) -> Steps:
+    """The higher pin changes the defaults of every model, so none may stay as it is written."""
+    yield from (
+        Needs(other, model.node) for other in models.in_project(context) if other is not model
+    )

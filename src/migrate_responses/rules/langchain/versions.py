@@ -1,0 +1,122 @@
+"""Which LangChain a project runs on, and the floors that it can rise to.
+
+A pin rises within 0.x or within 1.x, but never from one to the other: 1.0 removes most modules.
+"""
+
+import re
+from typing import Literal
+
+from packaging.version import Version
+
+from migrate_responses import pins
+from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.steps import Floor, Problem, Steps
+from migrate_responses.sdk import langchain
+from migrate_responses.syntax import imports
+from migrate_responses.syntax.tree import Node
+
+Era = Literal["0.x", "1.x", "either"]
+_RELATIVES = re.compile(r"\b(?:langchain[-_][\w-]+|langgraph|langserve|langsmith)\b")
+
+
+def era(context: Context, node: Node) -> Era:
+    return _era(context, context.tree.source(node).path)
+
+
+@remembered
+def _era(context: Context, path: str) -> Era:
+    for package, (_, first) in langchain.FAMILY.items():
+        allowed = pins.allowed(context.project, path, package)
+        if _is_below(allowed, first):
+            return "0.x"
+        if allowed.oldest and allowed.oldest >= Version(first):
+            return "1.x"
+    return _by_imports(context)
+
+
+@remembered
+def _by_imports(context: Context) -> Era:
+    names = [f"{each.dotted}." for _, each in imported(context) if each.package]
+    modules = {name.split(".")[1] for name in names if name.startswith("langchain.")}
+    if modules - langchain.MODULES_OF_1 - {""}:
+        return "0.x"
+    return "1.x" if any(name.startswith(langchain.NAMES_OF_1) for name in names) else "either"
+
+
+@remembered
+def imported(context: Context) -> list[tuple[str, imports.Import]]:
+    """Each import from LangChain or LangGraph, with its file."""
+    project = context.project
+    paths = sorted({*project.containing(b"langchain"), *project.containing(b"langgraph")})
+    found = ((path, each) for path in paths for each in imports.in_file(project, path))
+    return [pair for pair in found if langchain.short_name(pair[1].dotted)]
+
+
+def _is_below(allowed: pins.Allowed, version: str) -> bool:
+    """Whether a requirement or a lock keeps the package below this version."""
+    is_locked = allowed.locked is not None and allowed.locked < Version(version)
+    return is_locked or allowed.holding_below(Version(version)) is not None
+
+
+def _allowed(context: Context, node: Node, package: str = langchain.PACKAGE) -> pins.Allowed:
+    return pins.allowed(context.project, context.tree.source(node).path, package)
+
+
+def has(context: Context, node: Node, version: str) -> bool:
+    """Whether the project runs on this langchain-openai, or a later one, already."""
+    oldest = _allowed(context, node).oldest
+    return oldest is not None and oldest >= Version(version)
+
+
+def has_old_defaults(context: Context, node: Node) -> bool:
+    return _is_below(_allowed(context, node), langchain.NEW_DEFAULTS)
+
+
+def floor(version: str) -> Steps:
+    yield Floor(version, langchain.PACKAGE)
+    yield Floor(langchain.CORE_FOR[version], langchain.CORE)
+
+
+def needed(context: Context, node: Node, version: str, reason: str) -> Steps:
+    """A floor within 1.x, for a project that may run on that."""
+    if era(context, node) == "0.x":
+        message = f"{reason} before langchain-openai {version}, and the project is on LangChain 0.x"
+        fix = "Upgrade to LangChain 1, and run again."
+        yield Problem("pin-conflict", node, message, fix=fix, final=True)
+    else:
+        yield from floor(version)
+
+
+def base(context: Context, node: Node) -> Steps:
+    """The floor for the switch. From langchain-core 0.2 the packages of its family rise too."""
+    yield from floor(langchain.SWITCH)
+    held = {
+        package: first
+        for package, (first, _) in langchain.FAMILY.items()
+        if _is_below(_allowed(context, node, package), first)
+    }
+    if held and (obstacle := _keeps_old_core(context, node)):
+        message = f"the switch needs LangChain 0.3, but {obstacle}"
+        fix = "Upgrade to LangChain 0.3 or later, and run again."
+        yield Problem("pin-conflict", node, message, fix=fix, final=True)
+    yield from (Floor(first, package) for package, first in held.items())
+
+
+def _keeps_old_core(context: Context, node: Node) -> str | None:
+    """What makes the step to langchain-core 0.3 more than a change of pins."""
+    if _is_below(_allowed(context, node), langchain.FOR_CORE_0_2) or any(
+        _is_below(_allowed(context, node, name), "0.2") for name in ("langchain", langchain.CORE)
+    ):
+        return "the project is on a LangChain before 0.2, which has modules that later ones lack"
+    if _is_below(_allowed(context, node, "pydantic"), "2.7.4"):
+        return "that needs pydantic 2.7.4, and the project holds it lower"
+    for word in (b"pydantic_v1", b"pydantic.v1"):
+        for path in context.project.containing(word):
+            return f"that takes no models of pydantic 1, which {path} uses"
+    path = context.tree.source(node).path
+    installed = pins.environment(context.project, path, langchain.PACKAGE)
+    named = {name for each in installed.manifests for name in _RELATIVES.findall(each.text)}
+    for package in sorted({name.replace("_", "-") for name in named} - set(langchain.FAMILY)):
+        if installed.allowed(package).holding_below(Version("1000")):
+            return f"{package} is pinned too, and may need an older one"
+    return None

@@ -1,0 +1,159 @@
+"""The state of following one model forward, through its chains to every reader of its replies."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import libcst as cst
+
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.steps import Problem, Step
+from migrate_responses.flow.model import (
+    ESCAPES,
+    Call,
+    Cell,
+    Container,
+    Function,
+    Outside,
+    Use,
+    Value,
+)
+from migrate_responses.queries import unseen
+from migrate_responses.rules.langchain.shapes import PLAIN, Shape
+from migrate_responses.sdk import langchain
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
+
+CONSUMER = "langchain-consumer"
+REPLY = "langchain-reply"
+
+
+@dataclass(eq=False)
+class Walk:
+    context: Context
+    reached: list[tuple[Value, Shape]] = field(default_factory=list)  # also the work to do
+    steps: list[Step] = field(default_factory=list)
+    runs: dict[Node, Call] = field(default_factory=dict)  # the calls that run the model
+    graph_runs: set[Node] = field(default_factory=set)  # those of them that run a graph
+    # The calls that get its replies as input, each with the keys that they are under.
+    replays: dict[Node, set[object]] = field(default_factory=dict)
+    streams: list[Node] = field(default_factory=list)
+    content_reads: dict[Use, None] = field(default_factory=dict)
+    metadata_reads: dict[Use, None] = field(default_factory=dict)  # those that get another name
+    bindings: dict[Use, bool] = field(default_factory=dict)  # of tools; True for structured output
+    # Functions that LangChain calls, and whose result is followed from there.
+    providers: set[Node] = field(default_factory=set)
+    _seen: set[tuple[Value, Shape]] = field(default_factory=set)
+
+    def follow(self, values: Iterable[Value], shape: Shape) -> None:
+        for value in values:
+            if shape != PLAIN and (value, shape) not in self._seen:
+                self._seen.add((value, shape))
+                self.reached.append((value, shape))
+
+    def follow_result(self, made: Use | Call, shape: Shape) -> None:
+        """Follow what a read, a call or an operator gives."""
+        values = self.context.graph.origins(made.result) if made.result and shape != PLAIN else []
+        own = (v for v in values if v.node is made.node and not isinstance(v, Container))
+        self.follow(own, shape)
+
+    def follow_calls(self, method: Use, shape: Shape) -> None:
+        for call in calls_of(self.context, method):
+            self.follow_result(call, shape)
+
+    def follow_parameter(self, function: Function, shape: Shape, position: int = 0) -> bool:
+        """Follow what a library passes to the function, if the graph has a value for that."""
+        parameters = [each for each in function.parameters if each is not function.receiver]
+        if position >= len(parameters):
+            return function.rest is None and function.options is None
+        cell = parameters[position].cell
+        given = [v for v in self.context.graph.origins(cell) if v.node is cell.node]
+        self.follow(given, shape)
+        return bool(given)
+
+    def has(self, value: Value, shape: Shape) -> bool:
+        return (value, shape) in self._seen
+
+
+def calls_of(context: Context, method: Use) -> list[Call]:
+    """The calls of a method that is read here, wherever it is called."""
+    uses = (use for value in context.graph.results(method) for use in context.graph.uses(value))
+    return list(dict.fromkeys(use.call for use in uses if use.kind == "call" and use.call))
+
+
+def method_escapes(context: Context, method: Use) -> list[Use]:
+    uses = (use for value in context.graph.results(method) for use in context.graph.uses(value))
+    return [use for use in uses if use.kind in ESCAPES]
+
+
+def callee(context: Context, use: Use) -> str:
+    """The name of LangChain's function or class that gets this argument, if it is just one."""
+    values = context.present(use.given) if use.kind == "argument" and use.given else []
+    names = {langchain.short_name(getattr(value, "path", None)) for value in values}
+    return names.pop() if len(names) == 1 else ""
+
+
+def method_given(use: Use) -> Use | None:
+    """The read of the method that gets this argument."""
+    read = use.given.maker if use.kind == "argument" and use.given else None
+    return read if read and read.kind == "attribute" else None
+
+
+def made_by(value: Value) -> tuple[str, Call | None]:
+    """The name of LangChain's function or class that made the value, and the call."""
+    if isinstance(value, Outside) and value.use and value.use.kind == "call":
+        if any(getattr(each, "path", None) == value.root for each in value.use.cell.values):
+            return langchain.short_name(value.root), value.use.call
+    return "", None
+
+
+def keys_holding(context: Context, cell: Cell, value: Value) -> list[tuple[object, bool]]:
+    """The keys under which the dicts in the cell hold the value, each with whether a list does."""
+    graph, found = context.graph, list[tuple[object, bool]]()
+    for each in context.present(cell):
+        for entry in graph.entries(each) if isinstance(each, Container) and each.keyed else ():
+            if value in graph.origins(entry.value):
+                found.append((entry.key, False))
+            elif any(item is value for item, _ in context.elements(entry.value)):
+                found.append((entry.key, True))
+    return found
+
+
+def lost(context: Context, use: Use, what: str, code: str = CONSUMER) -> Problem:
+    """The problem of a use that no table lists."""
+    if use.kind not in ESCAPES:
+        message = f"{what} is used at {context.code(use.node)}, which has no known rewrite"
+        return Problem(code, use.node, message, final=True)
+    problem = unseen.escape(context, use, code, what)
+    function = context.graph.function(use.node) if use.kind == "returned" else None
+    is_passed_on = isinstance(use.node, cst.Lambda) or bool(
+        function and any(each.kind == "copy" for each in context.graph.uses(function))
+    )
+    if is_passed_on:  # a step of a chain, whose caller is LangChain and not another project
+        message = f"{what} is returned into a chain by {context.code(use.node)}"
+        return Problem(code, use.node, message, final=True)
+    return replace(problem, final=True)
+
+
+def is_result_of(value: Value, *methods: str) -> bool:
+    """Whether a call of a method with one of these names gave the value."""
+    call = value.use if isinstance(value, Outside) and value.use and value.use.call else None
+    return bool(call and call.cell.maker and call.cell.maker.key in methods)
+
+
+class KeyedRead(NamedTuple):
+    """`owner["key"]` or `owner.get("key", ...)`."""
+
+    made: Use | Call
+    key: str
+    key_node: Node
+
+
+def keyed_read(use: Use) -> KeyedRead | None:
+    made: Use | Call = use
+    node = use.key_node if use.kind == "item" else None
+    if use.kind == "attribute" and use.key == "get" and len(use.calls) == 1:
+        made = use.calls[0]
+        node = next((each.cell.node for each in made.positional), None)
+    key = nodes.string(node)
+    return KeyedRead(made, key, node) if key and node else None

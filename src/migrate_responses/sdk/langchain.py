@@ -1,0 +1,153 @@
+"""What LangChain's classes and functions do with a chat model and its replies.
+
+Names stand without their module, as each can be imported from several.
+"""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def short_name(path: str | None) -> str:
+    """`LLMChain` or `RetrievalQA.from_llm` for a dotted name of LangChain's; else nothing."""
+    if not path or not path.startswith(("langchain", "langgraph")):
+        return ""
+    owner, _, name = path.rpartition(".")
+    of_class = owner.rpartition(".")[2]
+    return f"{of_class}.{name}" if of_class[:1].isupper() else name
+
+
+PACKAGE = "langchain-openai"
+CORE = "langchain-core"
+
+# Versions of langchain-openai.
+NEW_DEFAULTS = "0.3.0"  # no temperature of 0.7, and structured output by JSON schema
+SWITCH = "0.3.24"  # takes `use_responses_api` and `store`, and replays reasoning
+AZURE = "0.3.35"  # sends `azure_deployment` as the model
+TEXT_PROPERTY = "1.0.0"  # `.text()` becomes `.text`, and a callback's token becomes a list
+FAILED_STREAM_RAISES = "1.6.7"
+TOOLS_NOT_STRICT = "1.8.8"  # sends `strict: false` for bound tools
+# The langchain-core that each of those requires.
+CORE_FOR = {
+    SWITCH: "0.3.65",
+    AZURE: "0.3.78",
+    TEXT_PROPERTY: "1.0.0",
+    FAILED_STREAM_RAISES: "1.6.6",
+    TOOLS_NOT_STRICT: "1.9.0",
+}
+# Packages that move in step with langchain-core: their first release for its 0.3, and for its 1.0.
+FAMILY = {
+    CORE: ("0.3.0", "1.0.0"),
+    "langchain": ("0.3.0", "1.0.0"),
+    "langchain-anthropic": ("0.2.0", "1.0.0"),
+    "langchain-chroma": ("0.1.4", "1.0.0"),
+    "langchain-community": ("0.3.0", "0.4.0"),
+    "langchain-text-splitters": ("0.3.0", "1.0.0"),
+    PACKAGE: ("0.2.0", "1.0.0"),
+}
+FOR_CORE_0_2 = "0.1.8"  # the first langchain-openai that allows langchain-core 0.2
+# The modules that `langchain` still has in 1.0, and the names that came with it.
+MODULES_OF_1 = _words("agents chat_models embeddings messages rate_limiters tools")
+NAMES_OF_1 = ("langchain_classic.", "langchain.agents.create_agent.", "langchain.messages.")
+
+MODELS = ("ChatOpenAI", "AzureChatOpenAI")
+INIT = "init_chat_model"
+OPENAI_PREFIXES = ("gpt-", "o1", "o3", "chatgpt")  # from which `init_chat_model` infers "openai"
+PROVIDERS = ("openai", "azure_openai")
+# With any of these, or with one of these models, LangChain uses Responses unasked.
+IMPLY_RESPONSES = ("reasoning", "include", "truncation", "context_management")
+RESPONSES_ONLY_MODELS = r"gpt-5(\.\d+)?-pro|.*codex"
+
+# The SDK's name for each option that LangChain spells in its own way.
+ALIASES = {
+    "model_name": "model",
+    "openai_api_base": "base_url",
+    "openai_api_version": "api_version",
+    "deployment_name": "azure_deployment",
+    "stop_sequences": "stop",
+}
+# Options of a model or a call that mean the same on both APIs.
+UNCHANGED = _words(
+    """
+    api_key openai_api_key organization openai_organization openai_proxy openai_api_type base_url
+    azure_endpoint azure_deployment api_version azure_ad_token azure_ad_token_provider model_version
+    azure_ad_async_token_provider validate_base_url default_headers default_query extra_headers
+    http_client http_async_client timeout request_timeout max_retries rate_limiter cache verbose
+    temperature top_p reasoning_effort verbosity service_tier user response_format tool_choice
+    parallel_tool_calls prompt_cache_key safety_identifier streaming stream_usage disable_streaming
+    disabled_params tiktoken_model_name model_provider name tags metadata callbacks config input
+    inputs return_exceptions store use_responses_api strict
+    """
+)
+# Attributes of a model that neither run it nor hand it on.
+MODEL_FIELDS = UNCHANGED | _words(
+    """
+    model model_name deployment_name max_tokens openai_api_base profile get_name get_num_tokens
+    get_token_ids get_num_tokens_from_messages get_graph input_schema output_schema __class__
+    """
+)
+
+RUNS = _words("invoke ainvoke")
+RUNS_MANY = _words("batch abatch")
+STREAMS = _words("stream astream")
+GIVE_TEXT = _words("run arun predict apredict apply aapply")
+WRAPPERS = _words("bind with_config with_retry with_types with_fallbacks configurable_fields")
+
+# They take the text or the tool calls out of a reply.
+PARSERS = _words(
+    """
+    StrOutputParser JsonOutputParser SimpleJsonOutputParser PydanticOutputParser XMLOutputParser
+    CommaSeparatedListOutputParser NumberedListOutputParser MarkdownListOutputParser
+    JsonOutputToolsParser JsonOutputKeyToolsParser PydanticToolsParser BaseOutputParser
+    StructuredOutputParser StructuredOutputParser.from_response_schemas
+    """
+)
+# They make a chain that gives only parsed text.
+TEXT_CHAINS = _words(
+    """
+    LLMChain ConversationChain create_stuff_documents_chain create_history_aware_retriever
+    load_qa_chain load_summarize_chain RetrievalQA.from_chain_type RetrievalQA.from_llm
+    ConversationalRetrievalChain.from_llm
+    """
+)
+# They bind an option that Responses lacks.
+BIND_UNSEEN = {
+    **dict.fromkeys(
+        _words(
+            """
+            create_react_agent create_structured_chat_agent create_json_chat_agent create_xml_agent
+            create_self_ask_with_search_agent create_sql_query_chain
+            """
+        ),
+        "stop",
+    ),
+    **dict.fromkeys(("create_openai_functions_agent", "create_openai_fn_runnable"), "functions"),
+}
+AGENT_OPTIONS = _words(
+    "model tools prompt system_prompt checkpointer store response_format context_schema"
+)
+
+MESSAGES = _words("AIMessage HumanMessage SystemMessage AIMessageChunk ChatMessage")
+HISTORIES = _words("InMemoryChatMessageHistory ChatMessageHistory")
+# Fields of a reply that hold the same on both APIs.
+REPLY_FIELDS = _words(
+    """
+    text type id name tool_calls invalid_tool_calls tool_call_chunks tool_call_id usage_metadata
+    status artifact __class__
+    """
+)
+METADATA_KEYS = _words("model_name model_provider service_tier normalized_finish_reason")
+USAGE_KEYS = {
+    "prompt_tokens": "input_tokens",
+    "completion_tokens": "output_tokens",
+    "total_tokens": "total_tokens",
+}
+# Handlers that show or keep a reply's content as it comes.
+RAW_HANDLERS = _words(
+    """
+    StreamingStdOutCallbackHandler FinalStreamingStdOutCallbackHandler StreamlitCallbackHandler
+    AsyncIteratorCallbackHandler AsyncFinalIteratorCallbackHandler
+    """
+)
+# Through these a tool or a graph's node reads messages that nothing visibly hands to it.
+STATE_READERS = ("InjectedState", "ToolRuntime")
