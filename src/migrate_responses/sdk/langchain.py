@@ -76,7 +76,7 @@ UNCHANGED = _words(
     temperature top_p reasoning_effort verbosity service_tier user response_format tool_choice
     parallel_tool_calls prompt_cache_key safety_identifier streaming stream_usage disable_streaming
     disabled_params tiktoken_model_name model_provider name tags metadata callbacks config input
-    inputs return_exceptions store use_responses_api strict
+    inputs messages return_exceptions store use_responses_api strict
     """
 )
 # Attributes of a model that neither run it nor hand it on.
@@ -90,6 +90,7 @@ MODEL_FIELDS = UNCHANGED | _words(
 RUNS = _words("invoke ainvoke")
 RUNS_MANY = _words("batch abatch")
 STREAMS = _words("stream astream")
+GENERATES = _words("generate agenerate")
 GIVE_TEXT = _words("run arun predict apredict apply aapply")
 WRAPPERS = _words("bind with_config with_retry with_types with_fallbacks configurable_fields")
 

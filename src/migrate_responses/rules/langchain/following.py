@@ -7,7 +7,7 @@ from migrate_responses.engine.steps import Steps
 from migrate_responses.flow.model import Value
 from migrate_responses.queries import unseen
 from migrate_responses.rewrite.edits import CannotRewrite
-from migrate_responses.rules.langchain import graphs, listeners, replies, runnables, shapes
+from migrate_responses.rules.langchain import graphs, listeners, models, replies, runnables, shapes
 from migrate_responses.rules.langchain.models import Model
 from migrate_responses.rules.langchain.shapes import Builder, Runnable, Shape
 from migrate_responses.rules.langchain.walk import Walk
@@ -27,6 +27,10 @@ def walk_of(context: Context, model: Model) -> Walk:
             raise CannotRewrite(value.node or model.node, "this chain nests without end")
         walk.steps += _steps(walk, value, shape)
     return walk
+
+
+def of_all(context: Context) -> dict[Model, Walk]:
+    return {model: walk_of(context, model) for model in models.in_project(context)}
 
 
 def _steps(walk: Walk, value: Value, shape: Shape) -> Steps:

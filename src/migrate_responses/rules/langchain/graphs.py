@@ -103,9 +103,7 @@ def _reads_state(walk: Walk, call: Call, step: Cell, state: Fields) -> Steps:
             isinstance(each, Function) and walk.follow_parameter(each, state) for each in functions
         ):
             node = step.node or call.node
-            message = (
-                f"{context.code(node)} gets the state in a way that is not followed"
-            )
+            message = f"{context.code(node)} gets the state in a way that is not followed"
             yield Problem(CONSUMER, node, message, final=True)
 
 

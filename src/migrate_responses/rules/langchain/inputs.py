@@ -9,9 +9,8 @@ from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.steps import Needs, Problem, Steps
 from migrate_responses.flow.model import Call, Container, Value
 from migrate_responses.queries import mentions
-from migrate_responses.rules.langchain import graphs, models, placeholders
+from migrate_responses.rules.langchain import following, graphs, placeholders
 from migrate_responses.rules.langchain import walk as walking
-from migrate_responses.rules.langchain.following import walk_of
 from migrate_responses.rules.langchain.models import Model
 from migrate_responses.rules.langchain.walk import CONSUMER, Walk
 from migrate_responses.sdk import langchain
@@ -24,7 +23,7 @@ def replayed(walk: Walk, model: Model) -> Steps:
     """A reply of Responses is history only for a model that is on Responses too."""
     context = walk.context
     for node, keys in walk.replays.items():
-        walks = {other: walk_of(context, other) for other in (model, *models.in_project(context))}
+        walks = {model: walk, **following.of_all(context)}
         takers = [other for other, its in walks.items() if node in its.runs]
         yield from (Needs(other, node) for other in takers if other is not model)
         is_graph = any(node in walks[other].graph_runs for other in takers)

@@ -8,7 +8,7 @@ from migrate_responses.engine.steps import Problem, Steps, Untied
 from migrate_responses.flow.model import Constant, Container, Instance, Outside, Use, Value
 from migrate_responses.queries import doubles, unseen
 from migrate_responses.rewrite.edits import CannotRewrite, Operand, Replace, Wrap, text
-from migrate_responses.rules.langchain import fakes
+from migrate_responses.rules.langchain import fakes, following
 from migrate_responses.rules.langchain import walk as walking
 from migrate_responses.rules.langchain.walk import REPLY, KeyedRead, Walk
 from migrate_responses.sdk import langchain
@@ -47,7 +47,9 @@ def _other_owners(walk: Walk, use: Use, is_property: bool) -> Steps:
         name, call = walking.made_by(value)
         given = call.keyword("content", 0) if call and name.endswith("Message") else None
         if doubles.is_double(context, value):
-            yield from fakes.with_text(context, value, walk.content_reads, is_property)
+            walks = (walk, *following.of_all(context).values())
+            mended = [read for each in walks for read in each.content_reads]
+            yield from fakes.with_text(context, value, mended, is_property)
         elif given and any(isinstance(each, Container) for each in context.present(given.cell)):
             message = f"{context.code(use.node)} also reads a message with several parts"
             yield Problem(REPLY, use.node, message, trail=(given.node or use.node,), final=True)

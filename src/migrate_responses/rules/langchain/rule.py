@@ -7,9 +7,16 @@ from migrate_responses.engine.steps import Floor, Problem, Skip, Steps
 from migrate_responses.flow.model import Call, Use
 from migrate_responses.queries import doubles, handlers, unseen
 from migrate_responses.rewrite.edits import Append, CannotRewrite
-from migrate_responses.rules.langchain import inputs, listeners, models, readers, switch, versions
+from migrate_responses.rules.langchain import (
+    following,
+    inputs,
+    listeners,
+    models,
+    readers,
+    switch,
+    versions,
+)
 from migrate_responses.rules.langchain import walk as walking
-from migrate_responses.rules.langchain.following import walk_of
 from migrate_responses.rules.langchain.models import Model
 from migrate_responses.rules.langchain.walk import REPLY, Walk
 from migrate_responses.sdk import langchain
@@ -30,7 +37,7 @@ def construction(context: Context, model: Model) -> Steps:
 def consumers(context: Context, model: Model) -> Steps:
     if switch.lacks_a_switch(context, model):
         return
-    walk = walk_of(context, model)
+    walk = following.walk_of(context, model)
     yield from walk.steps
     streams = _streams(context, model, walk)
     yield from _of_streams(context, streams)
@@ -100,11 +107,7 @@ def _not_strict(context: Context, method: Use, call: Call, is_structured: bool) 
 
 
 def _has_other_providers(context: Context, method: Use) -> bool:
-    ours = {
-        value
-        for model in models.in_project(context)
-        for value, _ in walk_of(context, model).reached
-    }
+    ours = {value for walk in following.of_all(context).values() for value, _ in walk.reached}
     others = (value for value in context.present(method.cell) if value not in ours)
     return any(
         not doubles.is_double(context, value)

@@ -23,8 +23,9 @@ def use_of(walk: Walk, use: Use, value: Value, shape: Runnable) -> Steps:
     context = walk.context
     if use.kind == "attribute" and use.key:
         yield from _member(walk, use, value, shape)
-    elif use.kind == "call" and use.call and shape.output == PLAIN:
+    elif use.kind == "call" and use.call and (shape.output == PLAIN or shape.kind == "model"):
         yield from _run(walk, use.call, shape)
+        walk.follow_result(use.call, shape.output)
     elif use.kind == "copy" and _is_pipe(use.node):
         yield from _piped(walk, use, shape)
     elif use.kind == "argument" and use.call and not doubles.receives(context, use):
@@ -81,6 +82,9 @@ def _method(walk: Walk, use: Use, call: Call, shape: Runnable) -> Steps:
     elif name in langchain.RUNS_MANY:
         yield from _run(walk, call, shape)
         walk.follow_result(call, shapes.many(shape.output))
+    elif name in langchain.GENERATES and shape.kind == "model":
+        yield from _run(walk, call, shape)
+        walk.follow_result(call, shapes.LLM_RESULT)
     elif shape.kind == "graph" and name in graphs.METHODS:
         yield from graphs.method(walk, name, call, shape)
     elif name in langchain.STREAMS or name == "astream_events":

@@ -74,6 +74,7 @@ def switch(context: Context, model: Model) -> Steps:
     (construction,), given = model.requests, model.options
     yield from versions.base(context, model.node)
     yield from request.judge(context, given)
+    yield from request.of_dicts(context, given)
     for option in given["model"]:
         yield from parameters.model(context, construction, option)
     call = _own_call(context, model)
@@ -95,8 +96,9 @@ def switch(context: Context, model: Model) -> Steps:
         ),
         None,
     )
+    spread = call.args[-1] if last and call.args[-1].star == "**" else None
     for name, value in added.items():
-        yield Append(call, last.like(name, value) if last else (f"{name}={value}",))
+        yield Append(call, last.like(name, value) if last else (f"{name}={value}",), spread)
 
 
 def _own_call(context: Context, model: Model) -> cst.Call:
