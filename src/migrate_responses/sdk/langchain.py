@@ -33,19 +33,20 @@ CORE_FOR = {
     AZURE: "0.3.78",
     TEXT_PROPERTY: "1.0.0",
     FAILED_STREAM_RAISES: "1.6.6",
-    TOOLS_NOT_STRICT: "1.9.0",
+    TOOLS_NOT_STRICT: "1.9.2",
 }
-# Packages that move in step with langchain-core: their first release for its 0.3, and for its 1.0.
+# Packages that move in step with langchain-core: their first release that can be installed beside
+# the langchain-openai of `SWITCH`, and their first for LangChain 1.
 FAMILY = {
-    CORE: ("0.3.0", "1.0.0"),
-    "langchain": ("0.3.0", "1.0.0"),
-    "langchain-anthropic": ("0.2.0", "1.0.0"),
-    "langchain-chroma": ("0.1.4", "1.0.0"),
-    "langchain-community": ("0.3.0", "0.4.0"),
-    "langchain-text-splitters": ("0.3.0", "1.0.0"),
-    PACKAGE: ("0.2.0", "1.0.0"),
+    CORE: (CORE_FOR[SWITCH], "1.0.0"),
+    PACKAGE: (SWITCH, "1.0.0"),
+    "langchain": ("0.3.15", "1.0.0"),
+    "langchain-community": ("0.3.15", "0.4.0"),
+    "langchain-text-splitters": ("0.3.3", "1.0.0"),
 }
-FOR_CORE_0_2 = "0.1.8"  # the first langchain-openai that allows langchain-core 0.2
+LANGSMITH = "0.3.45"  # which that langchain-core requires
+FOR_CORE_0_3 = "0.2.0"  # the first langchain-openai for langchain-core 0.3
+FOR_CORE_0_2 = "0.1.8"  # and for 0.2
 # The modules that `langchain` still has in 1.0, and the names that came with it.
 MODULES_OF_1 = _words("agents chat_models embeddings messages rate_limiters tools")
 NAMES_OF_1 = ("langchain_classic.", "langchain.agents.create_agent.", "langchain.messages.")

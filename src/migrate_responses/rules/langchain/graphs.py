@@ -4,7 +4,17 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Problem, Steps
-from migrate_responses.flow.model import Bound, Call, Cell, Class, Function, Outside, Use, Value
+from migrate_responses.flow.model import (
+    Bound,
+    Call,
+    Cell,
+    Class,
+    Container,
+    Function,
+    Outside,
+    Use,
+    Value,
+)
 from migrate_responses.queries import unseen
 from migrate_responses.rewrite.edits import Verbatim, Wrap
 from migrate_responses.rules.langchain import shapes, versions
@@ -181,21 +191,29 @@ def _bound_tools(context: Context, model: Use, call: Call) -> Steps:
     tools = call.keyword("tools", 1)
     if tools is None or not context.elements(tools.cell):
         return
-    written = tools.cell.node
-    is_simple = (
-        written is not None
-        and all(nodes.dotted(each) for each in (e.value for e in getattr(written, "elements", ())))
-        and (isinstance(written, cst.List) or bool(nodes.dotted(written)))
-    )
-    is_list = all(getattr(each, "shape", "") == "list" for each in context.present(tools.cell))
-    if versions.era(context, call.node) == "0.x" and is_simple and is_list and model.cell.node:
-        if not call.keyword("response_format") and written:
-            if not any(walking.is_result_of(v, "bind_tools") for v in context.present(model.cell)):
-                code = context.tree.text(written)
-                yield Wrap(model.cell.node, (), (".bind_tools(", Verbatim(code), ", strict=False)"))
+    if schema := call.keyword("response_format"):
+        if any(walking.made_by(each)[0] != "ToolStrategy" for each in context.present(schema.cell)):
+            message = "with `response_format` the agent's tools are strict, but only on chat"
+            fix = "Wrap the schema in `ToolStrategy`, or keep this model."
+            yield Problem(CONSUMER, schema.node or call.node, message, fix=fix, final=True)
+    if all(walking.is_result_of(each, "bind_tools") for each in context.present(model.cell)):
+        if walking.callee(context, model) == "create_react_agent":
+            return
+    written, given = tools.cell.node, model.cell.node
+    if versions.era(context, call.node) == "0.x" and given and written:
+        if _can_repeat(context, written):
+            code = Verbatim(context.tree.text(written))
+            yield Wrap(given, (), (".bind_tools(", code, ", strict=False)"))
             return
     reason = "an agent's tools would become strict"
     yield from versions.needed(context, call.node, langchain.TOOLS_NOT_STRICT, reason)
+
+
+def _can_repeat(context: Context, tools: Node) -> bool:
+    """Whether it is a list of tools, written with names alone."""
+    names = [each.value for each in tools.elements] if isinstance(tools, cst.List) else [tools]
+    are_lists = all(isinstance(value, Container) for value in context.present(tools))
+    return are_lists and all(map(nodes.dotted, names))
 
 
 def _injected(context: Context, node: Node) -> Steps:

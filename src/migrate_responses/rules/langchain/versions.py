@@ -16,7 +16,7 @@ from migrate_responses.syntax import imports
 from migrate_responses.syntax.tree import Node
 
 Era = Literal["0.x", "1.x", "either"]
-_RELATIVES = re.compile(r"\b(?:langchain[-_][\w-]+|langgraph|langserve|langsmith)\b")
+_RELATIVES = re.compile(r"\b(?:langchain[-_][\w-]+|langgraph|langserve)\b")
 
 
 def era(context: Context, node: Node) -> Era:
@@ -88,18 +88,19 @@ def needed(context: Context, node: Node, version: str, reason: str) -> Steps:
 
 
 def base(context: Context, node: Node) -> Steps:
-    """The floor for the switch. From langchain-core 0.2 the packages of its family rise too."""
+    """The floor for the switch, and for the packages that must rise to be installed beside it."""
     yield from floor(langchain.SWITCH)
-    held = {
-        package: first
-        for package, (first, _) in langchain.FAMILY.items()
-        if _is_below(_allowed(context, node, package), first)
-    }
-    if held and (obstacle := _keeps_old_core(context, node)):
+    firsts = {package: first for package, (first, _) in langchain.FAMILY.items()}
+    for package, first in {**firsts, "langsmith": langchain.LANGSMITH}.items():
+        if _is_below(_allowed(context, node, package), first):
+            yield Floor(first, package)
+    is_before_0_3 = _is_below(_allowed(context, node), langchain.FOR_CORE_0_3) or any(
+        _is_below(_allowed(context, node, name), "0.3") for name in ("langchain", langchain.CORE)
+    )
+    if is_before_0_3 and (obstacle := _keeps_old_core(context, node)):
         message = f"the switch needs LangChain 0.3, but {obstacle}"
         fix = "Upgrade to LangChain 0.3 or later, and run again."
         yield Problem("pin-conflict", node, message, fix=fix, final=True)
-    yield from (Floor(first, package) for package, first in held.items())
 
 
 def _keeps_old_core(context: Context, node: Node) -> str | None:
@@ -118,5 +119,5 @@ def _keeps_old_core(context: Context, node: Node) -> str | None:
     named = {name for each in installed.manifests for name in _RELATIVES.findall(each.text)}
     for package in sorted({name.replace("_", "-") for name in named} - set(langchain.FAMILY)):
         if installed.allowed(package).holding_below(Version("1000")):
-            return f"{package} is pinned too, and may need an older one"
+            return f"{package} is pinned to a release that may need an older one"
     return None

@@ -1,0 +1,259 @@
+"""LangChain's models, from source to source. The cases in `langchain/` run the real library."""
+
+import textwrap
+
+import pytest
+
+from support.programs import migrate
+
+HEAD = """\
+from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.output_parsers import StrOutputParser
+from langchain_core.prompts import ChatPromptTemplate
+from langchain_openai import AzureChatOpenAI, ChatOpenAI
+
+prompt = ChatPromptTemplate.from_template("{text}")
+"""
+LLM = 'llm = ChatOpenAI(model="gpt-4o")\n'
+SWITCH = "use_responses_api=True"
+NEW = "langchain-openai==1.8.11\n"
+OLD = "langchain-openai==0.3.35\n"
+AZURE = 'azure_endpoint="https://a.openai.azure.com", api_version="2025-04-01-preview"'
+GRAPH = f"""{LLM}from langgraph.graph import MessagesState, StateGraph
+def ask(state):
+    return {{"messages": [llm.invoke(state["messages"])]}}
+builder = StateGraph(MessagesState).add_node("ask", ask)
+"""
+
+
+def project(code, pins=NEW, **others):
+    files = {"main.py": HEAD + textwrap.dedent(code) + "\n", "requirements.txt": pins}
+    return files | {f"{name}.py": text for name, text in others.items()}
+
+
+BLOCKED = {
+    "stop in bind": (LLM + 'llm.bind(stop=["x"]).invoke("a")', "unsupported-parameter"),
+    "stop to a chain": (
+        LLM + '(llm | StrOutputParser()).invoke("a", stop=["x"])',
+        "unsupported-parameter",
+    ),
+    "stop by its alias": ('ChatOpenAI(stop_sequences=["x"])', "unsupported-parameter"),
+    "seed in model_kwargs": ('ChatOpenAI(model_kwargs={"seed": 1})', "unsupported-parameter"),
+    "a low limit": ("ChatOpenAI(max_tokens=5)", "token-limit"),
+    "unseen options": ("import json\nChatOpenAI(**json.load(open('a')))", "unseen-options"),
+    "options that are shown": ("o = {'n': 1}\nChatOpenAI(**o)\nprint(o)", "shared-shape"),
+    "an unknown consumer": (LLM + "import crewai\ncrewai.Agent(llm=llm)", "langchain-consumer"),
+    "an unknown step": (LLM + "import steps\n(llm | steps.last).invoke('a')", "langchain-consumer"),
+    "a dict in a pipe": (LLM + "({'text': llm} | prompt).invoke('a')", "langchain-consumer"),
+    "a reply in a prompt": (
+        LLM + "(prompt | llm).invoke({'text': llm.invoke('a')})",
+        "langchain-consumer",
+    ),
+    "a step that returns it": (
+        LLM + "def f(m):\n    return m\n(llm | f).invoke('a')",
+        "langchain-consumer",
+    ),
+    "a printed reply": (LLM + "print(llm.invoke('a'))", "langchain-consumer"),
+    "a printed history": (LLM + "print([llm.invoke('a')])", "langchain-consumer"),
+    "a method in a pool": (LLM + "import ray\nray.go(llm.invoke)", "langchain-consumer"),
+    "history for another provider": (
+        LLM + "from langchain_groq import ChatGroq\nChatGroq().invoke([llm.invoke('a')])",
+        "langchain-consumer",
+    ),
+    "history for a kept model": (
+        LLM + "kept = ChatOpenAI()  # migrate-responses: keep\nkept.invoke([llm.invoke('a')])",
+        "shared-unit",
+    ),
+    "additional_kwargs": (LLM + "llm.invoke('a').additional_kwargs", "langchain-reply"),
+    "a shown finish reason": (
+        LLM + "print(llm.invoke('a').response_metadata['finish_reason'])",
+        "langchain-reply",
+    ),
+    "content that is updated": (LLM + "r = llm.invoke('a')\nr.content += '!'", "langchain-reply"),
+    "a reader of a download": (
+        LLM + "import httpx\nfor r in (llm.invoke('a'), httpx.get('u')):\n    print(r.content)",
+        "langchain-reply",
+    ),
+    "a reader of an image": (
+        LLM + "m = HumanMessage([{}])\nprint([e.content for e in (m, llm.invoke([m]))])",
+        "langchain-reply",
+    ),
+    "a handler of broken streams": (
+        LLM + "import openai\ntry: list(llm.stream('a'))\nexcept openai.APIError: pass",
+        "langchain-reply",
+    ),
+    "a message's name": (LLM + "llm.invoke([HumanMessage('a', name='Al')])", "unsupported-message"),
+    "a printed state": (GRAPH + "print(builder.compile().invoke({}))", "langchain-consumer"),
+    "an unknown node": (
+        GRAPH + "import nodes\nbuilder.add_node('b', nodes.b).compile().invoke({})",
+        "langchain-consumer",
+    ),
+    "a served graph": (GRAPH + "graph = builder.compile()", "public-api"),
+    "another deployment": (
+        f'AzureChatOpenAI(azure_deployment="prod", model="gpt-4o", {AZURE})',
+        "azure-deployment",
+    ),
+    "a base URL in the environment": (
+        "import os\nos.environ['OPENAI_API_BASE'] = input()\nChatOpenAI()",
+        "custom-endpoint",
+    ),
+    "the older class": (
+        "from langchain_community.chat_models import ChatOpenAI as Old\nOld()",
+        "langchain-model",
+    ),
+    "an unknown provider": (
+        "from langchain.chat_models import init_chat_model\ninit_chat_model(input())",
+        "langchain-model",
+    ),
+    "a subclass with methods": (
+        "class Mine(ChatOpenAI):\n    def _generate(self): pass\nMine()",
+        "langchain-model",
+    ),
+    "a call for several providers": (
+        "from langchain_groq import ChatGroq\n{'a': ChatOpenAI, 'b': ChatGroq}[input()]()",
+        "cannot-rewrite",
+    ),
+}
+
+
+@pytest.mark.parametrize(("code", "finding"), BLOCKED.values(), ids=BLOCKED)
+def test_what_would_behave_differently_stays(code, finding):
+    files = project(code)
+    migration = migrate(files)
+    assert (migration.files, finding in migration.codes()) == (files, True), migration.codes()
+
+
+REWRITTEN = {
+    "a factory": (
+        "def make(**options):\n    return ChatOpenAI(**options)\n"
+        "print(make(model='gpt-4o', n=1).invoke('a').content)",
+        ["make(model='gpt-4o').invoke('a').text)", SWITCH],
+    ),
+    "a reader for two providers": (
+        "from langchain_groq import ChatGroq\n"
+        "def show(model):\n    print((prompt | model).invoke({}).content)\n"
+        "show(ChatOpenAI())\nshow(ChatGroq())",
+        [".invoke({}).text)", "show(ChatGroq())"],
+    ),
+    "a plain subclass": (
+        "class Mine(ChatOpenAI):\n    pass\nprint(Mine().invoke('a').content)",
+        [f"Mine({SWITCH}, store=False).invoke('a').text"],
+    ),
+    "a session's history": (
+        LLM + "import streamlit as st\nst.session_state.past = [AIMessage('Hi')]\n"
+        "st.session_state.past.append(llm.invoke(st.session_state.past))\n"
+        "for each in st.session_state.past:\n    st.write(each.content)",
+        ["st.write(each.text)"],
+    ),
+    "text for YAML": (
+        LLM + "import yaml\nyaml.safe_dump({'a': llm.invoke('a').content})",
+        ["str(llm.invoke('a').text)"],
+    ),
+    "a state that is changed in place": (
+        GRAPH + "def more(state):\n    state['draft'] = llm.invoke('a')\n    return state\n"
+        "def last(state):\n    return {**state, 'n': len(state['draft'].content)}\n"
+        "builder.add_node(more).add_node(last)\nprint(builder.compile().invoke({})['n'])",
+        ["len(state['draft'].text)"],
+    ),
+    "a model that a class holds": (
+        "class Bot:\n    def __init__(self):\n        self.chain = prompt | ChatOpenAI()\n"
+        "    async def ask(self):\n        reply = await self.chain.ainvoke({})\n"
+        "        return reply.content if hasattr(reply, 'content') else ''",
+        ["reply.text if hasattr(reply, 'content')"],
+    ),
+    "an explicit store": ("ChatOpenAI(store=True)", [f"ChatOpenAI(store=True, {SWITCH})"]),
+}
+
+
+@pytest.mark.parametrize(("code", "texts"), REWRITTEN.values(), ids=REWRITTEN)
+def test_other_spellings_migrate(code, texts):
+    migration = migrate(project(code))
+    assert [text for text in texts if text not in migration.files["main.py"]] == [], (
+        migration.codes()
+    )
+
+
+@pytest.mark.parametrize(
+    ("pins", "code", "text", "raised"),
+    [
+        ("langchain-openai==0.3.1", "llm.invoke('a').content", ".text()", "==0.3.24"),
+        ("langchain-openai>=0.3", "llm.invoke('a').content", ".text()", ">=0.3.24"),
+        ("langchain-openai>=0.3", "[c.content for c in llm.stream('a')]", "c.text for", ">=1.6.7"),
+        ("langchain-openai==1.0.3", "llm.bind_tools([len])", "[len], strict=False", "==1.0.3"),
+        ("langchain-openai==0.2.14", "llm.invoke('a')", "temperature=0.7", "==0.3.24"),
+        (
+            "langchain-openai==0.2.14",
+            "llm.with_structured_output(dict)",
+            'method="function_calling", strict=False',
+            "==0.3.24",
+        ),
+        (
+            OLD,
+            "from langgraph.prebuilt import create_react_agent\n"
+            "create_react_agent(llm, [len]).invoke({})",
+            "llm.bind_tools([len], strict=False), [len]",
+            "==0.3.35",
+        ),
+    ],
+)
+def test_the_code_suits_the_versions_that_the_project_allows(pins, code, text, raised):
+    files = migrate(project(LLM + code, pins)).files
+    assert text in files["main.py"]
+    assert files["requirements.txt"].strip() == f"langchain-openai{raised}"
+
+
+@pytest.mark.parametrize(
+    ("pins", "code"),
+    [
+        (OLD, "list(llm.stream('a'))"),
+        ("langchain-openai\n", "import langchain.chains\nlist(llm.stream('a'))"),
+        ("langchain-openai==0.0.8\n", ""),
+        ("langchain-openai==0.1.20\nlangchain-groq==0.1.9\n", ""),
+    ],
+)
+def test_a_pin_does_not_rise_where_the_project_would_break(pins, code):
+    files = project(LLM + code, pins)
+    migration = migrate(files)
+    assert (migration.files, migration.codes()) == (files, {"pin-conflict"})
+
+
+def test_the_packages_that_move_in_step_rise_too():
+    pins = "langchain==0.3.7\nlangchain-openai==0.3.0\nlangsmith==0.1.140\n"
+    raised = migrate(project(LLM, pins)).files["requirements.txt"]
+    assert raised == "langchain==0.3.15\nlangchain-openai==0.3.24\nlangsmith==0.3.45\n"
+
+
+def test_drop_and_store_are_honoured():
+    files = project('ChatOpenAI(seed=1).bind(stop=["x"]).invoke("a")')
+    migrated = migrate(files, "--drop", "seed,stop", "--store").files["main.py"]
+    assert f'ChatOpenAI({SWITCH}).bind().invoke("a")' in migrated
+
+
+def test_a_model_on_responses_or_of_another_provider_is_no_site():
+    code = f"""
+        from langchain.chat_models import init_chat_model
+        ChatOpenAI({SWITCH})
+        ChatOpenAI(reasoning={{"effort": "low"}})
+        ChatOpenAI(model="gpt-5-codex")
+        init_chat_model("anthropic:claude")
+        """
+    assert migrate(project(code)).report["sites"] == []
+
+
+def test_a_class_that_another_module_passes_on_is_followed():
+    use = "from main import ChatOpenAI as Chat\n\nprint(Chat().invoke('a').content)\n"
+    assert (
+        f"Chat({SWITCH}, store=False).invoke('a').text)"
+        in migrate(project("", use=use)).files["use.py"]
+    )
+
+
+@pytest.mark.parametrize(
+    "check", ["chat.assert_called_once_with(model='gpt-4o')", "respx.post('/v1/chat/completions')"]
+)
+def test_a_double_that_cannot_be_mended_blocks(check):
+    test = "from unittest.mock import patch\n"
+    test += f"@patch('main.ChatOpenAI')\ndef test(chat):\n    {check}\n"
+    files = project(LLM, test_main=test)
+    migration = migrate(files)
+    assert (migration.files, "test-double" in migration.codes()) == (files, True)
