@@ -119,8 +119,9 @@ def test_the_plan_names_no_flag_that_another_makes_needless():
     assert Unlock(("--allow text-history",), 1) in unlocks(outcome_of(post, sites[1]))
 
 
-def test_routing_is_offered_in_place_of_vouching_for_a_host():
-    outcome = outcome_of(manual(1, blocker("other-host", 1, "--allow-host a.example")))
+@pytest.mark.parametrize("flag", ["--allow-host a.io", "--ignore-host a.io", "--drop seed"])
+def test_routing_is_offered_in_place_of_a_promise(flag):
+    outcome = outcome_of(manual(1, blocker("other-host", 1, flag)))
     assert "--allow routing" in report(outcome)
     given = report(outcome, settings=Settings(allow=frozenset({"routing"})))
     assert "routing" not in part(given, "Plan")

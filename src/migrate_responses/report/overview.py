@@ -129,6 +129,8 @@ def _routing_instead(options: dict[str, list[str]]) -> str:
     """Routing helps only a call of which some request can move."""
     if "--allow-host" in options:
         return f"In place of a host, `{flags.ROUTING}` keeps the requests to it on chat."
+    if "--ignore-host" in options:
+        return f"If one does, `{flags.ROUTING}` keeps the requests to it on chat instead."
     if "--drop" in options:
         return f"If only some requests set it, `{flags.ROUTING}` keeps those on chat instead."
     return ""
