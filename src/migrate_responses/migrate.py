@@ -5,6 +5,7 @@ import sys
 import threading
 from contextlib import suppress
 
+from migrate_responses import examples
 from migrate_responses.files.project import Project
 from migrate_responses.outcome import Finding, Outcome, Place, Progress
 from migrate_responses.sdk.needles import may_call_responses, may_need_checks
@@ -31,7 +32,7 @@ def migrate(project: Project, settings: Settings, progress: Progress | None = No
         if project.is_chosen(path)
     ]
     return outcome._replace(
-        findings=(*outcome.findings, *unread),
+        findings=(*outcome.findings, *examples.notes(project), *unread),
         files_read=sum(path not in project.unreadable for path in project.chosen),
         skipped_links=tuple(project.skipped_links),
         responses_calls=_count_responses_calls(project, paths),
