@@ -125,7 +125,7 @@ def test_a_base_url_from_the_environment_is_kept(tmp_path):
 
 
 def test_code_for_the_current_sdk_beside_it_is_not_taken_for_old(tmp_path):
-    new = "from openai import APIError, OpenAI\nOpenAI()\nprint(APIError)\n"
+    new = "from keys import OPENAI_KEY\nfrom openai import APIError, OpenAI\nOpenAI()\nprint(APIError)\n"
     assert sorted(texts(run(tmp_path, {"app.py": ASK, "new.py": new}))) == ["app.py"]
 
 
@@ -149,3 +149,14 @@ def test_one_script_on_azure_does_not_take_the_base_url_of_another(tmp_path):
     written = texts(run(tmp_path, {"app.py": app, **azure}, allow_host=frozenset({"llm.example"})))
     assert 'openai.base_url = "https://llm.example/v1/"' in written["app.py"]
     assert "openai.azure_endpoint =" in written["other.py"]
+
+
+def test_a_key_that_tells_two_endpoints_apart_is_still_tested(tmp_path):
+    either = other(f"""
+        reply = {CALL}) if input() else openai.Completion.create(model="davinci-002", prompt="Hi")
+        choice = reply["choices"][0]
+        print(choice["message"]["content"] if "message" in choice else choice.get("text"))
+        """)
+    written = texts(run(tmp_path, {"app.py": ASK, **either}))["other.py"]
+    assert "choice = reply.choices[0].to_dict()" in written
+    assert 'if "message" in choice else choice.get("text")' in written

@@ -102,6 +102,11 @@ CALLING_THE_SDK = (
     "llama_index", "gpt_index", "guidance", "litellm", "promptlayer", "semantic_kernel", "autogen",
     "pandasai", "gptcache", "instructor", "helicone", "marvin", "embedchain",
 )  # fmt: skip
+# Packages that do so in their classes for OpenAI, such as `ChatOpenAI` or `OpenAIEmbeddings`.
+WITH_CLASSES_FOR_OPENAI = (
+    "langchain", "langchain_community", "langchain_experimental", "chromadb", "bertopic", "keybert",
+    "dspy", "trulens_eval", "lancedb", "haystack",
+)  # fmt: skip
 # Packages that the old SDK installed, and the current one does not.
 NO_LONGER_INSTALLED = ("requests", "aiohttp")
 

@@ -3,8 +3,6 @@
 A kind maps its keys to the kind of what they hold; None is plain data, and `[kind]` a list.
 """
 
-ELEMENT = "[]"
-
 
 def _plain(names: str) -> dict[str, str | None]:
     return dict.fromkeys(names.split())
@@ -53,8 +51,8 @@ OPTIONAL = {
     "function fragment": ("name", "arguments"),
     "image": tuple(FIELDS["image"]),
 }
-# Keys that only some objects of a kind have, so that a test for one tells those objects apart.
-TELLING = {"reply": ("usage",), "choice": ("text", "message", "delta")}
+# A choice has just one of these, by its endpoint and by whether it is streamed.
+CONTENTS = ("text", "message", "delta")
 
 DUMPS = ("to_dict", "to_dict_recursive")
 DICT_METHODS = ("get", "items", "keys", "values", "copy", "pop", "update", "setdefault")

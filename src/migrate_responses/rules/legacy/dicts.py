@@ -62,7 +62,7 @@ def _needs_a_dict(context: Context, found: Objects, value: Outside, use: Use) ->
     if shapes.is_list(kind) or (value in found.streams and use.kind in ("iterate", "enter")):
         return False
     if use.kind in ("attribute", "has"):
-        return _reads_a_dict(context, found, kind, use)
+        return _reads_a_dict(context, found, value, use)
     if use.kind in ("test", "compare") and test_for_text(context, found, kind, use):
         return False
     if use.kind == "compare":
@@ -110,17 +110,20 @@ def test_for_text(
     return (node, True) if nodes.is_tested(tree, node) else None
 
 
-def _reads_a_dict(context: Context, found: Objects, kind: str, use: Use) -> bool:
-    is_keyed = objects.is_keyed(use)
+def _reads_a_dict(context: Context, found: Objects, value: Outside, use: Use) -> bool:
+    kind, is_keyed = found.kinds[value], objects.is_keyed(use)
     if use.key not in shapes.FIELDS[kind]:
         return is_keyed or use.key in shapes.DICT_METHODS
     others = found.others(context, use.cell)
     if use.kind != "has":  # text has no keys, before or after
-        others = [value for value in others if not isinstance(value, Constant | Computed)]
+        others = [each for each in others if not isinstance(each, Constant | Computed)]
     if is_keyed and others:
         return True
+    if kind == "choice" and use.key in shapes.CONTENTS and not isinstance(use.node, cst.Subscript):
+        if is_keyed and found.contents(value) != {use.key}:
+            return True
     if use.kind == "has":
-        return is_keyed and use.key in shapes.TELLING.get(kind, ()) and bool(found.streams)
+        return False
     default = reads.default_of(use)
     if default and effects.acts(context, default):
         return is_keyed

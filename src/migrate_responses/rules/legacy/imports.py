@@ -32,7 +32,7 @@ def module(context: Context, at: Node) -> str:
     """The name under which the code at this node has the module `openai`, once it is edited."""
     seen = [alias for s in _file(context, at).in_scope(at) for alias in aliases(s)]
     for alias in seen:
-        if alias.dotted == "openai" or (alias.local == "openai" and not _is_the_sdks(alias)):
+        if alias.dotted == "openai" or alias.node.evaluated_name == "openai":
             return alias.local
     if any(_is_the_sdks(alias) and not stays(alias.dotted) for alias in seen):
         return "openai"

@@ -8,6 +8,7 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.site import Request
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import ESCAPES, Cell, Constant, Outside, Use, Value
 from migrate_responses.queries import doubles, reads, unseen
 from migrate_responses.rules.legacy.scope import Scope, is_of_the_sdk
@@ -30,6 +31,20 @@ class Objects:
 
     def escapes(self) -> list[Use]:
         return [use for uses in self.uses.values() for use in uses if use.kind in ESCAPES]
+
+    def contents(self, choice: Outside) -> set[str]:
+        """Under which of `CONTENTS` this choice may have what the model said."""
+        found = set()
+        for reply in (each for listed in self.holders[choice] for each in self._replies(listed)):
+            is_text = ".Completion" in (reply.root or "")
+            found.add("text" if is_text else "message" if reply in self.requests else "delta")
+        return found
+
+    def _replies(self, part: Outside) -> list[Outside]:
+        above = reach(
+            [part], lambda each: [] if self.kinds[each] == "reply" else self.holders[each]
+        )
+        return [each for each in above if self.kinds[each] == "reply"]
 
     def others(self, context: Context, cell: Cell) -> list[Value]:
         """What else arrives there, apart from the doubles of tests."""

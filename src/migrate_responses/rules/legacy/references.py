@@ -56,9 +56,10 @@ def uses(context: Context, value: Outside) -> list[Use]:
 
 
 def _imported(context: Context, path: str) -> Iterator[Reference]:
-    """The module may also come from another of the project's, under its own name."""
+    """The module may also come from another of the project's."""
     tree, graph = context.tree, context.graph
-    words = {"openai", *(each.local for each in sdk_imports(context, path))} - {"*"}
+    named = (i for i in imports.in_file(context.project, path) if "openai" in (i.package, i.name))
+    words = {"openai", *(each.local for each in named)} - {"*"}
     for node in mentions.in_file(context, path, rf"\b(?:{'|'.join(map(re.escape, words))})\b"):
         if not isinstance(node, cst.Name) or tree.enclosing(node, cst.Annotation):
             continue

@@ -1,5 +1,6 @@
 """What the old SDK took from its surroundings, or gave to them: variables and other packages."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import libcst as cst
@@ -53,8 +54,8 @@ def _takes_over(context: Context, option: Option, variable: str) -> bool:
 
 
 def packages(context: Context, scope: Scope) -> Steps:
-    for path, each in _imports(context, scope, ("OpenAI", "openai", *legacy.CALLING_THE_SDK)):
-        if each.package in legacy.CALLING_THE_SDK or "openai" in each.dotted.lower():
+    for path, each in _imports(context, scope, ("OpenAI", *legacy.CALLING_THE_SDK)):
+        if each.package in legacy.CALLING_THE_SDK or _is_a_class_for_openai(context, path, each):
             message = f"`{each.dotted}` calls the SDK itself, and may need the one before 1.0"
             fix = f"Upgrade {each.package} and the code that uses it by hand, with the SDK."
             node = _statement(context, path, each)
@@ -63,6 +64,15 @@ def packages(context: Context, scope: Scope) -> Steps:
         message = f"the old SDK installed {package}, and the current one does not"
         fix = f"List {package} wherever openai is; a requirements file gains it with the new pin."
         yield Problem("sdk-pin", _statement(context, path, each), message, fix=fix, severity="note")
+
+
+def _is_a_class_for_openai(context: Context, path: str, each: Import) -> bool:
+    """Whether it imports such a class, or a module from which the file takes one."""
+    source = context.graph.source(path) if each.package in legacy.WITH_CLASSES_FOR_OPENAI else None
+    taken = rf"\b{re.escape(each.local)}\.[\w.]*OpenAI"
+    return source is not None and (
+        "OpenAI" in each.dotted or bool(re.search(taken, source.blanked))
+    )
 
 
 def undeclared(context: Context, scope: Scope) -> dict[str, tuple[str, Import]]:
