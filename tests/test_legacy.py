@@ -29,7 +29,7 @@ def run(root, files, paths=(".",), **settings):
     (root / ".git").mkdir(exist_ok=True)
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
+        (root / name).write_bytes(text.encode())
     return migrate(Project([root / path for path in paths]), Settings(**settings))
 
 
@@ -125,8 +125,9 @@ def test_a_base_url_from_the_environment_is_kept(tmp_path):
 
 
 def test_code_for_the_current_sdk_beside_it_is_not_taken_for_old(tmp_path):
-    new = "from keys import OPENAI_KEY\nfrom openai import APIError, OpenAI\nOpenAI()\nprint(APIError)\n"
-    assert sorted(texts(run(tmp_path, {"app.py": ASK, "new.py": new}))) == ["app.py"]
+    new = "from openai import APIError, OpenAI\nOpenAI()\nprint(APIError)\n"
+    app = "from keys import OPENAI_KEY\n" + ASK
+    assert sorted(texts(run(tmp_path, {"app.py": app, "new.py": new}))) == ["app.py"]
 
 
 def test_a_pin_from_1_0_on_leaves_only_the_note(tmp_path):
@@ -160,3 +161,12 @@ def test_a_key_that_tells_two_endpoints_apart_is_still_tested(tmp_path):
     written = texts(run(tmp_path, {"app.py": ASK, **either}))["other.py"]
     assert "choice = reply.choices[0].to_dict()" in written
     assert 'if "message" in choice else choice.get("text")' in written
+
+
+def test_a_file_with_a_bom_and_crlf_migrates_alike(tmp_path):
+    app = handlers("RateLimitError")["other.py"].replace("openai\n", "openai.error\n", 1)
+    plain = texts(run(tmp_path, {"app.py": app}))["app.py"]
+    outcome = run(tmp_path, {"app.py": "\ufeff" + app.replace("\n", "\r\n")})
+    assert plain.startswith("import openai\n\nopenai.max_retries = 0\n")
+    assert texts(outcome)["app.py"] == "\ufeff" + plain.replace("\n", "\r\n")
+    assert outcome.sites[0].place.line == 3
