@@ -8,7 +8,7 @@ from contextlib import suppress
 from migrate_responses import examples
 from migrate_responses.files.project import Project
 from migrate_responses.outcome import Finding, Outcome, Place, Progress
-from migrate_responses.sdk.needles import may_call_responses, may_need_checks
+from migrate_responses.sdk.needles import may_call_responses, may_need_checks, may_read_a_result
 from migrate_responses.settings import Settings
 from migrate_responses.sites import may_hold_a_site
 
@@ -25,6 +25,7 @@ def migrate(project: Project, settings: Settings, progress: Progress | None = No
             paths += [path] if may_hold_a_site(data) or may_need_checks(data) else []
         except OSError as error:
             project.unreadable[path] = error.strerror or str(error)
+    paths += _readers_of_other_calls(project, set(paths))
     outcome = _analyse(project, settings, paths, progress) if paths else Outcome()
     unread = [
         Finding("not-analysed", "blocker", Place(path, 1), f"cannot be read: {reason}")
@@ -37,6 +38,17 @@ def migrate(project: Project, settings: Settings, progress: Progress | None = No
         skipped_links=tuple(project.skipped_links),
         responses_calls=_count_responses_calls(project, paths),
     )
+
+
+def _readers_of_other_calls(project: Project, known: set[str]) -> list[str]:
+    """The files named one by one, as by a hook, that may read a Responses call made elsewhere."""
+    others = (
+        path for path in project.chosen if path not in known and path not in project.unreadable
+    )
+    named = filter(project.is_named, others)
+    readers = [path for path in named if may_read_a_result(project.read(path))]
+    callers = project.containing(b"responses") if readers else []
+    return readers if any(may_call_responses(project.read(path)) for path in callers) else []
 
 
 def _count_responses_calls(project: Project, paths: list[str]) -> int:

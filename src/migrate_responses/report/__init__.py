@@ -2,26 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 from migrate_responses.outcome import Outcome
 from migrate_responses.report.console import emit
+from migrate_responses.report.run import Run as Run
 from migrate_responses.report.words import NOTHING_FOUND as NOTHING_FOUND
 from migrate_responses.report.words import all_clear
-from migrate_responses.settings import Settings
 
 FORMATS = ("text", "json", "markdown", "github", "sarif")
-
-
-class Run(NamedTuple):
-    """What a report needs to know of the command that asked for it."""
-
-    root: Path
-    settings: Settings = Settings()
-    arguments: tuple[str, ...] = ()  # those that preview the same run again
-    written: bool = False
-    check: bool = False
-    verbose: bool = False
 
 
 def show(outcome: Outcome, run: Run, form: str) -> None:

@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 from migrate_responses.catalog import entry
 from migrate_responses.outcome import Finding, Outcome, Place
-from migrate_responses.report import Run
 from migrate_responses.report.digest import is_unread, pending, sections
 from migrate_responses.report.json_format import dumps
 from migrate_responses.report.overview import summary
+from migrate_responses.report.run import Run
 from migrate_responses.report.safe import harmless, inert
 
 _SCHEMA = (
@@ -69,7 +69,7 @@ def sarif(outcome: Outcome, run: Run) -> str:
 def _findings(outcome: Outcome, run: Run) -> Iterator[Finding]:
     """What asks for action, most urgent first, as a host shows only so many annotations."""
     for section in sections(outcome, run):
-        if section.kind.asks_for_action:
+        if section.heading.asks_for_action:
             yield from (cause.finding for group in section.groups for cause in group.causes)
     advice = entry("rewrite-pending")
     for site in pending(outcome, run):

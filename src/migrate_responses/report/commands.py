@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 from itertools import pairwise, takewhile
 
-from migrate_responses.report import Run
+from migrate_responses.report.run import Run
 from migrate_responses.report.safe import mask
 
 _PROGRAM = "migrate-responses"

@@ -14,8 +14,8 @@ from migrate_responses.outcome import Change
 _CONTEXT = 3
 _NEEDS_ESCAPE = re.compile(rb'[\x00-\x1f"\\\x7f]')
 
-Kind = Literal["file", "hunk", "context", "removed", "added"]
-PatchLine = tuple[Kind, bytes]
+LineKind = Literal["file", "hunk", "context", "removed", "added"]
+PatchLine = tuple[LineKind, bytes]
 
 
 class _Edit(NamedTuple):
@@ -99,7 +99,7 @@ def _span(start: int, stop: int) -> bytes:
     return b"%d,%d" % (start + 1 if stop > start else start, stop - start)
 
 
-def _signed(kind: Kind, sign: bytes, lines: Lines) -> Iterator[PatchLine]:
+def _signed(kind: LineKind, sign: bytes, lines: Lines) -> Iterator[PatchLine]:
     for line in lines:
         if line.endswith(b"\n"):
             yield kind, sign + line

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from migrate_responses.catalog import Entry, entry
 from migrate_responses.outcome import OTHER_USES, Finding, Outcome, Place, Site
-from migrate_responses.report import Run
 from migrate_responses.report.flags import ADAPTERS, ROUTING
+from migrate_responses.report.run import Run
 from migrate_responses.report.tally import hows, sites_by_finding
 from migrate_responses.report.words import count
 
@@ -26,7 +26,7 @@ CHORES = {
 Detail = Literal["source", "message", "hidden"]
 
 
-class Kind(Enum):
+class Heading(Enum):
     """The sections, the most urgent first."""
 
     FAULTS = "Faults: code that fails or misreads today", "source", True
@@ -74,23 +74,23 @@ class Group(NamedTuple):
 
 
 class Section(NamedTuple):
-    kind: Kind
+    heading: Heading
     groups: tuple[Group, ...]
 
 
 def sections(outcome: Outcome, run: Run) -> list[Section]:
-    causes: defaultdict[Kind, defaultdict[str, list[Cause]]] = defaultdict(
+    causes: defaultdict[Heading, defaultdict[str, list[Cause]]] = defaultdict(
         lambda: defaultdict(list)
     )
     for finding, sites in sites_by_finding(outcome).items():
         if finding.severity == "blocker":
             sites = [site for site in sites if site.status == "manual"]
         cause = Cause(finding, tuple(sites))
-        causes[_kind(cause, run)][finding.code].append(cause)
+        causes[_heading(cause, run)][finding.code].append(cause)
     return [
-        Section(kind, tuple(sorted(map(_group, causes[kind].values()), key=_urgency)))
-        for kind in Kind
-        if kind in causes
+        Section(heading, tuple(sorted(map(_group, causes[heading].values()), key=_urgency)))
+        for heading in Heading
+        if heading in causes
     ]
 
 
@@ -114,23 +114,29 @@ def is_chore(finding: Finding) -> bool:
     return is_a_note and finding.code in CHORES
 
 
-def _kind(cause: Cause, run: Run) -> Kind:
+def _heading(cause: Cause, run: Run) -> Heading:
     finding = cause.finding
     if finding.severity == "fault":
-        return Kind.FAULTS
+        return Heading.FAULTS
     if finding.severity == "blocker":
-        return Kind.UNREAD if is_unread(finding) else Kind.FLAGGED if finding.flag else Kind.STUCK
+        return (
+            Heading.UNREAD
+            if is_unread(finding)
+            else Heading.FLAGGED
+            if finding.flag
+            else Heading.STUCK
+        )
     if is_chore(finding):
-        return Kind.CHORES
+        return Heading.CHORES
     if finding.code == "adapter-added":
-        return Kind.ADAPTED
+        return Heading.ADAPTED
     if finding.flag in (ADAPTERS, ROUTING):
-        return Kind.NOT_IN_PLACE
+        return Heading.NOT_IN_PLACE
     if finding.flag and run.settings.grants(finding.flag):
-        return Kind.ASSUMED
+        return Heading.ASSUMED
     if cause.calls and all(site.status == "skipped" for site in cause.calls):
-        return Kind.SKIPPED
-    return Kind.OTHER_USES if finding.code in OTHER_USES else Kind.NOTES
+        return Heading.SKIPPED
+    return Heading.OTHER_USES if finding.code in OTHER_USES else Heading.NOTES
 
 
 def _group(causes: list[Cause]) -> Group:

@@ -3,7 +3,7 @@
 import json
 
 from migrate_responses.outcome import Finding, Outcome, Place
-from migrate_responses.report import Run
+from migrate_responses.report.run import Run
 from migrate_responses.report.tally import hows, totals, unlocks
 
 

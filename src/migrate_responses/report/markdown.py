@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from migrate_responses.outcome import Outcome, Place
-from migrate_responses.report import Run, commands, overview
+from migrate_responses.report import commands, overview
 from migrate_responses.report.console import WIDTH
-from migrate_responses.report.digest import Cause, Group, Kind, Section, by_way, sections
+from migrate_responses.report.digest import Cause, Group, Heading, Section, by_way, sections
+from migrate_responses.report.run import Run
 from migrate_responses.report.safe import harmless, inert
 from migrate_responses.report.steps import Step, next_steps
 from migrate_responses.report.words import count, where
@@ -25,15 +26,15 @@ def _report(outcome: Outcome, run: Run) -> Iterator[str]:
         yield from ("", "## Plan", "", *map(_row, rows))
     if caveat := overview.caveat(outcome, run):
         yield from ("", _prose(caveat))
-    found = [section for section in sections(outcome, run) if section.kind != Kind.CHORES]
+    found = [section for section in sections(outcome, run) if section.heading != Heading.CHORES]
     for section in found:
-        if section.kind.detail != "hidden":
-            yield from ("", f"## {section.kind.title}", *_section(section))
+        if section.heading.detail != "hidden":
+            yield from ("", f"## {section.heading.title}", *_section(section))
     if steps := next_steps(outcome, run):
         yield from ("", "## Next")
     for number, step in enumerate(steps, 1):
         yield from _step(f"{number}. ", step)
-    yield from _details(outcome, run, [each for each in found if each.kind.detail == "hidden"])
+    yield from _details(outcome, run, [each for each in found if each.heading.detail == "hidden"])
 
 
 def _details(outcome: Outcome, run: Run, hidden: list[Section]) -> Iterator[str]:
@@ -44,7 +45,7 @@ def _details(outcome: Outcome, run: Run, hidden: list[Section]) -> Iterator[str]
     for way, places in moved.items():
         yield from _folded(f"{title}, {way}: {count(len(places), 'call')}", [_places(places)])
     for section in hidden:
-        yield from _folded(section.kind.title, list(_section(section))[1:])
+        yield from _folded(section.heading.title, list(_section(section))[1:])
 
 
 def _row(row: overview.Row) -> str:
@@ -54,7 +55,7 @@ def _row(row: overview.Row) -> str:
 
 def _section(section: Section) -> Iterator[str]:
     for group in section.groups:
-        yield from _group(group, brief=not section.kind.asks_for_action)
+        yield from _group(group, brief=not section.heading.asks_for_action)
 
 
 def _step(label: str, step: Step) -> Iterator[str]:

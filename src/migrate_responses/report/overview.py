@@ -6,8 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from migrate_responses.outcome import OTHER_USES, Finding, Outcome, Place
-from migrate_responses.report import Run, flags, tally
+from migrate_responses.report import flags, tally
 from migrate_responses.report.digest import by_way, is_unread
+from migrate_responses.report.run import Run
 from migrate_responses.report.words import all_clear, count, skipped_links
 
 _SKIPPED_FOR = {

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from migrate_responses.outcome import OTHER_USES, Finding, Outcome
-from migrate_responses.report import Run, commands, flags, tally
+from migrate_responses.report import commands, flags, tally
 from migrate_responses.report.digest import CHORES, is_chore
+from migrate_responses.report.run import Run
 from migrate_responses.report.words import count, some
 
 _VOUCHING = (flags.CUSTOM_ENDPOINT, "--allow unknown-client", "--allow-host ")

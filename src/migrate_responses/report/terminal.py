@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import TextIO
 
 from migrate_responses.outcome import Outcome
-from migrate_responses.report import Run, text
+from migrate_responses.report import text
 from migrate_responses.report.console import emit, is_terminal, width_of
 from migrate_responses.report.layout import Line
 from migrate_responses.report.prepare import prepare
+from migrate_responses.report.run import Run
 from migrate_responses.report.safe import harmless, mask
 
 _DIFF_STYLES = {"file": "bold", "hunk": "cyan", "context": "", "removed": "red", "added": "green"}

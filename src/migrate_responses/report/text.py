@@ -7,10 +7,11 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from migrate_responses.outcome import Finding, Outcome, Place
-from migrate_responses.report import Run, commands, overview
+from migrate_responses.report import commands, overview
 from migrate_responses.report.console import WIDTH
-from migrate_responses.report.digest import Cause, Group, Kind, Section, by_way, sections
+from migrate_responses.report.digest import Cause, Group, Heading, Section, by_way, sections
 from migrate_responses.report.layout import BLANK, Layout, Line
+from migrate_responses.report.run import Run
 from migrate_responses.report.safe import harmless, inert
 from migrate_responses.report.steps import Step, next_steps
 from migrate_responses.report.words import count, some, where
@@ -40,7 +41,7 @@ class _Report:
         yield from self._plan()
         found = sections(outcome, run)
         for section in found:
-            if run.verbose or section.kind.detail != "hidden":
+            if run.verbose or section.heading.detail != "hidden":
                 yield from self._section(section)
         if (moved := by_way(outcome)) and (run.verbose or (run.check and not run.written)):
             yield from self._layout.heading("Rewritten" if run.written else "Ready to rewrite")
@@ -70,16 +71,16 @@ class _Report:
             yield from (BLANK, *self._wrapped("", caveat))
 
     def _section(self, section: Section) -> Iterator[Line]:
-        yield from self._layout.heading(section.kind.title)
+        yield from self._layout.heading(section.heading.title)
         most = self._most(_GROUPS)
         is_crowded = len(section.groups) > _GROUPS // 2
         for number, group in enumerate(section.groups[:most]):
-            if number and (self._run.verbose or section.kind.detail == "source"):
+            if number and (self._run.verbose or section.heading.detail == "source"):
                 yield BLANK
             colour = _COLOURS[group.causes[0].finding.severity]
             yield from self._wrapped("", group.title, f"bold {colour}")
             if self._run.verbose:
-                yield from self._in_full(group, with_advice=section.kind.asks_for_action)
+                yield from self._in_full(group, with_advice=section.heading.asks_for_action)
             else:
                 yield from self._in_short(group, section, 1 if is_crowded else _CAUSES)
         if rest := section.groups[most:]:
@@ -88,14 +89,14 @@ class _Report:
 
     def _in_short(self, group: Group, section: Section, most: int) -> Iterator[Line]:
         findings = _varied([cause.finding for cause in group.causes])
-        with_source = section.kind.detail == "source"
+        with_source = section.heading.detail == "source"
         if not with_source:  # one example for each flag, or each thing that a note has to say
-            is_note = section.kind == Kind.NOTES
+            is_note = section.heading == Heading.NOTES
             most = min(
                 len({each.message if is_note else each.flag for each in findings}), _EXAMPLES
             )
         yield from self._findings("  ", findings, most, with_source=with_source)
-        if section.kind.asks_for_action:
+        if section.heading.asks_for_action:
             for fix in dict.fromkeys(finding.fix for finding in findings[:most]):
                 yield from self._wrapped("  Fix: ", fix)
 
