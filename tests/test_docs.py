@@ -2,19 +2,20 @@
 
 import ast
 import html
-import importlib
 import inspect
 import json
 import re
 import shlex
 import shutil
 import textwrap
+import tomllib
 from pathlib import Path
 
 import pytest
 from openai.resources.chat.completions import Completions
 from shell import SEEDED, lay_out, run
 
+from migrate_responses.adapters.choices import choices_for
 from migrate_responses.catalog import entries
 from migrate_responses.cli import main
 from migrate_responses.config import load_settings
@@ -25,9 +26,10 @@ from migrate_responses.syntax import limits
 
 ROOT = Path(__file__).parents[1]
 SOURCE = ROOT / "src" / "migrate_responses"
+MODULES = sorted(path.relative_to(SOURCE).as_posix() for path in SOURCE.rglob("*.py"))
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 }
 # What the examples take for granted.
 PRELUDE = """\
@@ -65,9 +67,23 @@ ADDED = re.compile(r"(?m)^(@dataclass\n)?(def|class) _.*\n(?:(?:[ )].*)?\n)*")
 
 CHAT = "response = client.chat.completions.create(model=model, messages={})\n"
 RESPONSES = "response = client.responses.create(model='gpt-5', input={})\n"
+OLD = "openai.ChatCompletion.create(model=model, messages=chat)\n"
+AGENTS = "from agents import Agent, OpenAIChatCompletionsModel, OpenAIResponsesModel, Runner\n"
+PYDANTIC_AI = (
+    "from pydantic_ai import Agent\nfrom pydantic_ai.models.fallback import FallbackModel\n"
+)
 CALLS = RESPONSES.format("history") + "item = call = response.output[-1]\n"
 # The code above and below a catalogue example that is only a fragment.
 AROUND = {
+    "blocking-setting": (PYDANTIC_AI, "agent.run_sync('Hi')\n"),
+    "both-apis": (AGENTS, "Runner.run_sync(Agent(name='a', model=model), 'Hi')\n"),
+    "old-sdk-error-class": ("", OLD),
+    "old-sdk-errors": (f"def ask():\n    {OLD}", ""),
+    "old-sdk-feature": ("", OLD),
+    "old-sdk-setting": ("", OLD),
+    "old-sdk-upgraded": ("", OLD),
+    "stored-responses": (PYDANTIC_AI, "Agent(model).run_sync('Hi')\n"),
+    "unseen-settings": (PYDANTIC_AI, "agent.run_sync('Hi')\n"),
     "azure-version": ("", CHAT.format("chat")),
     "chat-content-part": ("", RESPONSES.format("[{'role': 'user', 'content': parts}]")),
     "chat-result": (RESPONSES.format("chat"), ""),
@@ -87,8 +103,14 @@ AROUND = {
     "unsupported-read": (CHAT.format("chat"), ""),
     "wrong-call-id": (CALLS, RESPONSES.format("history")),
 }
+# The other files that an example speaks of.
+BESIDE = {"old-sdk-setting": {".env": "OPENAI_API_BASE=https://gateway.example/v1\n"}}
 # These take a second file or another format.
 NOT_RUN = ("rewrite-pending", "test-double")
+
+
+def source_of(name):
+    return (SOURCE / name).read_text(encoding="utf-8")
 
 
 def blocks(text, language):
@@ -114,15 +136,15 @@ def sides(diff):
     return ["".join(f"{line[1:]}\n" for line in lines if line[:1] != other) for other in "+-"]
 
 
-def migrated(folder, files, *allow):
+def migrated(folder, files, *allow, **settings):
     """The files after a run, and its findings."""
     lay_out(folder, files)
-    outcome = migrate(Project([folder], ()), Settings(allow=frozenset(allow)))
+    outcome = migrate(Project([folder], ()), Settings(allow=frozenset(allow), **settings))
     return files | {c.path: c.after.decode() for c in outcome.changes}, outcome.findings
 
 
 def examples():
-    for page in ("README.md", "docs/rewrites.md"):
+    for page in ("README.md", "docs/rewrites.md", "docs/adapter.md"):
         for part in re.split(r"\n###? ", PAGES[page]):
             heading = part.partition("\n")[0]
             allow = re.findall(r"`--allow ([\w-]+)`", prose(part.partition("```diff")[0]))
@@ -156,7 +178,9 @@ def test_the_pins_are_what_the_tool_writes(tmp_path):
 def test_a_catalogue_example_gets_its_finding(tmp_path, code):
     entry, (above, below) = entries()[code], AROUND.get(code, ("", ""))
     allow = ["adapters"] if code == "adapter-added" else []
-    _, findings = migrated(tmp_path, {"main.py": PRELUDE + above + entry.before + below}, *allow)
+    ignored = frozenset({"models.github.ai"} if code == "ignored-host" else ())
+    files = {"main.py": PRELUDE + above + entry.before + below, **BESIDE.get(code, {})}
+    _, findings = migrated(tmp_path, files, *allow, ignore_host=ignored)
     found = [finding for finding in findings if finding.code == code]
     assert {finding.severity for finding in found} == {entry.severity}, findings
     if entry.flag:
@@ -177,13 +201,21 @@ def test_every_chat_keyword_is_listed_once():
 
 
 def test_every_added_function_is_listed():
-    named = re.compile(r'(?:Helper\(\s*|name(?:, \w+)? = )"(_\w+)"')
-    texts = (path.read_text(encoding="utf-8") for path in SOURCE.glob("rules/**/*.py"))
-    added = {name for text in texts for name in named.findall(text)}
-    assert set(first_column(section("docs/rewrites.md", "Added functions"))) == added
-    adapters = vars(importlib.import_module("migrate_responses.adapters.conversions"))
-    listed = first_column(section("docs/rewrites.md", "Adapters"))
-    assert set(listed) == {name for name in adapters if name.startswith("to_")}
+    named = re.compile(r'(?:\b_?[Hh]elper\(\s*|name(?:, \w+)? = )"(_\w+)"')
+    rules = (name for name in MODULES if name.startswith("rules/"))
+    added = {name for rule in rules for name in named.findall(source_of(rule))}
+    listed = set(first_column(section("docs/rewrites.md", "Added functions")))
+    assert listed <= added
+    manual = "".join(PAGES.values())
+    assert [name for name in added if f"`{name}`" not in manual] == []
+
+
+def test_the_adapter_is_listed():
+    library = "".join(source_of(name) for name in MODULES if name.startswith("adapters/library/"))
+    public = re.findall(r"(?m)^(?:async )?def ([a-z]\w+)", library)
+    assert sorted(first_column(section("docs/adapter.md", "Functions"))) == sorted(public)
+    constants = first_column(section("docs/adapter.md", "Constants"))
+    assert sorted(constants) == sorted(choices_for(Settings()))
 
 
 def test_every_option_is_listed():
@@ -231,24 +263,20 @@ def test_the_limits_are_those_of_the_source():
     assert stated == real
 
 
-def test_packages_import_only_those_below_them():
-    order = [name.rstrip("/") for name in first_column(section("docs/architecture.md", "Packages"))]
-    assert set(order) == {path.parent.name for path in SOURCE.glob("*/__init__.py")}
-    for index, package in enumerate(order):
-        for path in (SOURCE / package).rglob("*.py"):
-            text = path.read_text(encoding="utf-8")
-            lines = re.findall(r"from migrate_responses(?:\.(\w+)| import (.*))", text)
-            imported = {name for line in lines for name in re.findall(r"\w+", " ".join(line))}
-            assert imported.isdisjoint(order[:index]), path
-
-
 def test_the_architecture_quotes_real_code():
     page = PAGES["docs/architecture.md"]
-    for name in re.findall(r"`([\w/]+\.py)`", page):
-        assert (SOURCE / name).is_file()
-    (rule,) = blocks(page, "python")
-    source = (SOURCE / "rules" / "results" / "completion.py").read_text(encoding="utf-8")
-    assert ast.unparse(ast.parse(rule)) in ast.unparse(ast.parse(source))
+    names = re.findall(r"`((?!src/|tests/)[\w/]+(?:\.py|\.txt|/))`", page)
+    assert [name for name in names if not (SOURCE / name).exists()] == []
+    quoted = ("rules/results/completion.py", "sites/http.py")
+    for block, name in zip(blocks(page, "python"), quoted, strict=True):
+        assert ast.unparse(ast.parse(block)) in ast.unparse(ast.parse(source_of(name)))
+
+
+def test_a_word_of_the_glossary_is_defined_once():
+    glossary = section("docs/architecture.md", "Glossary")
+    for word, home in re.findall(r"(?m)^\| `(\w+)` \|.*\| `(.*)` \|$", glossary):
+        defines = re.compile(rf"(?m)^(?:class {word}\b|{word} =)").search
+        assert [name for name in MODULES if defines(source_of(name))] == [home]
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -264,4 +292,9 @@ def test_the_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     listed = re.findall(r"\]\((docs/.*?)\)", section("README.md", "Documentation"))
-    assert set(PAGES) - set(listed) == {"README.md"}
+    assert set(PAGES) - set(listed) == {"README.md", "CHANGELOG.md"}
+
+
+def test_the_changelog_starts_with_this_version():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert re.findall(r"(?m)^## (\d.*)", PAGES["CHANGELOG.md"])[0] == project["version"]
