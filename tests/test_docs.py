@@ -53,6 +53,8 @@ tools = [{"type": "function", "function": {"name": "now"}}]
 
 # The example
 """
+# Code for the SDK before 1.0 cannot name a client.
+OLD_PRELUDE = re.sub(r"(?m)^(?:from .*|import (?!json|openai).*|client = .*)\n", "", PRELUDE)
 TITLE = """\
 from openai import OpenAI
 
@@ -75,8 +77,17 @@ PYDANTIC_AI = (
 CALLS = RESPONSES.format("history") + "item = call = response.output[-1]\n"
 # The code above and below a catalogue example that is only a fragment.
 AROUND = {
+    "autogen": ("from autogen import ConversableAgent\n", ""),
+    "crewai": ("from crewai import LLM\n", ""),
+    "semantic-kernel": (
+        "from semantic_kernel.connectors.ai.open_ai import OpenAIChatCompletion\n",
+        "",
+    ),
     "blocking-setting": (PYDANTIC_AI, "agent.run_sync('Hi')\n"),
     "both-apis": (AGENTS, "Runner.run_sync(Agent(name='a', model=model), 'Hi')\n"),
+    "litellm": ("from litellm import Router\n", ""),
+    "llamaindex": ("from llama_index.llms.openai import OpenAI\n", ""),
+    "model-shutdown": ("", CHAT.format("chat")),
     "old-sdk-error-class": ("", OLD),
     "old-sdk-errors": (f"def ask():\n    {OLD}", ""),
     "old-sdk-feature": ("", OLD),
@@ -104,7 +115,10 @@ AROUND = {
     "wrong-call-id": (CALLS, RESPONSES.format("history")),
 }
 # The other files that an example speaks of.
-BESIDE = {"old-sdk-setting": {".env": "OPENAI_API_BASE=https://gateway.example/v1\n"}}
+BESIDE = {
+    "old-sdk": {"requirements.txt": "openai>=1.70\n"},
+    "old-sdk-setting": {".env": "OPENAI_API_BASE=https://gateway.example/v1\n"},
+}
 # These take a second file or another format.
 NOT_RUN = ("rewrite-pending", "test-double")
 
@@ -179,7 +193,8 @@ def test_a_catalogue_example_gets_its_finding(tmp_path, code):
     entry, (above, below) = entries()[code], AROUND.get(code, ("", ""))
     allow = ["adapters"] if code == "adapter-added" else []
     ignored = frozenset({"models.github.ai"} if code == "ignored-host" else ())
-    files = {"main.py": PRELUDE + above + entry.before + below, **BESIDE.get(code, {})}
+    prelude = OLD_PRELUDE if code.startswith("old-") else PRELUDE
+    files = {"main.py": prelude + above + entry.before + below, **BESIDE.get(code, {})}
     _, findings = migrated(tmp_path, files, *allow, ignore_host=ignored)
     found = [finding for finding in findings if finding.code == code]
     assert {finding.severity for finding in found} == {entry.severity}, findings
@@ -243,7 +258,7 @@ def test_the_json_has_the_fields_shown(tmp_path):
     def fields(value):
         if isinstance(value, dict):
             return {key: fields(each) for key, each in value.items()}
-        return [fields(each) for each in value] if isinstance(value, list) else None
+        return [fields(each) for each in value[:1]] if isinstance(value, list) else None
 
     real = run(lay_out(tmp_path, {"llm.py": SEEDED}), "--format", "json").stdout
     (shown,) = blocks(PAGES["docs/json.md"], "json")

@@ -29,7 +29,7 @@ def layers():
 
 
 def row_of(module, rows):
-    return next((row for name, row in rows.items() if f"{module}/".startswith(f"{name}/")), None)
+    return next((row for name, row in rows.items() if f"{module}/".startswith(f"{name}/")), -1)
 
 
 def statements(node, with_types):
@@ -68,7 +68,7 @@ def test_every_module_has_a_layer():
     assert rows.keys() <= MODULES.keys()
     split = {name.partition("/")[0] for name in rows if "/" in name}
     assert {"rules", "flow"} <= split
-    assert {module for module in MODULES if row_of(module, rows) is None} == split
+    assert {module for module in MODULES if row_of(module, rows) < 0} == split
     assert [module for module in split if imports(module)] == []
 
 
