@@ -18,7 +18,7 @@ response = client.chat.completions.create(
 )
 print(response.choices[0].message.content)
 """
-SEEDED = PLAIN.replace('model="gpt-4o",', 'model="gpt-4o", seed=1,')
+SEEDED = PLAIN.replace('model="gpt-4o",', 'model="gpt-5.5", seed=1,')
 
 
 def lay_out(root: Path, files: dict[str, str | bytes]) -> Path:
