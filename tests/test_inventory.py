@@ -15,6 +15,12 @@ from migrate_responses.sdk.shutdowns import DATES
 from support.programs import migrate
 
 FOUND = {
+    "LangChain": """
+        from langchain.agents import create_agent
+        from langgraph import prebuilt
+        create_agent("openai:gpt-4o", tools)  # langchain
+        prebuilt.create_react_agent(tools=tools, model="gpt-4o")  # langchain
+        create_agent("anthropic:claude", tools)""",
     "litellm": """
         import os, litellm
         from litellm import Router as Pool
@@ -99,6 +105,9 @@ SILENT = {
         ChatOpenAI(), completion("ls"), g4f.ChatCompletion.create()
         anthropic.completions.create(prompt="Hi", max_tokens_to_sample=9)
         course.completions.create(user=user)""",
+    "a test's stub": """
+        import pytest, respx
+        respx.post("https://api.openai.com/v1/chat/completions")""",
     "a route that is served": """
         @app.post("/v1/chat/completions")
         def serve(): ...""",

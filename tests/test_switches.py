@@ -190,6 +190,32 @@ BLOCKED = {
             return OpenAIResponsesModel("o3", AsyncOpenAI())
         Agent(name="a", model=make(input()))""",
     ),
+    "agents: a provider of the project's": program(
+        AGENTS + "from agents import ModelProvider\n",
+        """
+        class Own(ModelProvider):
+            def get_model(self, name):
+                return OpenAIChatCompletionsModel("gpt-4o", AsyncOpenAI())
+        agent = Agent("a", model_settings=ModelSettings(max_tokens=30))  # blocking-setting
+        Runner.run_sync(agent, "Hi", run_config=RunConfig(model_provider=Own()))""",
+    ),
+    "agents: handed over later, and taken from a result": program(
+        AGENTS + CHAT_MODEL,
+        """
+        inner, outer = Agent("a", model=model), Agent("b")
+        outer.handoffs = [inner]
+        config = RunConfig(model_settings=ModelSettings(max_tokens=9))  # blocking-setting
+        Runner.run_sync(outer, "Hi", run_config=config)
+        last = Runner.run_sync(inner, "Hi").last_agent
+        last.clone(model_settings=ModelSettings(presence_penalty=1))  # blocking-setting""",
+    ),
+    "pydantic-ai: runs and settings that the name cannot reach": program(
+        PYDANTIC + "import server\n",
+        """
+        server.serve(Agent("openai-chat:gpt-4o").run)  # unseen-settings
+        server.start("openai-chat:gpt-4o")  # unseen-settings
+        Agent("openai-chat:o3").override(model_settings={"top_p": 1})  # stored-responses""",
+    ),
     "agents: a subclass": program(
         AGENTS, "class Mine(OpenAIChatCompletionsModel): ...  # cannot-rewrite"
     ),
@@ -304,15 +330,16 @@ def test_each_cause_is_reported_and_nothing_changes(name):
 
 def test_what_goes_elsewhere_or_is_kept_is_skipped():
     files = program(
-        AGENTS + LITELLM,
+        AGENTS + LITELLM + "import pydantic_ai\n",
         """
+        pydantic_ai.Agent("deepseek:deepseek-chat")
         litellm.completion(model="anthropic/claude-sonnet-4-5", messages=chat)
         litellm.completion(model=f"ollama/{os.environ['M']}", messages=chat)
         litellm.completion(model="gpt-4o", messages=chat)  # migrate-responses: keep
         OpenAIChatCompletionsModel("sonar", AsyncOpenAI(base_url="https://api.perplexity.ai"))""",
     )
     after, report = migrate(files)
-    assert [site["status"] for site in report["sites"]] == ["skipped"] * 4
+    assert [site["status"] for site in report["sites"]] == ["skipped"] * 5
     assert after == files
 
 

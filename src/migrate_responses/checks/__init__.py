@@ -12,7 +12,7 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import FIXED_BY_WRITING, Finding, Place
-from migrate_responses.queries import installed
+from migrate_responses.queries import installed, testcode
 from migrate_responses.rules.common import keep_comments
 from migrate_responses.sdk.needles import may_call_responses
 from migrate_responses.syntax import imports
@@ -51,7 +51,7 @@ def _pending(finding: Finding) -> Finding:
 
 
 def _inventory(context: Context, sources: list[Source], sites: list[Site]) -> Iterator[Finding]:
-    """What belongs to a call that has a verdict of its own is left out."""
+    """What belongs to a call that has a verdict of its own is left out, as are tests' URLs."""
     judged: defaultdict[Source, list[range]] = defaultdict(list)
     for node in (anchor for site in sites for anchor in site.anchors):
         spot = context.tree.spot(node)
@@ -62,6 +62,7 @@ def _inventory(context: Context, sources: list[Source], sites: list[Site]) -> It
             item
             for item in inventory.items(source, _from_outside(context, source))
             if not any(item.offset in r for r in judged[source])
+            if not (item.code == "raw-url" and testcode.is_test_file(context, source.path))
             if not (has_comment and _is_kept(context, source, item.offset))
         ]
         if source.document.is_notebook:
@@ -73,12 +74,10 @@ def _inventory(context: Context, sources: list[Source], sites: list[Site]) -> It
 
 def _from_outside(context: Context, source: Source) -> list[Import]:
     """The imports of the libraries in the inventory, less the project's own of those names."""
-    return [
-        each
-        for each in imports.in_file(context.project, source.path)
-        if frameworks.is_listed(each) or each.package == "openai"
-        if not installed.is_the_projects(context, source.path, each.package or "")
-    ]
+    named = (package for package in inventory.packages(source) if package in source.text)
+    outside = tuple(p for p in named if not installed.is_the_projects(context, source.path, p))
+    found = imports.in_file(context.project, source.path) if outside else []
+    return [each for each in found if frameworks.family(each) in outside]
 
 
 def _is_kept(context: Context, source: Source, offset: int) -> bool:

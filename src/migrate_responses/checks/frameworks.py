@@ -9,16 +9,14 @@ from migrate_responses.sdk import providers
 from migrate_responses.syntax.imports import Import
 from migrate_responses.syntax.source import Source
 
+_LANG = "lang"
 _MODEL = re.compile(r"""(?:^\s*|\b(?:model|model_name|llm)\s*=\s*)f?["']([^"']*)""")
-_LANGCHAIN_SWITCH = re.compile(
-    r"""\buse_responses_api["']?\s*[=:]\s*+(?!False|None)|\b(?:reasoning|include|truncation)\s*="""
-    r"""|\boutput_version\s*=\s*["']responses/"""
-)
+_LANGCHAIN_NAME = re.compile(r"""(?:^\s*|\bmodel\s*=\s*)f?["'](?:(?:azure_)?openai:|gpt-\d|o\d)""")
 
 
 class Framework(NamedTuple):
     code: str
-    modules: str  # a pattern for its top-level packages
+    package: str
     members: tuple[str, ...]
     # Whether a call with this text between its brackets is on Responses, or at another vendor.
     is_off_chat: Callable[[str], object] = lambda _: False
@@ -38,7 +36,10 @@ def _holds(pattern: str) -> Callable[[str], object]:
 _BRIDGED = _holds("responses/")
 _FRAMEWORKS = (
     Framework(
-        "langchain", r"langchain\w*", ("ChatOpenAI", "AzureChatOpenAI"), _LANGCHAIN_SWITCH.search
+        "langchain",
+        _LANG,
+        ("create_agent", "create_react_agent"),
+        lambda arguments: not _LANGCHAIN_NAME.search(arguments),
     ),
     Framework(
         "litellm",
@@ -46,7 +47,8 @@ _FRAMEWORKS = (
         ("Router", "batch_completion", "completion_with_retries", "acompletion_with_retries"),
         _BRIDGED,
     ),
-    Framework("litellm", r"langchain\w*|agents", ("ChatLiteLLM", "LitellmModel"), _BRIDGED),
+    Framework("litellm", _LANG, ("ChatLiteLLM",), _BRIDGED),
+    Framework("litellm", "agents", ("LitellmModel",), _BRIDGED),
     Framework(
         "instructor",
         "instructor",
@@ -74,8 +76,16 @@ _FRAMEWORKS = (
 )
 
 
-def is_listed(statement: Import) -> bool:
-    return any(re.fullmatch(row.modules, statement.package or "") for row in _FRAMEWORKS)
+def packages(source: Source) -> set[str]:
+    """Those that have a member of which the file holds the name."""
+    rows = (row for row in _FRAMEWORKS if row.package in source.text)
+    return {row.package for row in rows if any(name in source.text for name in row.members)}
+
+
+def family(statement: Import) -> str | None:
+    """The imported package. Those of LangChain and LangGraph count as one."""
+    package = statement.package
+    return _LANG if package and package.startswith(("langchain", "langgraph")) else package
 
 
 def uses(source: Source, imported: list[Import]) -> Iterator[tuple[str, int, str]]:
@@ -87,7 +97,7 @@ def uses(source: Source, imported: list[Import]) -> Iterator[tuple[str, int, str
 def _uses_of(
     row: Framework, source: Source, imported: list[Import]
 ) -> Iterator[tuple[str, int, str]]:
-    own = [each for each in imported if re.fullmatch(row.modules, each.package or "")]
+    own = [each for each in imported if family(each) == row.package]
     for path, start, end in names.mentions(source, own, row.members):
         given = names.arguments(source, end)
         if given is not None and not row.is_off_chat(names.without_comments(source, given)):

@@ -31,6 +31,13 @@ class Item(NamedTuple):
     message: str
 
 
+def packages(source: Source) -> Iterator[str]:
+    """Those whose imports may matter in this file."""
+    yield from frameworks.packages(source)
+    if "Completion." in source.text or ".completions" in source.text:
+        yield "openai"
+
+
 def items(source: Source, imported: list[Import]) -> Iterator[Item]:
     """`imported` are the file's imports from outside the project."""
     for code, offset, message in frameworks.uses(source, imported):

@@ -27,7 +27,8 @@ _FRAMEWORKS = (
     (b"autogen", re.compile(rb"autogen(?!erat)")),
     (b"crewai", re.compile(rb"Agent|LLM")),
     (b"litellm", re.compile(rb"Router\b|batch_completion|LitellmModel")),
-    (b"ChatLiteLLM", re.compile(rb"langchain")),
+    (b"langchain", re.compile(rb"ChatLiteLLM|create_agent")),
+    (b"langgraph", re.compile(rb"create_react_agent")),
 )
 _OLD_CHAT = re.compile(
     rb"ChatCompletion(?:(?<=openai\.ChatCompletion)\b|"
@@ -91,7 +92,6 @@ def may_need_checks(data: bytes) -> bool:
     return (
         _OLD_COMPLETIONS.search(data) is not None
         or may_call_responses(data)
-        or may_use_langchain(data)
         or _ASSISTANTS.search(data) is not None
         or any(name in data and pattern.search(data) for name, pattern in _FRAMEWORKS)
     )

@@ -84,6 +84,10 @@ LITELLM = Library(
 
 # pydantic-ai
 PYDANTIC_PACKAGES = ("pydantic-ai-slim", "pydantic-ai")
+PYDANTIC_CHAT_PROVIDERS = (
+    "openai-chat", "azure", "alibaba", "cerebras", "deepseek", "fireworks", "github", "heroku",
+    "litellm", "moonshotai", "nebius", "ollama", "openrouter", "ovhcloud", "together", "vercel",
+)  # fmt: skip
 PYDANTIC_STABLE = "1.0.0"
 PYDANTIC_STORE_SETTING = "1.52.0"  # earlier releases ignore `openai_store`
 PYDANTIC_RESPONSES_BY_DEFAULT = "2.0.0"  # for the prefix "openai:"

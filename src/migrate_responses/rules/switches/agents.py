@@ -18,7 +18,7 @@ from migrate_responses.rules.client import endpoints
 from migrate_responses.rules.client.hosts import Destination
 from migrate_responses.rules.switches import classes, hosts, members, patches, settings
 from migrate_responses.rules.switches.runs import Runs
-from migrate_responses.rules.switches.switch import Kind, Switch
+from migrate_responses.rules.switches.switch import Selector, Switch
 from migrate_responses.sdk import providers
 from migrate_responses.sdk.switches import AGENTS
 from migrate_responses.syntax import nodes
@@ -45,8 +45,11 @@ def _model(context: Context, switch: Switch) -> Steps:
     runs = Runs(context, AGENTS)
     for model in switch.made:
         runs.follow(model, "model")
-    if "RunConfig" in runs.calls.values():  # its model answers for every agent of the run
-        _take_agents(context, runs, with_own_model=True)
+    for use in members.calls(context, AGENTS, ("RunConfig",)) if runs.joins_any_run else ():
+        runs.given.append(options.of_arguments(context, use.call.arguments if use.call else ()))
+    is_for_a_run = "RunConfig" in runs.calls.values()  # then it answers for each agent of that
+    if is_for_a_run or runs.serves_any_agent:
+        _take_agents(context, runs, with_own_model=is_for_a_run)
     yield from _checks(context, switch, runs, found, models)
     yield from settings.chat_only_models(context, named)
     yield from patches.replaced(context, AGENTS.chat_classes)
@@ -204,8 +207,8 @@ def _first_argument(use: Use, name: str) -> Argument | None:
     return use.call.keyword(name, 0) if use.call else None
 
 
-KINDS = (
-    Kind(AGENTS, partial(classes.find, AGENTS), _model),
-    Kind(AGENTS, _find_default, _default),
-    Kind(AGENTS, _find_providers, _provider),
+SELECTORS = (
+    Selector(AGENTS, partial(classes.find, AGENTS), _model),
+    Selector(AGENTS, _find_default, _default),
+    Selector(AGENTS, _find_providers, _provider),
 )

@@ -15,7 +15,7 @@ from migrate_responses.rules.client import endpoints, origins
 from migrate_responses.rules.client.hosts import Destination
 from migrate_responses.rules.request import storing
 from migrate_responses.rules.switches import bridged, hosts, members, patches, prefixes, settings
-from migrate_responses.rules.switches.switch import Kind, Switch, switch_at
+from migrate_responses.rules.switches.switch import Selector, Switch, switch_at
 from migrate_responses.sdk import providers, switches
 from migrate_responses.sdk.switches import LITELLM, LITELLM_FUNCTIONS
 from migrate_responses.syntax import nodes
@@ -46,6 +46,11 @@ def _call(context: Context, switch: Switch) -> Steps:
         yield Skip(Problem("other-provider", switch.node, message, severity="note"))
     if skip := hosts.skip(context, found):
         yield skip
+    if any(name.startswith("azure/") for name in names):
+        message = "litellm's settings for Azure are not checked, so the call is left to you"
+        fix = "Use the prefix `azure/responses/`, `store=False` and an API version from 2025-03-01."
+        yield Problem("cannot-rewrite", switch.node, message, fix=fix)
+        return
     yield from hosts.judge(context, switch.node, found, {n.removeprefix("openai/") for n in names})
     yield Floor(switches.LITELLM_FLOOR, "litellm")
     yield from patches.inspected(context, (*LITELLM_FUNCTIONS, "litellm", *_aliases(switch)))
@@ -71,7 +76,9 @@ def _request(context: Context, switch: Switch, request: Request) -> Steps:
     ):
         raise CannotRewrite(switch.node, "this may call something other than litellm")
     if not models and not given.unseen:
-        yield Problem("unseen-model", switch.node, "no model is seen to reach the call")
+        yield Problem(
+            "unseen-model", switch.node, "no model is seen to reach the call", by_absence=True
+        )
     for cell in models:
         yield from _prefixed(context, cell, request.strings("custom_llm_provider") == {"openai"})
     yield from bridged.messages(context, request)
@@ -132,7 +139,7 @@ def _prefixed(context: Context, model: Cell, is_openai: bool) -> Steps:
     values, names = context.present(model), context.graph.strings(model)
     assert model.node is not None
     others = sorted(name for name in names if not is_openai and not _is_openai(name))
-    if not values or any(name.startswith(GAP) for name in others):
+    if any(name.startswith(GAP) for name in others):
         for value in values:
             if isinstance(value, Outside):
                 yield from unseen.source(context, value, model, "unseen-model", "the model")
@@ -140,7 +147,7 @@ def _prefixed(context: Context, model: Cell, is_openai: bool) -> Steps:
     if others or not values:
         shown = f"`{others[0].replace(GAP, '...')}`" if others else "any provider's"
         message = f"the model may be {shown}, for which the prefix `{_PREFIX}` is wrong"
-        yield Problem("unseen-model", model.node, message)
+        yield Problem("unseen-model", model.node, message, by_absence=not values)
     elif any("responses/" in name for name in names):
         yield Problem("both-apis", model.node, "some of these models are on Responses already")
     elif all(_is_only_for_litellm(context, value, model) for value in values):
@@ -186,8 +193,8 @@ def _calls_given(context: Context, use: Use) -> list[Switch]:
         v.path and members.name_of(context, LITELLM, v) in LITELLM_FUNCTIONS for v in callees
     ):
         return []
-    return [switch_at(context, _CALL, each) for each in use.given.uses if each.call is use.call]
+    return [switch_at(context, _CALL, members.call_given(use))]
 
 
-_CALL = Kind(LITELLM, _find, _call)
-KINDS = (_CALL,)
+_CALL = Selector(LITELLM, _find, _call)
+SELECTORS = (_CALL,)

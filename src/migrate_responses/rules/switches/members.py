@@ -37,6 +37,12 @@ def maker(context: Context, library: Library, value: Value) -> str | None:
     return called(context, library, use.cell) if use and use.kind == "call" else None
 
 
+def call_given(argument: Use) -> Use:
+    """The call that an argument goes to."""
+    assert argument.given is not None
+    return next(each for each in argument.given.uses if each.call is argument.call)
+
+
 def calls(
     context: Context, library: Library, names: tuple[str, ...], paths: Iterable[str] | None = None
 ) -> list[Use]:

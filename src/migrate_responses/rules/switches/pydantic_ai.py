@@ -10,15 +10,15 @@ from migrate_responses import pins
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.options import Option, Options
-from migrate_responses.engine.steps import Floor, Needs, Problem, Steps
+from migrate_responses.engine.steps import Floor, Needs, Problem, Skip, Steps
 from migrate_responses.flow.model import Cell, Computed, Constant, Outside, Use, Value
-from migrate_responses.queries import doubles, signs, unseen
-from migrate_responses.rewrite.edits import Append, CannotRewrite, Imported, Wrap
+from migrate_responses.queries import doubles, installed, mentions, signs, unseen
+from migrate_responses.rewrite.edits import Append, CannotRewrite, Imported, Replace, Wrap
 from migrate_responses.rules.client.destinations import UNKNOWN
 from migrate_responses.rules.client.hosts import Destination
 from migrate_responses.rules.switches import classes, hosts, members, patches, prefixes, settings
 from migrate_responses.rules.switches.runs import Runs
-from migrate_responses.rules.switches.switch import Kind, Switch, switch_at
+from migrate_responses.rules.switches.switch import Selector, Switch, switch_at
 from migrate_responses.sdk import providers, switches
 from migrate_responses.sdk.switches import PYDANTIC_AI
 from migrate_responses.syntax.tree import Node
@@ -26,6 +26,7 @@ from migrate_responses.syntax.tree import Node
 _MODULE = "pydantic_ai.models.openai"
 _SETTINGS = "OpenAIResponsesModelSettings"
 _PREFIX = "openai-responses:"
+_MOVABLE = ("openai-chat:", "openai:", "", "azure:")
 _DIRECT = (
     "model_request",
     "model_request_sync",
@@ -109,7 +110,7 @@ def _names_given(context: Context, use: Use) -> list[Cell]:
 
 def _chat_prefix(context: Context, node: Node, name: str) -> str | None:
     """The start of the name, if it selects Chat Completions in the project's version."""
-    if name.startswith(("openai-chat:", "azure:")):
+    if ":" in name and name.partition(":")[0] in switches.PYDANTIC_CHAT_PROVIDERS:
         return name[: name.index(":") + 1]
     is_bare = providers.matches(name, switches.OPENAI_MODELS)
     if is_bare or name.startswith("openai:"):
@@ -121,6 +122,10 @@ def _chat_prefix(context: Context, node: Node, name: str) -> str | None:
 def _named(context: Context, switch: Switch) -> Steps:
     callee = members.called(context, PYDANTIC_AI, switch.use.cell) or ""
     cells = _names_given(context, switch.use)
+    names = {name for cell in cells for name in context.graph.strings(cell)}
+    if all(_chat_prefix(context, switch.node, name) not in (None, *_MOVABLE) for name in names):
+        message = f"`{min(names).partition(':')[0]}:` selects a host other than OpenAI's"
+        yield Skip(Problem("other-host", switch.node, message, severity="note"))
     runs = Runs(context, PYDANTIC_AI)
     runs.take(switch.use, callee)
     if callee not in _TAKE_NAMES:
@@ -131,14 +136,46 @@ def _named(context: Context, switch: Switch) -> Steps:
     for cell in cells:
         for value in context.present(cell):
             yield from _renamed(context, switch, value, cell)
-    if callee in ("Agent", *_DIRECT, *_RUNS):
+    overrides = [call.node for call, name in runs.calls.items() if _replaces_settings(call, name)]
+    overrides += [
+        o.node for o in runs.options("model_settings") if isinstance(o.node, cst.Attribute)
+    ]
+    if callee in ("Agent", *_DIRECT, *_RUNS) and not overrides:
         yield from patches.inspected(context, (callee,))
         if callee == "Agent" or not any(given["openai_store"] for given in runs.settings()):
             yield from _unstored(context, switch, "model_settings")
     elif not context.settings.store:
-        message = f"`{callee}` takes no settings, so responses would be stored"
+        message = "no settings here are sure to reach the model, so responses would be stored"
         fix = "Give it an `OpenAIChatModel` in place of the name and run again, or pass `--store`."
-        yield Problem("stored-responses", switch.node, message, "--store", fix)
+        yield Problem(
+            "stored-responses", next(iter(overrides), switch.node), message, "--store", fix
+        )
+
+
+def _replaces_settings(use: Use, name: str) -> bool:
+    return name == "override" and bool(use.call and use.call.keyword("model_settings"))
+
+
+def _find_strays(context: Context, paths: list[str]) -> Iterator[Use]:
+    """Where a name for chat goes to anything but a call that `_find_names` knows."""
+    for path in paths:
+        if not installed.is_the_projects(context, path, PYDANTIC_AI.module):
+            for node in mentions.in_file(context, path, """["']openai-chat:"""):
+                values = context.graph.origins(node) if context.graph.knows(node) else []
+                uses = [u for value in values for u in context.graph.uses(value)]
+                leaving = [use for use in uses if use.kind in ("argument", "stored")]
+                if leaving and not any(_goes_to_the_library(context, use) for use in leaving):
+                    yield Use("unmodelled", node, context.graph.cell(node))
+
+
+def _stray(context: Context, switch: Switch) -> Steps:
+    message = f"{context.code(switch.node)} selects Chat Completions for runs that cannot be seen"
+    yield Problem("unseen-settings", switch.node, message, by_absence=True)
+
+
+def _goes_to_the_library(context: Context, use: Use) -> bool:
+    callee = use.given if use.kind == "argument" else None
+    return callee is not None and members.called(context, PYDANTIC_AI, callee) is not None
 
 
 def _renamed(context: Context, switch: Switch, value: Value, cell: Cell) -> Steps:
@@ -154,15 +191,15 @@ def _renamed(context: Context, switch: Switch, value: Value, cell: Cell) -> Step
         if written is None or (":" not in written and not isinstance(value, Constant)):
             yield from unseen.source(context, value, cell, "unseen-model", "the model's name")
             return
-        if (old := _chat_prefix(context, switch.node, written)) is None:
+        old = _chat_prefix(context, switch.node, written)
+        if old is None or old not in _MOVABLE:
             return
         if old == "azure:":
             raise CannotRewrite(switch.node, "the name leaves Azure's API version to configuration")
         yield prefixes.changed(context, value, old, _PREFIX)
     for use in readers:
-        if use.kind == "argument" and use.given and members.called(context, PYDANTIC_AI, use.given):
-            call = next(each for each in use.given.uses if each.call is use.call)
-            yield Needs(switch_at(context, _NAMED, call), use.node)
+        if _goes_to_the_library(context, use):
+            yield Needs(switch_at(context, _NAMED, members.call_given(use)), use.node)
         elif not prefixes.only_passes(context, use, cell):
             message = f"the model's name must change, but is also used at {context.code(use.node)}"
             yield Problem("shared-shape", use.node, message)
@@ -213,7 +250,9 @@ def _unstored(context: Context, switch: Switch, keyword: str) -> Steps:
         raise CannotRewrite(stores[0].node, "`openai_store` may be None, which now means stored")
     if is_inline and stores:
         return
-    if is_inline and isinstance(written, cst.Dict):
+    if options.is_unset(context, given[0]):
+        yield Replace(written, (Imported(_MODULE, _SETTINGS), "(openai_store=False)"))
+    elif is_inline and isinstance(written, cst.Dict):
         yield Append(written, ('"openai_store": False',))
     elif is_inline and isinstance(written, cst.Call):
         if settings.is_settings(context, PYDANTIC_AI, values[0]):
@@ -242,5 +281,9 @@ def _is_below(context: Context, node: Node, version: str) -> bool:
     return bool(allowed.holding_below(limit) or (allowed.locked and allowed.locked < limit))
 
 
-_NAMED = Kind(PYDANTIC_AI, _find_names, _named)
-KINDS = (Kind(PYDANTIC_AI, partial(classes.find, PYDANTIC_AI), _model), _NAMED)
+_NAMED = Selector(PYDANTIC_AI, _find_names, _named)
+SELECTORS = (
+    Selector(PYDANTIC_AI, partial(classes.find, PYDANTIC_AI), _model),
+    _NAMED,
+    Selector(PYDANTIC_AI, _find_strays, _stray),
+)

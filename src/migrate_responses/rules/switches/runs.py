@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+import libcst as cst
+
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, Options
@@ -18,6 +20,8 @@ Role = Literal["model", "agent", "outer"]
 _SETTINGS = ("model_settings", "settings")
 _ONLY_LOOK = ("print", "repr", "str", "type", "id", "logging.", "logfire.")
 _WRAP_MODELS = ("FallbackModel", "InstrumentedModel", "infer_model")
+# These register the project's functions, and their keywords are no model's settings.
+_REGISTER = ("tool", "tool_plain", "toolset", "output_validator", "system_prompt", "instructions")
 _DELEGATE = ("handoff", "Handoff", "as_tool")
 
 
@@ -31,6 +35,8 @@ class Runs:
     given: list[Options] = field(default_factory=list)  # their keywords, and later assignments
     attributes: list[Use] = field(default_factory=list)  # those that are read
     problems: list[Problem] = field(default_factory=list)
+    serves_any_agent: bool = False  # a provider of the project's hands the model out
+    joins_any_run: bool = False  # an agent is added to another after that is made
     _seen: set[tuple[Value, Role]] = field(default_factory=set)
 
     def follow(self, value: Value, role: Role) -> None:
@@ -62,6 +68,8 @@ class Runs:
             for made in self.context.graph.origins(call.call.result):
                 if isinstance(made, Outside) and made.use is call:
                     self.follow(made, role)
+        elif name.startswith("run") and role != "outer":
+            self._last_agents(call)
 
     def take_owners(self, method: Use) -> None:
         """Add the agents whose method is called here."""
@@ -104,39 +112,59 @@ class Runs:
                 for option in options.written_into(self.context, value):
                     self.given.append(Options({option.name: [option]}))
             for use in graph.uses(value):
-                if use.kind == "call" and use.call and not _is_decorator(name):
+                if use.kind == "call" and use.call and name not in _REGISTER:
                     self.take(use, name, "agent" if role == "model" else role)
+                elif use.kind in ESCAPES and name.startswith(("run", "iter", "clone")):
+                    self._lose(use, role)
 
     def _escape(self, use: Use, role: Role) -> None:
-        context = self.context
-        name = (
-            use.given
-            and use.kind == "argument"
-            and members.called(context, self.library, use.given)
-        )
-        if name and use.given:
-            call = next(each for each in use.given.uses if each.call is use.call)
+        callee = use.given if use.kind == "argument" else None
+        if callee and (name := members.called(self.context, self.library, callee)):
+            call = members.call_given(use)
             is_held = role != "model" and name in self.library.carriers
             self.take(call, name, "outer" if is_held or role == "outer" else "agent")
+            self.joins_any_run |= name in ("append", "extend", "insert")
             if role == "model" and name not in self.library.carriers:
                 self.take_owners(call)
-        elif use.kind == "stored" and role == "model" and self._is_put_on_an_agent(use):
-            return
-        elif use.kind != "format" and not doubles.receives(context, use):
-            if not all(root.startswith(_ONLY_LOOK) for root in unseen.callee_roots(context, use)):
-                what = "the model" if role == "model" else "an agent with this model"
-                self.problems.append(unseen.escape(context, use, "unseen-settings", what))
+        elif use.kind == "stored" and (owners := self._stored_on(use)):
+            self.joins_any_run |= role != "model"
+            for made, name in owners if role == "model" else ():
+                self.take(made, name)
+        elif use.kind == "returned" and role == "model" and self._is_from_a_provider(use):
+            self.serves_any_agent = True
+        elif use.kind != "format" and not doubles.receives(self.context, use):
+            self._lose(use, role)
 
-    def _is_put_on_an_agent(self, stored: Use) -> bool:
-        writes = (
-            w for w in self.context.graph.named("set-attribute", "model") if w.node is stored.node
-        )
-        owners = [owner for write in writes for owner in self.context.present(write.cell)]
-        names = [members.maker(self.context, self.library, owner) for owner in owners]
-        for owner, name in zip(owners, names, strict=True):
-            if name and isinstance(owner, Outside) and owner.use:
-                self.take(owner.use, name)
-        return bool(names) and all(names)
+    def _lose(self, use: Use, role: Role) -> None:
+        if not all(root.startswith(_ONLY_LOOK) for root in unseen.callee_roots(self.context, use)):
+            what = "the model" if role == "model" else "an agent with this model"
+            self.problems.append(unseen.escape(self.context, use, "unseen-settings", what))
+
+    def _stored_on(self, stored: Use) -> list[tuple[Use, str]]:
+        """The calls that made the objects whose attribute is set, if all are the library's."""
+        target, found = stored.node, []
+        if not isinstance(target, cst.Attribute):
+            return []
+        for owner in self.context.present(target.value):
+            name = members.maker(self.context, self.library, owner)
+            if not name or not isinstance(owner, Outside) or not owner.use:
+                return []
+            found.append((owner.use, name))
+        return found
+
+    def _is_from_a_provider(self, returned: Use) -> bool:
+        graph = self.context.graph
+        method = graph.function(returned.node)
+        bases = graph.lineage(method.owner).outside if method and method.owner else frozenset()
+        return any(b.startswith("agents.") and b.endswith(".ModelProvider") for b in bases)
+
+    def _last_agents(self, run: Use) -> None:
+        """A run's result gives the agent back."""
+        graph = self.context.graph
+        for read in (use for result in graph.results(run) for use in graph.uses(result)):
+            if read.kind == "attribute" and read.key in ("last_agent", "current_agent"):
+                for agent in graph.results(read):
+                    self.follow(agent, "agent")
 
     def _run_configs(self, given: Options) -> None:
         for option in given["run_config"]:
@@ -149,15 +177,3 @@ class Runs:
                     self.given.append(
                         settings.of_value(self.context, self.library, value, option.cell)
                     )
-
-
-def _is_decorator(method: str) -> bool:
-    """These register the project's functions, and their keywords are no model's settings."""
-    return method in (
-        "tool",
-        "tool_plain",
-        "toolset",
-        "output_validator",
-        "system_prompt",
-        "instructions",
-    )

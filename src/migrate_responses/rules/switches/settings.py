@@ -152,7 +152,12 @@ def _is_idle(context: Context, value: Value, idle: tuple[object, ...]) -> bool:
 
 def _changed_unseen(context: Context, library: Library, container: Container) -> Steps:
     for use in context.graph.uses(container):
-        is_own = use.given is not None and members.called(context, library, use.given)
-        if unseen.may_modify(context, use) and not is_own:
+        is_own = (
+            use.kind == "argument" and use.given and members.called(context, library, use.given)
+        )
+        is_assigned = (
+            isinstance(use.node, cst.Attribute) and use.node.attr.value == "model_settings"
+        )
+        if unseen.may_modify(context, use) and not is_own and not is_assigned:
             problem = unseen.escape(context, use, "unseen-settings", "a dict of settings")
             yield replace(problem, message=f"{problem.message}, which may add to it")

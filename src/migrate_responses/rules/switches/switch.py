@@ -14,7 +14,7 @@ from migrate_responses.syntax.tree import Node
 
 
 @dataclass(frozen=True, eq=False)
-class Kind:
+class Selector:
     """One way to choose Chat Completions in a library."""
 
     library: Library
@@ -26,12 +26,12 @@ class Kind:
 
 @dataclass(eq=False)
 class Switch(Site):
-    kind: Kind = field(kw_only=True)
+    selector: Selector = field(kw_only=True)
     uses: list[Use] = field(default_factory=list)  # one for each `partial` that leads to the call
 
     @property
     def library(self) -> Library:
-        return self.kind.library
+        return self.selector.library
 
     @cached_property
     def route(self) -> Route:
@@ -54,8 +54,10 @@ class Switch(Site):
         ]
 
 
-def switch_at(context: Context, kind: Kind, use: Use) -> Switch:
-    switch = _switches(context).setdefault((kind, use.node), Switch(context, use, kind=kind))
+def switch_at(context: Context, selector: Selector, use: Use) -> Switch:
+    switch = _switches(context).setdefault(
+        (selector, use.node), Switch(context, use, selector=selector)
+    )
     if use not in switch.uses:
         switch.uses.append(use)
         vars(switch).pop("requests", None)
@@ -63,9 +65,9 @@ def switch_at(context: Context, kind: Kind, use: Use) -> Switch:
 
 
 @remembered
-def _switches(context: Context) -> dict[tuple[Kind, Node], Switch]:
+def _switches(context: Context) -> dict[tuple[Selector, Node], Switch]:
     return {}
 
 
 def turn(context: Context, switch: Switch) -> Steps:
-    return switch.kind.rule(context, switch)
+    return switch.selector.rule(context, switch)
