@@ -23,6 +23,9 @@ from migrate_responses.syntax.tree import Node
 _METHOD = re.compile(
     rf"responses(?<!\wresponses)\s*\.\s*(?:{'|'.join((*METHODS, *WRAPPERS))})\b(?![\w.]* import\b)"
 )
+_FIELD = re.compile(
+    r"""[."'](?:choices|usage|output|output_text|delta|tool_calls|function|(?:prompt|completion)_tokens)\b"""
+)
 _URL = re.compile(r"/responses/?[\"']")
 _ENDPOINT = f"https://{OPENAI_HOST}/v1/responses"
 _HTTP_LIBRARIES = ("requests.", "httpx.", "aiohttp.")
@@ -47,15 +50,26 @@ def mentions(source: Source) -> list[int]:
     return offsets + [literal.start for literal in literals if literal]
 
 
+def result_reads(source: Source) -> list[int]:
+    """The offsets of the fields with which a wrong read of a result starts."""
+    return [found.end() - 1 for found in _FIELD.finditer(source.text)]
+
+
 def at(context: Context, source: Source, offset: int) -> list[ResponsesCall]:
     """The calls that one mention leads to."""
-    node = node_at(context, source, offset)
-    while node and not isinstance(node, cst.BaseStatement) and not context.graph.knows(node):
-        node = context.tree.parent(node)
-    if node is None or isinstance(node, cst.BaseStatement):
+    node = expression_at(context, source, offset)
+    if node is None:
         return []
     is_resource = isinstance(node, cst.Attribute | cst.Name)
     return list((_sdk_calls if is_resource else _posts)(context, node))
+
+
+def expression_at(context: Context, source: Source, offset: int) -> Node | None:
+    """The smallest expression at the offset that the graph knows."""
+    node = node_at(context, source, offset)
+    while node and not isinstance(node, cst.BaseStatement) and not context.graph.knows(node):
+        node = context.tree.parent(node)
+    return None if isinstance(node, cst.BaseStatement) else node
 
 
 def node_at(context: Context, source: Source, offset: int) -> Node | None:

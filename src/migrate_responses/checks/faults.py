@@ -8,7 +8,18 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 
-from migrate_responses.checks import calls, guards, models, requests, results
+from migrate_responses.checks import (
+    calls,
+    guards,
+    inputs,
+    models,
+    reads,
+    requests,
+    results,
+    servers,
+    tool_loops,
+    values,
+)
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem, Skip, Then
@@ -25,7 +36,10 @@ from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
 _PATIENCE = 3_000  # the effort of one question at a first look, in bytes of code
+_FOR_A_READER = 50_000  # the effort of finding where the results that one file reads come from
 _MOST_REACHED = 300_000  # bytes of code that one call may add to the full graph
+_OF_REQUESTS = (requests.check, values.check, inputs.check, tool_loops.check, servers.check)
+_OF_RESULTS = (results.check, models.check_responses)
 
 Question = Callable[[Context], Iterator[Finding]]
 
@@ -44,6 +58,23 @@ class Faults:
         for offset in offsets:
             question = partial(_of_responses, source, offset)
             yield from self._ask(question, glances, source.place(offset))
+
+    def in_reader(self, source: Source) -> Iterator[Finding]:
+        """Those in a file that reads the results of Responses calls in files not chosen."""
+        for other in self._suppliers(source):
+            yield from (found for found in self.in_file(other) if found.place.path == source.path)
+
+    def _suppliers(self, source: Source) -> list[Source]:
+        project = self._parsed.project
+        offsets = calls.result_reads(source)
+        others = (p for p in project.containing(b"responses") if not project.is_chosen(p))
+        unchosen = {p for p in others if may_call_responses(project.read(p))} if offsets else set()
+        if not unchosen:
+            return []
+        context = self._glance(_FOR_A_READER, _FOR_A_READER)
+        starts = filter(None, (calls.expression_at(context, source, each) for each in offsets))
+        makers = (context.tree.source(node) for node in reads.made_by(context, starts))
+        return [maker for maker in dict.fromkeys(makers) if maker.path in unchosen]
 
     def at_site(self, site: Site) -> list[Finding]:
         """Those of a Chat Completions call."""
@@ -71,8 +102,8 @@ class Faults:
             return [Finding("internal-error", "blocker", place, message)]
         return found
 
-    def _glance(self, allowance: int) -> Context:
-        budget = Budget(allowance, _PATIENCE)
+    def _glance(self, allowance: int, patience: int = _PATIENCE) -> Context:
+        budget = Budget(allowance, patience)
         budget.is_cut = True
         return self._context(budget)
 
@@ -82,12 +113,11 @@ class Faults:
 
 def _of_responses(source: Source, offset: int, context: Context) -> Iterator[Finding]:
     for call in calls.at(context, source, offset):
-        rules = [results.check, models.check_responses]
-        if not guards.expects_error(context.tree, call.use.node):
-            rules.insert(0, requests.check)
+        is_expected = guards.expects_error(context.tree, call.use.node)
+        rules = _OF_RESULTS if is_expected else (*_OF_REQUESTS, *_OF_RESULTS)
         for problem in (problem for rule in rules for problem in rule(call)):
             if not keep_comments.is_kept(context.tree, problem.node):
-                yield _finding(context, problem, call.use.node)
+                yield _finding(context, servers.weighed(call, problem), call.use.node)
 
 
 def _of_chat(found: Site, context: Context) -> Iterator[Finding]:

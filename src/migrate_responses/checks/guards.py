@@ -8,7 +8,7 @@ import libcst as cst
 
 from migrate_responses.syntax.tree import Node, Tree
 
-_EXPECTED = re.compile(r"\b(?:Attribute|Type|Key|Lookup|BadRequest)Error\b")
+_EXPECTED = re.compile(r"\b(?:Attribute|Type|Key|Lookup|BadRequest|NotFound|APIStatus)Error\b")
 
 
 def has_alternative(tree: Tree, wrong: Node, right: Iterable[Node]) -> bool:
@@ -44,3 +44,9 @@ def _position(tree: Tree, node: Node) -> tuple[Node, list[Node]]:
         ):
             branches.append(inner)
     return outer, branches
+
+
+def is_attempt(tree: Tree, node: Node) -> bool:
+    """Whether a `try` within the nearest loop holds the node, so that the loop survives an error."""
+    outer = tree.enclosing(node, cst.Try, cst.For, cst.While)
+    return isinstance(outer, cst.Try) and bool(outer.handlers)

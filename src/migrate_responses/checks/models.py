@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from migrate_responses.checks import guards
 from migrate_responses.checks.calls import ResponsesCall, calls_responses
-from migrate_responses.checks.requests import dicts_in
+from migrate_responses.checks.sent import dicts_in, is_always_given
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, Options
 from migrate_responses.engine.site import Request
@@ -15,6 +15,7 @@ from migrate_responses.sdk.reasoning import NEVER_REASON, reasons
 
 _REFUSE_TOOLS_WITH_EFFORT = ("gpt-5.[4-9]*", "gpt-[6-9]*")
 _REFUSE_TOOLS_BY_DEFAULT = ("gpt-5.[6-9]*", "gpt-[6-9]*")
+_ACCEPT_NO_EFFORT = ("gpt-5.[1-6]", "gpt-5.[1-6]-*")  # some later ones refuse "none"
 
 
 def check_chat(context: Context, request: Request) -> Iterator[Problem]:
@@ -33,6 +34,7 @@ def check_responses(call: ResponsesCall) -> Iterator[Problem]:
                 yield problem
 
 
+<<<<<<< HEAD
 def answers_with_message_first(call: ResponsesCall) -> bool:
     """Whether no model that is seen to reach the call puts reasoning or a tool call first."""
     context, given = call.context, call.options
@@ -40,6 +42,25 @@ def answers_with_message_first(call: ResponsesCall) -> bool:
     efforts = _strings(context, _efforts(call))
     is_plain = bool(names) and not any(reasons(name, efforts) for name in names)
     return is_plain and not any(context.present(option.cell) for option in given["tools"])
+=======
+def may_put_other_items_first(call: ResponsesCall) -> bool:
+    """Whether the call offers tools, or a model that is seen to reach it reasons."""
+    offers_tools = any(call.context.present(option.cell) for option in call.options["tools"])
+    return offers_tools or any(_which_reason(call))
+
+
+def always_reasons(call: ResponsesCall) -> bool:
+    """Whether models are seen to reach the call, and each puts a reasoning item in its output."""
+    answers = _which_reason(call)
+    return bool(answers) and all(answers)
+
+
+def _which_reason(call: ResponsesCall) -> list[bool]:
+    efforts = _strings(call.context, _efforts(call))
+    return [
+        _reasons(name, efforts) for name in _strings(call.context, call.options["model"]) - {GAP}
+    ]
+>>>>>>> c4906c0 (Find refused inputs and options, broken tool loops and untested events)
 
 
 def _tools_with_reasoning(
@@ -57,16 +78,17 @@ def _tools_with_reasoning(
         for option in given["tools"]
         if any(fields["function"] for fields in dicts_in(context, [option]))
     ]
-    coincide = any(_is_always_given(context, option) for option in (*tools, *efforts))
+    coincide = any(is_always_given(context, option) for option in (*tools, *efforts))
     if tools and (_all_match(names, _REFUSE_TOOLS_BY_DEFAULT) or (levels and coincide)):
-        how = "with a `reasoning_effort`" if levels else 'without `reasoning_effort="none"`'
-        message = f"`{min(names)}` refuses function tools on Chat Completions {how}"
-        yield Problem("tools-with-reasoning", tools[0].node, message, severity="fault")
+        message = f"`{min(names)}` refuses function tools on Chat Completions while it reasons"
+        can_stop = _all_match(names, _ACCEPT_NO_EFFORT)
+        fix = 'Move the call to Responses, or pass `reasoning_effort="none"`.' if can_stop else ""
+        yield Problem("tools-with-reasoning", tools[0].node, message, fix=fix, severity="fault")
 
 
 def _temperature(context: Context, given: Options, efforts: list[Option]) -> Iterator[Problem]:
     """Only a written temperature counts: one that is set on a branch may depend on the model."""
-    written = [option for option in given["temperature"] if _is_always_given(context, option)]
+    written = [option for option in given["temperature"] if is_always_given(context, option)]
     custom = [o for o in written if any(c.value != 1 for c in context.constants(o.cell))]
     names = _strings(context, given["model"]) - {GAP} if custom else set()
     if names and all(reasons(name, _strings(context, efforts)) for name in names):
@@ -89,11 +111,6 @@ def _is_dispatched(context: Context, call: Use, given: Options) -> bool:
 def _efforts(call: ResponsesCall) -> list[Option]:
     settings = dicts_in(call.context, call.options["reasoning"])
     return [option for fields in settings for option in fields["effort"]]
-
-
-def _is_always_given(context: Context, option: Option) -> bool:
-    is_written = option.home is None or option.holder is option.home.node
-    return is_written and not context.may_be_absent(option.cell)
 
 
 def _all_match(names: set[str], patterns: tuple[str, ...]) -> bool:

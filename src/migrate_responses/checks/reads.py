@@ -1,35 +1,51 @@
 """Follow the results of Responses calls, and list what is read from each kind of object in them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from migrate_responses import doubles
+import libcst as cst
+
 from migrate_responses.checks.calls import ResponsesCall, calls_responses
+from migrate_responses.engine.context import Context
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.lower.containers import key_of
 from migrate_responses.flow.model import Cell, Computed, Constant, Outside, Use, Value
-from migrate_responses.queries.kinds import DUMPS
-from migrate_responses.syntax import nodes
+from migrate_responses.queries import doubles
+from migrate_responses.queries.reads import default_of, step
+from migrate_responses.sdk.result_shape import DUMPS, ELEMENT, SLICE
+from migrate_responses.syntax.tree import Node
 
 Kind = Literal[
-    "reply", "result", "json", "usage", "output", "first item", "item", "item id", "event", "delta"
+    "reply", "result", "result id", "json", "usage", "output", "first item", "item", "item id",
+    "item type", "item dump", "event", "event type", "delta",
 ]  # fmt: skip
+ITEMS: tuple[Kind, ...] = ("first item", "item")
 
-_FIELDS: dict[str, Kind] = {"usage": "usage", "output": "output"}
-# What each read gives. `[]` is any element, and `name()` a call of that method.
+_FIRST = "[0]"
+_DUMPED = [f"{name}()" for name in DUMPS]
+_IN_A_RESULT: dict[str, Kind] = {"usage": "usage", "output": "output", "id": "result id"}
+_IN_AN_ITEM: dict[str, Kind] = {
+    "id": "item id",
+    "type": "item type",
+    **dict.fromkeys(_DUMPED, "item dump"),
+}
+# What each read gives, under the names of `queries.reads.step`.
 _GIVES: dict[Kind, dict[str, Kind]] = {
     "reply": {"parse()": "result", "json()": "json"},
     "result": {
-        **_FIELDS,
-        **{f"{name}()": "json" for name in DUMPS},
+        **_IN_A_RESULT,
+        **dict.fromkeys(_DUMPED, "json"),
         "get_final_response()": "result",
-        "[]": "event",
+        ELEMENT: "event",
     },
-    "json": _FIELDS,
-    "output": {"[0]": "first item", "[]": "item"},
-    "first item": {"id": "item id"},
-    "item": {"id": "item id"},
-    "event": {"response": "result", "item": "item", "delta": "delta"},
+    "json": _IN_A_RESULT,
+    "output": {_FIRST: "first item", ELEMENT: "item", SLICE: "output"},
+    "first item": _IN_AN_ITEM,
+    "item": _IN_AN_ITEM,
+    "event": {"response": "result", "item": "item", "delta": "delta", "type": "event type"},
 }
+_TESTS = ("has", "contains", "isinstance")
+_READS = ("attribute", "item", "iterate", "slice")
 
 
 class Read(NamedTuple):
@@ -40,26 +56,40 @@ class Read(NamedTuple):
     cell: Cell  # what it is read from
     use: Use
     is_lenient: bool = False  # a default stands in for what is missing
-    is_test: bool = False  # `hasattr`, `in` or `isinstance`
+    is_test: bool = False  # `hasattr`, `in`, `isinstance` or `match`
+
+    @property
+    def gives(self) -> Kind | None:
+        return None if self.is_test else _GIVES.get(self.kind, {}).get(self.name)
 
 
 def follow(call: ResponsesCall) -> list[Read]:
-    graph, reads = call.context.graph, []
-    pending = [(value, _first(call)) for value in graph.results(call.use)]
-    seen = set(pending)
-    for value, kind in pending:
-        for read in (read for use in graph.uses(value) for read in _reads(kind, use)):
-            reads.append(read)
-            if (gives := _gives(read)) and gives != "item id":
-                new = [(part, gives) for part in graph.results(read.use)]
-                pending += [pair for pair in new if pair not in seen]
-                seen.update(new)
-    return reads
+    """All the reads of the call's result and of the objects in it."""
+    context, graph, found = call.context, call.context.graph, list[Read]()
+
+    def parts(of: tuple[Value, Kind]) -> list[tuple[Value, Kind]]:
+        value, kind = of
+        reads = [read for use in graph.uses(value) for read in _reads(context, kind, use)]
+        found.extend(reads)
+        giving = ((read.use, read.gives) for read in reads)
+        wanted = (
+            (use, inner) for use, inner in giving if inner and inner in (*_GIVES, "usage", "delta")
+        )
+        return [(part, inner) for use, inner in wanted for part in graph.results(use)]
+
+    reach([(value, _first(call)) for value in graph.results(call.use)], parts)
+    return found
 
 
-def is_only(call: ResponsesCall, cell: Cell, kind: Kind) -> bool:
-    """Whether nothing but objects of this kind, from this call or others like it, gets here."""
-    context, known = call.context, dict[tuple[Cell, Kind], bool]()
+def is_only(call: ResponsesCall, cell: Cell, *kinds: Kind) -> bool:
+    """Whether nothing but objects of one of these kinds, from Responses calls, gets here."""
+    return any(makers(call, cell, kind) for kind in kinds)
+
+
+def makers(call: ResponsesCall, cell: Cell, kind: Kind) -> list[Use]:
+    """The Responses calls whose objects of this kind get here; none if anything else may."""
+    context, found = call.context, dict[Use, None]()
+    known: dict[tuple[Cell, Kind], bool] = {}
 
     def holds(cell: Cell, kind: Kind) -> bool:
         if (cell, kind) not in known:
@@ -75,35 +105,54 @@ def is_only(call: ResponsesCall, cell: Cell, kind: Kind) -> bool:
             return False
         if use.kind == "call" and kind == _first(call):
             if use is call.use or calls_responses(context, use.cell):
+                found[use] = None
                 return True
-        start = use.cell.maker if use.kind == "call" else use
-        ways = (read for outer in _GIVES for read in _reads(outer, start)) if start else ()
-        return any(r.use is use and _gives(r) == kind and holds(r.cell, r.kind) for r in ways)
+        holder, name = _named(context, use)
+        outers = (outer for outer, gives in _GIVES.items() if gives.get(name) == kind)
+        return any(holds(holder, outer) for outer in outers)
 
-    return holds(cell, kind)
+    return list(found) if holds(cell, kind) else []
+
+
+def made_by(context: Context, expressions: Iterable[Node]) -> list[Node]:
+    """The calls and reads from which the values of these expressions are derived."""
+
+    def holders(value: Value) -> list[Value]:
+        use = value.use if isinstance(value, Outside) else None
+        return context.present(use.cell) if use else []
+
+    subjects = (_whole_read(context, node) for node in expressions)
+    values = (value for node in subjects for value in context.present(node))
+    return [value.node for value in reach(values, holders) if value.node]
+
+
+def _whole_read(context: Context, node: Node) -> Node:
+    """For a key, the subscript or call that it stands in."""
+    is_key = isinstance(node, cst.BaseString)
+    outer = context.tree.enclosing(node, cst.Subscript, cst.Call) if is_key else None
+    return outer if outer and context.graph.knows(outer) else node
 
 
 def _first(call: ResponsesCall) -> Kind:
     return "reply" if call.is_wrapped else "result"
 
 
-def _gives(read: Read) -> Kind | None:
-    return None if read.is_test else _GIVES.get(read.kind, {}).get(read.name)
+def _named(context: Context, use: Use) -> tuple[Cell, str]:
+    """What the use reads from, and the name of that read."""
+    key = key_of(use) if use.kind == "item" else None
+    if key == 0 or isinstance(key, str):
+        return use.cell, key if isinstance(key, str) else _FIRST
+    read, name = step(context, use)
+    return read.cell, name
 
 
-def _reads(kind: Kind, use: Use) -> Iterator[Read]:
-    if use.kind in ("has", "contains", "isinstance"):
-        yield Read(kind, str(key_of(use) or ""), use.cell, use, is_test=True)
-    elif use.kind in ("item", "iterate"):
-        key = key_of(use)
-        yield Read(
-            kind, key if isinstance(key, str) else "[0]" if key == 0 else "[]", use.cell, use
-        )
-    elif use.kind == "attribute" and use.result:
-        has_default = use.call is not None and len(use.call.positional) > 2
-        yield Read(kind, str(use.key), use.cell, use, has_default)
-        for invoked in use.result.uses:
-            if invoked.kind == "call" and invoked.call:
-                given = invoked.call.positional
-                key = nodes.string(given[0].cell.node) if use.key == "get" and given else None
-                yield Read(kind, key or f"{use.key}()", use.cell, invoked, key is not None)
+def _reads(context: Context, kind: Kind, use: Use) -> Iterator[Read]:
+    if use.kind in _TESTS or (use.kind == "unmodelled" and not use.nested):
+        name = key_of(use) if use.kind in _TESTS else None
+        yield Read(kind, str(name or ""), use.cell, use, is_test=True)
+    elif use.kind in _READS:
+        has_default = use.kind == "attribute" and default_of(use) is not None
+        yield Read(kind, _named(context, use)[1], use.cell, use, has_default)
+        later = use.result.uses if use.result and use.kind == "attribute" else []
+        for invoked in (each for each in later if each.kind == "call"):
+            yield Read(kind, _named(context, invoked)[1], use.cell, invoked, use.key == "get")

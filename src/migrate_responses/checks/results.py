@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from migrate_responses.checks import guards, models
+from migrate_responses.checks import events, guards, models
 from migrate_responses.checks.calls import ResponsesCall
-from migrate_responses.checks.reads import Kind, Read, follow, is_only
-from migrate_responses.checks.requests import new_items
+from migrate_responses.checks.reads import ITEMS, Kind, Read, follow, is_only
 from migrate_responses.engine.steps import Problem
-from migrate_responses.outcome import Severity
-from migrate_responses.rules.common.flatten import kind_of
 from migrate_responses.rules.results.usage import USAGE
 
 
@@ -21,6 +18,17 @@ class Mistake(NamedTuple):
     is_quiet: bool = False  # read with a default, it is a wrong value rather than a test
 
 
+_RESULTS: tuple[Kind, ...] = ("result",)
+# Fields of chat's objects, each with the field to read in its place.
+_IN_A_RESULT = {
+    "message": "output_text",
+    "content": "output_text",
+    "tool_calls": "output",
+    "finish_reason": "status",
+    "parsed": "output_parsed",
+    "created": "created_at",
+}
+_IN_AN_ITEM = {"function": "arguments", "message": "content", "tool_call_id": "call_id"}
 _CHOICES = Mistake("chat-result", "a response has no `choices`", ("output_text", "output"))
 _MISTAKES: dict[tuple[Kind, str], Mistake] = {
     ("result", "choices"): _CHOICES,
@@ -45,6 +53,25 @@ _MISTAKES: dict[tuple[Kind, str], Mistake] = {
     ("first item", "content"): Mistake(
         "first-output-item", "`output[0]` is taken to be the message", ("type",)
     ),
+    ("first item", "arguments"): Mistake(
+        "first-output-item",
+        "`output[0]` is taken to be the tool call",
+        ("type",),
+        "Select the items whose type is `function_call`.",
+    ),
+    **{
+        (kind, old): Mistake("chat-result", f"{what} has no `{old}`", (new,), f"Read `{new}`.")
+        for kinds, what, names in (
+            (_RESULTS, "a response", _IN_A_RESULT),
+            (ITEMS, "an output item", _IN_AN_ITEM),
+        )
+        for kind in kinds
+        for old, new in names.items()
+    },
+    **{
+        ("event", name): Mistake("chat-stream", f"an event has no `{name}`", ("delta",))
+        for name in ("output_text", "content", "finish_reason")
+    },
     **{
         ("usage", old): Mistake(
             "chat-usage", f"the usage of a response has no `{old}`", (new,), f"Read `{new}`.", True
@@ -62,12 +89,20 @@ def check(call: ResponsesCall) -> Iterator[Problem]:
         if mistake is None or read.is_test or _is_deliberate(call, read, mistake, reads):
             continue
         if is_only(call, read.cell, read.kind) and not guards.expects_error(tree, read.use.node):
-            node = getattr(read.use.node, "attr", read.use.node)
-            works = read.kind == "first item" and models.answers_with_message_first(call)
-            message = mistake.message + (", which holds only for some models" if works else "")
-            severity: Severity = "note" if works else "fault"
-            yield Problem(mistake.code, node, message, fix=mistake.fix, severity=severity)
-    yield from _call_ids(call)
+            yield _problem(call, read, mistake)
+    yield from events.check(call, reads)
+
+
+def _problem(call: ResponsesCall, read: Read, mistake: Mistake) -> Problem:
+    node = getattr(read.use.node, "attr", read.use.node)
+    if mistake.code == "first-output-item":
+        is_sure = (
+            models.may_put_other_items_first if read.name == "content" else models.always_reasons
+        )
+        if not is_sure(call):
+            message = f"{mistake.message}, which holds only for some models"
+            return Problem(mistake.code, node, message, fix=mistake.fix, severity="note")
+    return Problem(mistake.code, node, mistake.message, fix=mistake.fix, severity="fault")
 
 
 def _is_deliberate(call: ResponsesCall, read: Read, mistake: Mistake, reads: list[Read]) -> bool:
@@ -82,21 +117,6 @@ def _is_deliberate(call: ResponsesCall, read: Read, mistake: Mistake, reads: lis
         if is_probe and other.name in _CHAT_NAMES:
             return True
     right = [r.use.node for r in reads if r.kind == read.kind and r.name in mistake.right]
-    if read.is_lenient or read.kind == "first item":
+    if read.is_lenient or mistake.code == "first-output-item":
         return bool(right)
     return guards.has_alternative(call.context.tree, read.use.node, right)
-
-
-def _call_ids(call: ResponsesCall) -> Iterator[Problem]:
-    """A program that writes the call's item too, with that id, pairs them all the same."""
-    context = call.context
-    wrong = [
-        (kind_of(context, fields), option)
-        for fields in new_items(call, _call_ids)
-        for option in fields["call_id"]
-        if is_only(call, option.cell, "item id")
-    ]
-    if all(kind != "function_call" for kind, _ in wrong):
-        for option in (option for kind, option in wrong if kind == "function_call_output"):
-            message = "`call_id` is given the item's `id`"
-            yield Problem("wrong-call-id", option.node, message, severity="fault")

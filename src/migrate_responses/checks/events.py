@@ -1,0 +1,108 @@
+"""Code that misjudges the types of a stream's events, or of a result's items."""
+
+import libcst as cst
+
+from migrate_responses.checks import guards
+from migrate_responses.checks.calls import ResponsesCall
+from migrate_responses.checks.reads import Kind, Read, is_only
+from migrate_responses.checks.sent import Problems, fault
+from migrate_responses.engine.context import Context
+from migrate_responses.engine.steps import Problem
+from migrate_responses.flow.model import ESCAPES, GAP, Use
+from migrate_responses.queries import unseen
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
+
+_TEXT_DELTA = "response.output_text.delta"
+# Types that no event or item has, each with the one that is meant.
+_MISNAMED: dict[Kind, dict[str, str]] = {
+    "event type": {
+        **dict.fromkeys(
+            ("content.delta", "output_text.delta", "response.delta", "response.text.delta"),
+            _TEXT_DELTA,
+        ),
+        "content.done": "response.output_text.done",
+        "response.done": "response.completed",
+        "tool_calls.function.arguments.delta": "response.function_call_arguments.delta",
+        "tool_calls.function.arguments.done": "response.function_call_arguments.done",
+    },
+    "item type": {
+        **dict.fromkeys(("function", "tool_call", "tool_calls"), "function_call"),
+        **dict.fromkeys(("text", "output_text"), "message"),
+    },
+}
+_OF_SOME_EVENTS = ("delta", "response", "item", "text")
+_OF_ALL_EVENTS = ("sequence_number",)
+
+
+def check(call: ResponsesCall, reads: list[Read]) -> Problems:
+    yield from _untested_events(call, [read for read in reads if read.kind == "event"])
+    for kind, misnamed in _MISNAMED.items():
+        tested = _tested_types(call, reads, kind)
+        for name, node in tested.items():
+            if name in misnamed and not tested.keys() & {misnamed[name], GAP}:
+                message = f"no {kind.split()[0]} has the type `{name}`"
+                yield fault("unknown-type", node, message, f"Test for `{misnamed[name]}`.")
+        if "response.completed" in tested and not tested.keys() & {"response.incomplete", GAP}:
+            if any(read.kind == "result" and read.name == "usage" for read in reads):
+                message = "a reply that is cut off ends in `response.incomplete`, not in this event"
+                yield Problem(
+                    "only-completed", tested["response.completed"], message, severity="note"
+                )
+
+
+def _untested_events(call: ResponsesCall, reads: list[Read]) -> Problems:
+    """Any other look at an event may be the test of its type."""
+    context, tree = call.context, call.context.tree
+    bare = [read for read in reads if read.name in _OF_SOME_EVENTS]
+    looks = [read for read in reads if read.name not in _OF_ALL_EVENTS]
+    if len(bare) < len(looks) or any(read.is_test or read.is_lenient for read in bare):
+        return
+    for read in bare:
+        node = read.use.node
+        uses = (use for event in context.present(read.cell) for use in context.graph.uses(event))
+        if any(_may_test(context, use) for use in uses) or not is_only(call, read.cell, "event"):
+            continue
+        if _is_in_a_loop(context, read) and not guards.is_attempt(tree, node):
+            if not guards.expects_error(tree, node):
+                message = f"`{read.name}` is read from every event, and only some have it"
+                yield fault("untested-event", getattr(node, "attr", node), message)
+
+
+def _may_test(context: Context, use: Use) -> bool:
+    return (
+        use.kind == "argument" and not use.nested and unseen.callee_roots(context, use) != {"print"}
+    )
+
+
+def _is_in_a_loop(context: Context, read: Read) -> bool:
+    """Whether the read is done for each event, as against one that is picked or left over."""
+    tree, node = context.tree, read.use.node
+    if tree.enclosing(node, cst.For, cst.BaseComp):
+        return True
+    return any(
+        tree.enclosing(caller, cst.For, cst.BaseComp) for caller in context.graph.callers(node)
+    )
+
+
+def _tested_types(call: ResponsesCall, reads: list[Read], kind: Kind) -> dict[str, Node]:
+    """The strings that the `type` is compared with; GAP for any other way to tell types apart."""
+    context, found = call.context, dict[str, Node]()
+    for read in (read for read in reads if read.gives == kind):
+        if not is_only(call, read.cell, read.kind):
+            found[GAP] = read.use.node
+        for use in (
+            u for value in context.graph.results(read.use) for u in context.graph.uses(value)
+        ):
+            if use.kind not in ESCAPES or use.kind == "unmodelled":
+                found |= dict.fromkeys(compared_strings(context, use.cell.node), use.node)
+    return found
+
+
+def compared_strings(context: Context, subject: Node | None) -> set[str]:
+    """The strings on the other side of `==` or `in`; GAP if they are unknown."""
+    compared = nodes.comparison(context.tree, subject) if subject else None
+    if compared is None or not context.graph.knows(compared[2]):
+        return {GAP}
+    values = (context.graph.holding(value) for value, _ in context.elements(compared[2]))
+    return {text for cell in values for text in context.graph.strings(cell)} or {GAP}
