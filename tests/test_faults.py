@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
@@ -11,6 +12,7 @@ from migrate_responses.catalog import entries
 from support.cases import case_name, case_paths, read_case
 from support.programs import migrate
 
+SAMPLES = Path(__file__).parent / "fixtures" / "faults"  # `--- NAME` starts each program
 OPENING = """\
 import requests
 from openai import AsyncOpenAI, OpenAI
@@ -18,7 +20,7 @@ from openai import AsyncOpenAI, OpenAI
 client = OpenAI()
 """
 ASK = 'r = client.responses.create(model="gpt-5", input="Hi")\n'
-NOTES = ("strict-default", "temperature-with-reasoning", "first-output-item")
+NOTES = ("strict-default", "temperature-with-reasoning", "first-output-item", "only-completed")
 TOOLS = 'tools = [{"type": "function", "function": {"name": "now"}}]\n'
 BULK = {"bulk.py": "x = 1\n" * 100_000}  # makes the project a large one
 
@@ -104,7 +106,8 @@ print(r.model_dump()["usage"].get("completion_tokens"))  # chat-usage""",
         r = client.responses.create(model="gpt-4o", input=history)
         history += r.output
         for c in [item for item in r.output if item.type == "function_call"]:
-            history.append({"type": "function_call_output", "call_id": c.id})  # wrong-call-id""",
+            history.append({"type": "function_call_output",
+                "output": "noon", "call_id": c.id})  # wrong-call-id""",
     "stream loops": """
         for chunk in client.responses.create(model="gpt-4o", input="Hi", stream=True):
             print(chunk.choices[0].delta.content)  # chat-stream
@@ -157,7 +160,7 @@ SILENT = {
         )
         history += r.output
         for item in r.output:
-            history.append({"type": "function_call_output", "call_id": item.call_id})
+            history.append({"type": "function_call_output", "call_id": item.call_id, "output": ""})
             print(item.id, r.output_text, r.usage.input_tokens, r.output[-1].content)""",
     "a reader of both APIs": ASK
     + """
@@ -200,10 +203,10 @@ text(r, "responses")""",
     + """
 def item(message):
     if message["role"] == "tool":
-        return {"type": "function_call_output", "call_id": message["tool_call_id"]}
+        return {"type": "function_call_output", "call_id": message["tool_call_id"], "output": ""}
     return message
-flat = [{**tool["function"], "strict": False} if "function" in tool else tool for tool in tools]
-history = [{"role": "tool", "tool_call_id": "1", "content": "noon"}]
+flat = [{**tool["function"], "type": "function", "strict": False} if "function" in tool else tool for tool in tools]
+history = [{"role": "tool", "tool_call_id": "1", "content": "noon"}, *saved()]
 client.responses.create(model="gpt-4o", input=[item(m) for m in history], tools=flat)""",
     "parts by provider": """
         def part(is_chat):
@@ -216,8 +219,8 @@ client.responses.create(model="gpt-4o", input=[item(m) for m in history], tools=
     "an id that names both items": """
         history = []
         for call in client.responses.create(model="gpt-4o", input=history).output:
-            history.append({"type": "function_call", "call_id": call.id})
-            history.append({"type": "function_call_output", "call_id": call.id})""",
+            history.append({"type": "function_call", "call_id": call.id, **named(call)})
+            history.append({"type": "function_call_output", "call_id": call.id, "output": ""})""",
     "raw JSON with a fallback": """
         data = requests.post("https://api.openai.com/v1/responses", json={}).json()
         print(data.get("output_text") or data["output"])""",
@@ -289,19 +292,31 @@ def marked_in(files):
     )
 
 
-@pytest.mark.parametrize("name", SILENT)
-def test_code_that_works_raises_nothing(name):
-    assert found_in({"main.py": OPENING + dedent(SILENT[name]) + "\n"}) == []
+def programs():
+    """Each sample is a file or a folder of one project, so that the tool runs once."""
+    written = {**FOUND, **SILENT}
+    files = {re.sub(r"\W", "_", n) + ".py": OPENING + dedent(c) + "\n" for n, c in written.items()}
+    for path in sorted(SAMPLES.glob("*.txt")):
+        _, *sections = re.split(r"(?m)^--- (.+)\n", path.read_text("utf-8"))
+        files |= {n: OPENING + code for n, code in zip(sections[::2], sections[1::2], strict=True)}
+    return files
 
 
-@pytest.mark.parametrize("name", FOUND)
-def test_a_fault_is_found_on_its_line(name):
-    files = {"main.py": OPENING + dedent(FOUND[name]) + "\n"}
-    assert found_in(files) == marked_in(files)
+PROGRAMS = programs()
+
+
+@pytest.fixture(scope="module")
+def findings():
+    return found_in(PROGRAMS)
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_the_marked_lines_and_no_others_get_findings(name, findings):
+    assert [each for each in findings if each[0] == name] == marked_in({name: PROGRAMS[name]})
 
 
 def test_every_fault_of_the_catalogue_has_a_case():
-    tested = {code for _, _, code in marked_in(FOUND)}
+    tested = {code for _, _, code in marked_in(PROGRAMS)}
     assert {code for code, entry in entries().items() if entry.severity == "fault"} <= tested
 
 
@@ -366,3 +381,21 @@ def test_a_model_that_an_azure_deployment_overrides_is_no_fault():
     opening = 'from openai import AzureOpenAI\nAzureOpenAI(api_version="2025-04-01-preview"'
     assert found_in({"main.py": f"{opening}).{call}"}) != []
     assert found_in({"main.py": f'{opening}, azure_deployment="old").{call}'}) == []
+
+
+def test_no_effort_is_advised_only_for_a_model_that_accepts_it():
+    call = 'client.chat.completions.create(model="{}", messages=[], seed=1, tools=tools)\n'
+    models = {"a.py": "gpt-5.6", "b.py": "gpt-6-astra"}
+    files = {path: OPENING + TOOLS + call.format(model) for path, model in models.items()}
+    files = {
+        path: code.replace(")\n", ")  # migrate-responses: keep\n") for path, code in files.items()
+    }
+    faults = [f for f in migrate(files).report["findings"] if f["severity"] == "fault"]
+    assert {f["path"]: '"none"' in f["fix"] for f in faults} == {"a.py": True, "b.py": False}
+
+
+def test_a_rule_of_openai_is_only_a_note_on_another_server():
+    client = 'OpenAI(base_url="http://localhost:8000/v1")'
+    code = f'{OPENING}{client}.responses.create(model="m", input="Hi", max_output_tokens=1)\n'
+    [finding] = migrate({"main.py": code}).report["findings"]
+    assert (finding["code"], finding["severity"]) == ("refused-option", "note")

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from migrate_responses import doubles
 from migrate_responses.checks import names
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Options
 from migrate_responses.flow.model import Cell, Outside, Use, Value
-from migrate_responses.queries import unseen
+from migrate_responses.queries import doubles, unseen
 from migrate_responses.queries.sites import METHODS, WRAPPERS, reads_leading_to
 from migrate_responses.rules.http.posts import Post, uses_of_url
 from migrate_responses.sdk import providers
@@ -24,7 +23,7 @@ _METHOD = re.compile(
     rf"responses(?<!\wresponses)\s*\.\s*(?:{'|'.join((*METHODS, *WRAPPERS))})\b(?![\w.]* import\b)"
 )
 _FIELD = re.compile(
-    r"""[."'](?:choices|usage|output|output_text|delta|tool_calls|function|(?:prompt|completion)_tokens)\b"""
+    r"""[."'](?:choices|output|output_text|delta|tool_calls|function|\w+_tokens)\b"""
 )
 _URL = re.compile(r"/responses/?[\"']")
 _ENDPOINT = f"https://{OPENAI_HOST}/v1/responses"

@@ -27,10 +27,10 @@ from migrate_responses.flow.core.budget import Budget, TooFar
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import Finding, Place
 from migrate_responses.queries.sites import SdkSite
-from migrate_responses.rules.client import clients
+from migrate_responses.rules.client import clients, destinations
 from migrate_responses.rules.common import keep_comments, libraries
 from migrate_responses.rules.http.posts import Post
-from migrate_responses.sdk.needles import OPENAI_HOST
+from migrate_responses.sdk.needles import OPENAI_HOST, may_call_responses
 from migrate_responses.settings import Settings
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
@@ -137,6 +137,8 @@ def _goes_to_openai(context: Context, site: Site) -> bool:
     if isinstance(site, Post):
         urls = context.graph.strings(site.url.cell) if site.url else {""}
         return all(url.startswith(f"https://{OPENAI_HOST}/") for url in urls)
+    if any(each.deployment for each in destinations.destinations(context, site)):
+        return False  # the deployment picks the model, whatever the call names
     steps = list(clients.client(context, site))
     further = [s for t in steps if isinstance(t, Then) for s in t.rule(context, *t.arguments)]
     every = chain(steps, further, clients.models(context, site))  # the last is the dearest

@@ -47,6 +47,6 @@ def _position(tree: Tree, node: Node) -> tuple[Node, list[Node]]:
 
 
 def is_attempt(tree: Tree, node: Node) -> bool:
-    """Whether a `try` within the nearest loop holds the node, so that the loop survives an error."""
+    """Whether a `try` within the nearest loop holds the node, so the loop survives an error."""
     outer = tree.enclosing(node, cst.Try, cst.For, cst.While)
     return isinstance(outer, cst.Try) and bool(outer.handlers)

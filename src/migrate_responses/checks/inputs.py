@@ -1,5 +1,7 @@
 """Items of `input`, and parts of their content, in shapes that Responses refuses."""
 
+from functools import partial
+
 from migrate_responses.checks import reads, sent
 from migrate_responses.checks.calls import ResponsesCall
 from migrate_responses.checks.sent import (
@@ -14,8 +16,11 @@ from migrate_responses.checks.sent import (
 )
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Options
-from migrate_responses.flow.model import Cell, Constant, Container, Value, is_none
+from migrate_responses.flow.model import Cell, Constant, Container, Outside, Value, is_none
+from migrate_responses.queries.reads import step
+from migrate_responses.queries.sites import sites_called
 from migrate_responses.rules.common.flatten import kind_of
+from migrate_responses.sdk.result_shape import ELEMENT
 
 _CODE = "refused-input"
 _ROLES = {"system", "developer", "user", "assistant"}
@@ -59,6 +64,9 @@ def _not_items(call: ResponsesCall) -> Problems:
     """Lists, strings and whole results that stand in the list."""
     context = call.context
     given = {option.cell for option in call.options["input"]}
+    lists = ((value, cell) for cell in given for value in context.present(cell) if is_list(value))
+    if not all(sent.is_untested(context, value, cell) for value, cell in lists):
+        return
     for cell in dict.fromkeys(cell for _, cell in sent.input_items(call) if cell not in given):
         values = context.present(cell)
         if all(_is_list_of_dicts(context, v) for v in values) or reads.is_only(
@@ -67,7 +75,9 @@ def _not_items(call: ResponsesCall) -> Problems:
             what, fix = "a list", "Add its items one by one, with `extend` or `+=`."
         elif reads.is_only(call, cell, "result"):
             what, fix = "a whole response", "Add its items: `history += response.output`."
-        elif all(map(is_string, values)):
+        elif all(_is_chat_message(context, value) for value in values):
+            what, fix = "chat's message", "Make a dict of its `role` and `content`."
+        elif all(map(is_string, values)) or reads.is_only(call, cell, "text"):
             what, fix = "a string", 'Put it in a message: `{"role": "user", "content": ...}`.'
         else:
             continue
@@ -75,9 +85,25 @@ def _not_items(call: ResponsesCall) -> Problems:
             yield fault(_CODE, cell.node, f"an item of `input` cannot be {what}", fix)
 
 
+def _is_chat_message(context: Context, value: Value) -> bool:
+    """Whether it is `choices[0].message` of a call with tools, which may hold `tool_calls`."""
+    holders = [value]
+    for name in ("message", ELEMENT, "choices"):
+        steps = [step(context, v.use) for v in holders if isinstance(v, Outside) and v.use]
+        holders = [v for read, key in steps if key == name for v in context.present(read.cell)]
+    made = (v.use for v in holders if isinstance(v, Outside) and v.use and v.use.call)
+    return any(site.offers_tools for use in made for site in sites_called(context, use.cell)[0])
+
+
 def _is_list_of_dicts(context: Context, value: Value) -> bool:
     inner = context.elements(context.graph.holding(value)) if is_list(value) else []
     return any(is_dict(each) for each, _ in inner)
+
+
+def _is_list_of_strings(context: Context, value: Value) -> bool:
+    inner = context.elements(context.graph.holding(value)) if is_list(value) else []
+    is_read = any(use.kind != "argument" for use in context.graph.uses(value)) if inner else True
+    return not is_read and all(is_string(each) for each, _ in inner)
 
 
 def _chat_tool_message(call: ResponsesCall, fields: Options, items: list[Options]) -> Problems:
@@ -139,6 +165,9 @@ def _message(call: ResponsesCall, fields: Options) -> Problems:
                 yield fault(_CODE, option.node, f"`content` cannot be {what}", fix)
     listed = [o for o in fields["content"] if not any(map(is_dict, context.present(o.cell)))]
     parts = dicts_in(context, listed)
+    for option in sent_wrongly(call, fields, "content", partial(_is_list_of_strings, context)):
+        fix = "Join them, or make each a part with `type` and `text`."
+        yield fault(_CODE, option.node, "`content` cannot be a list of strings", fix)
     problems = [*_parts(call, parts, roles), *_parts_for_the_role(call, fields, parts)]
     if problems and not sent.is_inspected(call, fields, "content"):
         yield from problems
@@ -182,13 +211,13 @@ def _parts_for_the_role(call: ResponsesCall, message: Options, parts: list[Optio
 
 def _roles_that_arrive(
     call: ResponsesCall, role: Cell, message: Options, parts: list[Options]
-) -> set[object]:
+) -> set[str]:
     """Of several roles, those that are never tested, if the parts are written in the message."""
     context, display = call.context, message.dicts[0].node
     values = context.present(role)
     constants = [value for value in values if isinstance(value, Constant)]
     if len(constants) == len(values) and len({value.value for value in constants}) == 1:
-        return {constants[0].value}
+        return {str(constants[0].value)}
     if not display or not all(context.tree.holds(display, part["type"][0].node) for part in parts):
         return set()
-    return {value.value for value in constants if sent.is_untested(context, value, role)}
+    return {str(value.value) for value in constants if sent.is_untested(context, value, role)}

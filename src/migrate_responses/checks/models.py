@@ -34,15 +34,6 @@ def check_responses(call: ResponsesCall) -> Iterator[Problem]:
                 yield problem
 
 
-<<<<<<< HEAD
-def answers_with_message_first(call: ResponsesCall) -> bool:
-    """Whether no model that is seen to reach the call puts reasoning or a tool call first."""
-    context, given = call.context, call.options
-    names = _strings(context, given["model"]) - {GAP}
-    efforts = _strings(context, _efforts(call))
-    is_plain = bool(names) and not any(reasons(name, efforts) for name in names)
-    return is_plain and not any(context.present(option.cell) for option in given["tools"])
-=======
 def may_put_other_items_first(call: ResponsesCall) -> bool:
     """Whether the call offers tools, or a model that is seen to reach it reasons."""
     offers_tools = any(call.context.present(option.cell) for option in call.options["tools"])
@@ -58,9 +49,8 @@ def always_reasons(call: ResponsesCall) -> bool:
 def _which_reason(call: ResponsesCall) -> list[bool]:
     efforts = _strings(call.context, _efforts(call))
     return [
-        _reasons(name, efforts) for name in _strings(call.context, call.options["model"]) - {GAP}
+        reasons(name, efforts) for name in _strings(call.context, call.options["model"]) - {GAP}
     ]
->>>>>>> c4906c0 (Find refused inputs and options, broken tool loops and untested events)
 
 
 def _tools_with_reasoning(

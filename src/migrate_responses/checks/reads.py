@@ -17,7 +17,7 @@ from migrate_responses.syntax.tree import Node
 
 Kind = Literal[
     "reply", "result", "result id", "json", "usage", "output", "first item", "item", "item id",
-    "item type", "item dump", "event", "event type", "delta",
+    "item type", "item dump", "text", "event", "event type", "delta",
 ]  # fmt: skip
 ITEMS: tuple[Kind, ...] = ("first item", "item")
 
@@ -36,6 +36,7 @@ _GIVES: dict[Kind, dict[str, Kind]] = {
         **_IN_A_RESULT,
         **dict.fromkeys(_DUMPED, "json"),
         "get_final_response()": "result",
+        "output_text": "text",
         ELEMENT: "event",
     },
     "json": _IN_A_RESULT,
@@ -67,7 +68,7 @@ def follow(call: ResponsesCall) -> list[Read]:
     """All the reads of the call's result and of the objects in it."""
     context, graph, found = call.context, call.context.graph, list[Read]()
 
-    def parts(of: tuple[Value, Kind]) -> list[tuple[Value, Kind]]:
+    def parts(of: tuple[Outside, Kind]) -> list[tuple[Outside, Kind]]:
         value, kind = of
         reads = [read for use in graph.uses(value) for read in _reads(context, kind, use)]
         found.extend(reads)

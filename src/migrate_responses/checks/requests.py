@@ -39,6 +39,13 @@ def _keywords(call: ResponsesCall) -> Problems:
         if option.home is None or is_sent(call, call.options, option, call.options[new]):
             fix = f"Write `{new}={value}`." if new else fix
             yield fault("chat-keyword", option.node, f"Responses takes no `{name}`", fix)
+    for fields in dicts_in(context, call.options["extra_body"]):
+        for option in (option for name in _RENAMED for option in fields[name]):
+            if is_sent(call, fields, option):
+                fix = "Write `{}={}`.".format(*_RENAMED[option.name])
+                yield fault(
+                    "refused-option", option.node, f"Responses takes no `{option.name}`", fix
+                )
     for fields in dicts_in(context, call.options["stream_options"]):
         for option in fields["include_usage"]:
             if is_sent(call, fields, option, []):

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from migrate_responses.checks import events, guards, models
 from migrate_responses.checks.calls import ResponsesCall
 from migrate_responses.checks.reads import ITEMS, Kind, Read, follow, is_only
+from migrate_responses.checks.sent import is_always_given
 from migrate_responses.engine.steps import Problem
+from migrate_responses.flow.model import Constant
 from migrate_responses.rules.results.usage import USAGE
 
 
@@ -30,6 +32,12 @@ _IN_A_RESULT = {
 }
 _IN_AN_ITEM = {"function": "arguments", "message": "content", "tool_call_id": "call_id"}
 _CHOICES = Mistake("chat-result", "a response has no `choices`", ("output_text", "output"))
+_OF_A_STREAM = Mistake(
+    "chat-result", "with `stream=True` the call gives events, not a response", (), "Loop over them."
+)
+_OF_CREATE = Mistake(
+    "chat-result", "`create` gives no `output_parsed`", ("output_text",), "Call `responses.parse`."
+)
 _MISTAKES: dict[tuple[Kind, str], Mistake] = {
     ("result", "choices"): _CHOICES,
     ("json", "choices"): _CHOICES,
@@ -90,7 +98,26 @@ def check(call: ResponsesCall) -> Iterator[Problem]:
             continue
         if is_only(call, read.cell, read.kind) and not guards.expects_error(tree, read.use.node):
             yield _problem(call, read, mistake)
+    yield from _of_other_calls(call, reads)
     yield from events.check(call, reads)
+
+
+def _of_other_calls(call: ResponsesCall, reads: list[Read]) -> Iterator[Problem]:
+    """Fields that only the result of `parse`, or only a result that is no stream, has."""
+    context, given = call.context, call.options["stream"]
+    values = [value for option in given for value in context.graph.origins(option.cell)]
+    is_on = all(isinstance(value, Constant) and value.value is True for value in values)
+    streams = bool(values) and is_on and all(is_always_given(context, o) for o in given)
+    lacking = dict.fromkeys(("output_text", "output", "usage"), _OF_A_STREAM) if streams else {}
+    lacking |= {"output_parsed": _OF_CREATE}
+    is_own = call.method == "create" and not call.is_wrapped
+    results = context.graph.results(call.use) if is_own else []
+    for read in (read for read in reads if read.kind == "result" and read.name in lacking):
+        mistake, node = lacking[read.name], read.use.node
+        if read.is_test or _is_deliberate(call, read, mistake, reads):
+            continue
+        if context.present(read.cell) == results and not guards.expects_error(context.tree, node):
+            yield _problem(call, read, mistake)
 
 
 def _problem(call: ResponsesCall, read: Read, mistake: Mistake) -> Problem:

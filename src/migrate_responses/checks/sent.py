@@ -5,6 +5,7 @@ elsewhere may well be converted on its way, or be meant for another API.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
 import libcst as cst
 
@@ -110,9 +111,15 @@ def sent_wrongly(
         return any(is_untested(context, value, option.cell) for value in wrong)
 
     given = fields[name]
-    if not given or not all(map(has_wrong_value, given)):
+    wrong = list(filter(has_wrong_value, given))
+    if any(each not in wrong and not _is_keyword_of_a_caller(each) for each in given):
         return []
-    return [] if given[0].home and is_inspected(call, fields, name) else given
+    return [] if wrong and wrong[0].home and is_inspected(call, fields, name) else wrong
+
+
+def _is_keyword_of_a_caller(option: Option) -> bool:
+    """Whether it comes through `**kwargs`, where each caller gives its own."""
+    return bool(option.home) and isinstance(getattr(option.home, "node", None), cst.Param)
 
 
 def is_untested(context: Context, value: Value, at: Cell) -> bool:
@@ -120,10 +127,24 @@ def is_untested(context: Context, value: Value, at: Cell) -> bool:
     uses = context.graph.uses(value)
     if any(use.kind in _TESTS or _is_asked_its_type(context, use) for use in uses):
         return False
+    if any(use.kind == "argument" and sites_given(context, use) for use in uses):
+        return False  # it may be meant for Chat Completions alone
+    if _passes_a_computed_key(value, at):
+        return False
     if isinstance(value, Constant) and not value.value and any(u.kind == "test" for u in uses):
         return False
     passed = (cell.node for cell in paths.route(value, at) if isinstance(cell.node, cst.Call))
     return not any(nodes.dotted(getattr(call, "func", None)) == "max" for call in passed)
+
+
+def _passes_a_computed_key(value: Value, at: Cell) -> bool:
+    """The graph gives all of a dict's values for a key that it does not know."""
+    for slot, after in pairwise(paths.route(value, at)):
+        owner = slot.owner
+        if isinstance(owner, Container) and owner.keyed and after is owner.everything:
+            if slot is not owner.slots.get(None):
+                return True
+    return False
 
 
 def _is_asked_its_type(context: Context, use: Use) -> bool:

@@ -63,7 +63,7 @@ def _is_old_azure(call: ResponsesCall, destination: Destination) -> bool:
 
 def _destinations(call: ResponsesCall) -> list[Destination]:
     return [
-        each for client in _clients(call) for each in destinations.of_client(call.context, *client)
+        each for client in _clients(call) for each in destinations.of_value(call.context, *client)
     ]
 
 

@@ -102,9 +102,17 @@ def _without_reasoning(
     call: ResponsesCall, written: list[tuple[str | None, Options]], others: list[tuple[Value, Cell]]
 ) -> Problems:
     """Items that are sent back with their ids, where nothing that is sent can be reasoning."""
-    context = call.context
     if any(kind in (None, GAP, "reasoning", "item_reference") for kind, _ in written):
         return
+    firsts = [cell for _, cell in others if reads.is_only(call, cell, "first item")]
+    if (
+        len(firsts) == len(others) == 1
+        and all(kind != _CALL for kind, _ in written)
+        and firsts[0].node
+    ):
+        if sent.is_untested(call.context, *others[0]) and _is_unfiltered(call.context, *others[0]):
+            message = "`output[0]` is the reasoning, and is sent back without the item after it"
+            yield fault("missing-reasoning", firsts[0].node, message)
     if not all(_is_item_but_no_reasoning(call, value, cell) for value, cell in others):
         return
     replayed = [cell.node for _, cell in others]
@@ -119,7 +127,14 @@ def _without_reasoning(
 def _is_item_but_no_reasoning(call: ResponsesCall, value: Value, at: Cell) -> bool:
     """Whether it is an output item, and each of its ways here passes a test that bars reasoning."""
     context = call.context
-    if not reads.is_only(call, context.graph.holding(value), "item"):
+    itself = context.graph.holding(value)
+    if reads.is_only(call, itself, "item dump") and isinstance(value, Outside) and value.use:
+        method, dump = value.use.cell.maker, value.use.call
+        if not method or not dump or any(a.name in ("exclude", "include") for a in dump.arguments):
+            return False
+        items = context.present(method.cell) if sent.is_left_alone(call, value) else []
+        return bool(items) and all(_is_item_but_no_reasoning(call, i, method.cell) for i in items)
+    if not reads.is_only(call, itself, "item"):
         return False
 
     def before(cell: Cell) -> list[Cell]:

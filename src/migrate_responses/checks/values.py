@@ -13,7 +13,6 @@ from migrate_responses.checks.sent import (
     sent_wrongly,
 )
 from migrate_responses.engine import options
-from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Options
 from migrate_responses.engine.steps import Problem
 from migrate_responses.flow.core.walk import reach
@@ -84,9 +83,14 @@ def _formats(call: ResponsesCall) -> Problems:
 
 def _tools(call: ResponsesCall) -> Problems:
     context = call.context
+    for option in call.options["tools"] if call.method == "create" else ():
+        tools = context.elements(option.cell)
+        if any(is_class(tool) and sent.is_untested(context, tool, at) for tool, at in tools):
+            fix = "Describe it in a dict with `type`, `name` and `parameters`."
+            yield fault(_CODE, option.node, "a tool cannot be a class", fix)
     for name, what in (("tools", "a tool"), ("tool_choice", "`tool_choice`")):
         for fields in dicts_in(context, call.options[name]):
-            if fields["name"]:
+            if fields["name"] and (name == "tool_choice" or fields["parameters"]):
                 yield from _lacking(call, fields, what, "type")
 
 
@@ -131,7 +135,6 @@ def _words(call: ResponsesCall, name: str) -> str:
 
 
 def _previous_response(call: ResponsesCall) -> Problems:
-    context = call.context
     for option in call.options["previous_response_id"]:
         earlier = reads.makers(call, option.cell, "result id")
         if earlier and all(_is_never_stored(call, use) for use in earlier):
@@ -141,7 +144,7 @@ def _previous_response(call: ResponsesCall) -> Problems:
 
 
 def _is_never_stored(call: ResponsesCall, maker: Use) -> bool:
-    context: Context = call.context
+    context = call.context
     given = options.of_arguments(context, maker.call.arguments if maker.call else ())
     given = call.options if maker is call.use else given
     values = [value for option in given["store"] for value in context.graph.origins(option.cell)]

@@ -2,7 +2,3 @@
 
 `survey` finds the doubles and the calls that each covers, and `rule` rewrites them.
 """
-
-from migrate_responses.queries.doubles import is_double, receives, stale
-
-__all__ = ["is_double", "receives", "stale"]
