@@ -205,7 +205,7 @@ def item(message):
     if message["role"] == "tool":
         return {"type": "function_call_output", "call_id": message["tool_call_id"], "output": ""}
     return message
-flat = [{**tool["function"], "type": "function", "strict": False} if "function" in tool else tool for tool in tools]
+flat = [{**t["function"], "type": "function", "strict": 0} if "function" in t else t for t in tools]
 history = [{"role": "tool", "tool_call_id": "1", "content": "noon"}, *saved()]
 client.responses.create(model="gpt-4o", input=[item(m) for m in history], tools=flat)""",
     "parts by provider": """

@@ -5,7 +5,7 @@ finds is therefore asked again of a full graph, and dropped if that would take t
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 
 from migrate_responses.checks import (
@@ -64,17 +64,21 @@ class Faults:
         for other in self._suppliers(source):
             yield from (found for found in self.in_file(other) if found.place.path == source.path)
 
-    def _suppliers(self, source: Source) -> list[Source]:
+    @cached_property
+    def _unchosen(self) -> set[str]:
+        """The files with Responses calls that are not under the PATHs."""
         project = self._parsed.project
+        others = (path for path in project.containing(b"responses") if not project.is_chosen(path))
+        return {path for path in others if may_call_responses(project.read(path))}
+
+    def _suppliers(self, source: Source) -> list[Source]:
         offsets = calls.result_reads(source)
-        others = (p for p in project.containing(b"responses") if not project.is_chosen(p))
-        unchosen = {p for p in others if may_call_responses(project.read(p))} if offsets else set()
-        if not unchosen:
+        if not offsets or not self._unchosen:
             return []
         context = self._glance(_FOR_A_READER, _FOR_A_READER)
         starts = filter(None, (calls.expression_at(context, source, each) for each in offsets))
         makers = (context.tree.source(node) for node in reads.made_by(context, starts))
-        return [maker for maker in dict.fromkeys(makers) if maker.path in unchosen]
+        return [maker for maker in dict.fromkeys(makers) if maker.path in self._unchosen]
 
     def at_site(self, site: Site) -> list[Finding]:
         """Those of a Chat Completions call."""
