@@ -399,3 +399,16 @@ def test_a_rule_of_openai_is_only_a_note_on_another_server():
     code = f'{OPENING}{client}.responses.create(model="m", input="Hi", max_output_tokens=1)\n'
     [finding] = migrate({"main.py": code}).report["findings"]
     assert (finding["code"], finding["severity"]) == ("refused-option", "note")
+
+
+@pytest.mark.parametrize("bulk", [{}, BULK], ids=["small", "large"])
+def test_a_hook_finds_the_fault_of_a_file_that_only_reads(tmp_path, bulk):
+    files = {
+        "llm.py": f"{OPENING}def ask():\n    {ASK}    print(r.choices)\n    return r\n",
+        "text.py": "from llm import ask\nprint(ask().choices[0].message.content)\n",
+        "cost.py": "import llm\ndef cost(u):\n    return u.prompt_tokens\ncost(llm.ask().usage)\n",
+        "poll.py": "def first(poll):\n    return poll.choices[0]\n",
+    }
+    done = run(lay_out(tmp_path, files | bulk), "--format", "json", "text.py", "cost.py", "poll.py")
+    faults = [f for f in json.loads(done.stdout)["findings"] if f["severity"] == "fault"]
+    assert sorted((f["path"], f["line"]) for f in faults) == [("cost.py", 3), ("text.py", 2)]

@@ -13,6 +13,7 @@ from migrate_responses.engine.options import Options
 from migrate_responses.flow.model import Cell, Outside, Use, Value
 from migrate_responses.queries import doubles, unseen
 from migrate_responses.queries.sites import METHODS, WRAPPERS, reads_leading_to
+from migrate_responses.rules.client import origins
 from migrate_responses.rules.http.posts import Post, uses_of_url
 from migrate_responses.sdk import providers
 from migrate_responses.sdk.needles import OPENAI_HOST
@@ -135,7 +136,17 @@ def _posts(context: Context, string: Node) -> Iterator[ResponsesCall]:
         roots = unseen.callee_roots(context, use)
         if use.given and not use.nested and all(r.startswith(_HTTP_LIBRARIES) for r in roots):
             post = Post(context, next(each for each in use.given.uses if each.call), [])
-            urls = {url.rstrip("/") for url in context.graph.strings(use.cell)}
+            ends = context.graph.strings(use.cell)
+            starts = _base_urls(context, use) if all(end[:1] == "/" for end in ends) else {""}
+            urls = {start.rstrip("/") + end.rstrip("/") for start in starts for end in ends}
             if post.verb in ("post", "request") and _ENDPOINT in urls:
                 if all(url.endswith("/responses") for url in urls):
                     yield ResponsesCall(context, post.use, "post", post.requests[0].options, True)
+
+
+def _base_urls(context: Context, use: Use) -> set[str]:
+    """Those of the HTTP clients whose method gets this argument."""
+    method = use.given.maker if use.given else None
+    clients = context.present(method.cell) if method else []
+    given = (o for client in clients for o in origins.arguments(context, client)["base_url"])
+    return {url for option in given for url in context.graph.strings(option.cell)}

@@ -4,7 +4,7 @@ import libcst as cst
 
 from migrate_responses.checks import guards
 from migrate_responses.checks.calls import ResponsesCall
-from migrate_responses.checks.reads import Kind, Read, is_only
+from migrate_responses.checks.reads import Read, ResponsePart, is_only
 from migrate_responses.checks.sent import Problems, fault
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Problem
@@ -15,7 +15,7 @@ from migrate_responses.syntax.tree import Node
 
 _TEXT_DELTA = "response.output_text.delta"
 # Types that no event or item has, each with the one that is meant.
-_MISNAMED: dict[Kind, dict[str, str]] = {
+_MISNAMED: dict[ResponsePart, dict[str, str]] = {
     "event type": {
         **dict.fromkeys(
             ("content.delta", "output_text.delta", "response.delta", "response.text.delta"),
@@ -30,6 +30,7 @@ _MISNAMED: dict[Kind, dict[str, str]] = {
         **dict.fromkeys(("function", "tool_call", "tool_calls"), "function_call"),
         **dict.fromkeys(("text", "output_text"), "message"),
     },
+    "status": {"stop": "completed", "length": "incomplete", "content_filter": "incomplete"},
 }
 _OF_SOME_EVENTS = ("delta", "response", "item", "text")
 _OF_ALL_EVENTS = ("sequence_number",)
@@ -41,7 +42,7 @@ def check(call: ResponsesCall, reads: list[Read]) -> Problems:
         tested = _tested_types(call, reads, kind)
         for name, node in tested.items():
             if name in misnamed and not tested.keys() & {misnamed[name], GAP}:
-                message = f"no {kind.split()[0]} has the type `{name}`"
+                message = f"`{name}` is no {kind} of Responses"
                 yield fault("unknown-type", node, message, f"Test for `{misnamed[name]}`.")
         if "response.completed" in tested and not tested.keys() & {"response.incomplete", GAP}:
             if any(read.kind == "result" and read.name == "usage" for read in reads):
@@ -85,7 +86,7 @@ def _is_in_a_loop(context: Context, read: Read) -> bool:
     )
 
 
-def _tested_types(call: ResponsesCall, reads: list[Read], kind: Kind) -> dict[str, Node]:
+def _tested_types(call: ResponsesCall, reads: list[Read], kind: ResponsePart) -> dict[str, Node]:
     """The strings that the `type` is compared with; GAP for any other way to tell types apart."""
     context, found = call.context, dict[str, Node]()
     for read in (read for read in reads if read.gives == kind):

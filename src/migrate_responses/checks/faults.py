@@ -38,6 +38,7 @@ from migrate_responses.syntax.tree import Node
 _PATIENCE = 3_000  # the effort of one question at a first look, in bytes of code
 _FOR_A_READER = 50_000  # the effort of finding where the results that one file reads come from
 _MOST_REACHED = 300_000  # bytes of code that one call may add to the full graph
+_FOR_A_NOTE = 50_000  # the same, where nothing worse than a note is suspected
 _OF_REQUESTS = (requests.check, values.check, inputs.check, tool_loops.check, servers.check)
 _OF_RESULTS = (results.check, models.check_responses)
 
@@ -94,7 +95,8 @@ class Faults:
             if first and (first[0].graph.is_complete or not suspected):
                 return suspected
             self._full = self._full or self._context()
-            self._full.graph.budget.allow(_MOST_REACHED)
+            are_notes = bool(suspected) and all(each.severity == "note" for each in suspected)
+            self._full.graph.budget.allow(_FOR_A_NOTE if are_notes else _MOST_REACHED)
             for finding in question(self._full):  # those before the limit stand
                 found.append(finding)
         except TooFar:

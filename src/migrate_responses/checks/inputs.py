@@ -16,8 +16,8 @@ from migrate_responses.checks.sent import (
 )
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Options
-from migrate_responses.flow.model import Cell, Constant, Container, Outside, Value, is_none
-from migrate_responses.queries.reads import step
+from migrate_responses.flow.model import Cell, Constant, Container, Outside, Value, call_of, is_none
+from migrate_responses.queries.reads import step, written
 from migrate_responses.queries.sites import sites_called
 from migrate_responses.rules.common.flatten import kind_of
 from migrate_responses.sdk.result_shape import ELEMENT
@@ -138,7 +138,7 @@ def _tool_text(call: ResponsesCall, fields: Options, key: str) -> Problems:
         if isinstance(value, Constant):
             return isinstance(value.value, int | float)
         if not is_list(value):
-            return is_dict(value)
+            return is_dict(value) or _is_decoded_json(context, value)
         inner = [each for each, _ in context.elements(context.graph.holding(value))]
         parts = [
             context.graph.member(d, "type")
@@ -150,6 +150,18 @@ def _tool_text(call: ResponsesCall, fields: Options, key: str) -> Problems:
     for option in sent_wrongly(call, fields, key, is_no_text):
         message = f"`{key}` can be a value here that is no string"
         yield fault(_CODE, option.node, message, "Pass it through `json.dumps`.")
+
+
+def _is_decoded_json(context: Context, value: Value) -> bool:
+    """The body of an HTTP reply, a tool call's decoded arguments, or a model's dump."""
+    if not isinstance(value, Outside) or value.use is None or value.use.kind != "call":
+        return False
+    if loads := call_of(value, "json.loads"):
+        read = written(loads.positional[0].cell.node or loads.node)
+        return read is not None and read[1] == "arguments"
+    name = step(context, value.use)[1]
+    is_http = (value.root or "").startswith(("requests.", "httpx.", "aiohttp."))
+    return name == "model_dump()" or (is_http and name == "json()")
 
 
 def _message(call: ResponsesCall, fields: Options) -> Problems:

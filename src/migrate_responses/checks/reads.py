@@ -15,23 +15,30 @@ from migrate_responses.queries.reads import default_of, step
 from migrate_responses.sdk.result_shape import DUMPS, ELEMENT, SLICE
 from migrate_responses.syntax.tree import Node
 
-Kind = Literal[
-    "reply", "result", "result id", "json", "usage", "output", "first item", "item", "item id",
-    "item type", "item dump", "text", "event", "event type", "delta",
+ResponsePart = Literal[
+    "reply", "body", "result", "result id", "json", "usage", "output", "first item", "item", "item id",
+    "item type", "item dump", "text", "event", "event type", "delta", "status",
 ]  # fmt: skip
-ITEMS: tuple[Kind, ...] = ("first item", "item")
+ITEMS: tuple[ResponsePart, ...] = ("first item", "item")
 
 _FIRST = "[0]"
+_DECODED = "json.loads()"
 _DUMPED = [f"{name}()" for name in DUMPS]
-_IN_A_RESULT: dict[str, Kind] = {"usage": "usage", "output": "output", "id": "result id"}
-_IN_AN_ITEM: dict[str, Kind] = {
+_IN_A_RESULT: dict[str, ResponsePart] = {
+    "usage": "usage",
+    "output": "output",
+    "id": "result id",
+    "status": "status",
+}
+_IN_AN_ITEM: dict[str, ResponsePart] = {
     "id": "item id",
     "type": "item type",
     **dict.fromkeys(_DUMPED, "item dump"),
 }
 # What each read gives, under the names of `queries.reads.step`.
-_GIVES: dict[Kind, dict[str, Kind]] = {
-    "reply": {"parse()": "result", "json()": "json"},
+_GIVES: dict[ResponsePart, dict[str, ResponsePart]] = {
+    "reply": {"parse()": "result", "json()": "json", "text": "body", "content": "body"},
+    "body": {_DECODED: "json"},
     "result": {
         **_IN_A_RESULT,
         **dict.fromkeys(_DUMPED, "json"),
@@ -52,7 +59,7 @@ _READS = ("attribute", "item", "iterate", "slice")
 class Read(NamedTuple):
     """An attribute, a key, an element or a method's result, alike for objects and JSON."""
 
-    kind: Kind  # of what it is read from
+    kind: ResponsePart  # of what it is read from
     name: str
     cell: Cell  # what it is read from
     use: Use
@@ -60,7 +67,7 @@ class Read(NamedTuple):
     is_test: bool = False  # `hasattr`, `in`, `isinstance` or `match`
 
     @property
-    def gives(self) -> Kind | None:
+    def gives(self) -> ResponsePart | None:
         return None if self.is_test else _GIVES.get(self.kind, {}).get(self.name)
 
 
@@ -68,7 +75,7 @@ def follow(call: ResponsesCall) -> list[Read]:
     """All the reads of the call's result and of the objects in it."""
     context, graph, found = call.context, call.context.graph, list[Read]()
 
-    def parts(of: tuple[Outside, Kind]) -> list[tuple[Outside, Kind]]:
+    def parts(of: tuple[Outside, ResponsePart]) -> list[tuple[Outside, ResponsePart]]:
         value, kind = of
         reads = [read for use in graph.uses(value) for read in _reads(context, kind, use)]
         found.extend(reads)
@@ -82,17 +89,17 @@ def follow(call: ResponsesCall) -> list[Read]:
     return found
 
 
-def is_only(call: ResponsesCall, cell: Cell, *kinds: Kind) -> bool:
+def is_only(call: ResponsesCall, cell: Cell, *kinds: ResponsePart) -> bool:
     """Whether nothing but objects of one of these kinds, from Responses calls, gets here."""
     return any(makers(call, cell, kind) for kind in kinds)
 
 
-def makers(call: ResponsesCall, cell: Cell, kind: Kind) -> list[Use]:
+def makers(call: ResponsesCall, cell: Cell, kind: ResponsePart) -> list[Use]:
     """The Responses calls whose objects of this kind get here; none if anything else may."""
     context, found = call.context, dict[Use, None]()
-    known: dict[tuple[Cell, Kind], bool] = {}
+    known: dict[tuple[Cell, ResponsePart], bool] = {}
 
-    def holds(cell: Cell, kind: Kind) -> bool:
+    def holds(cell: Cell, kind: ResponsePart) -> bool:
         if (cell, kind) not in known:
             known[cell, kind] = True  # a loop adds nothing of its own
             values = (v for v in context.present(cell) if not isinstance(v, Constant | Computed))
@@ -100,7 +107,7 @@ def makers(call: ResponsesCall, cell: Cell, kind: Kind) -> list[Use]:
             known[cell, kind] = bool(real) and all(is_kind(value, kind) for value in real)
         return known[cell, kind]
 
-    def is_kind(value: Value, kind: Kind) -> bool:
+    def is_kind(value: Value, kind: ResponsePart) -> bool:
         use = value.use if isinstance(value, Outside) else None
         if use is None:
             return False
@@ -134,12 +141,14 @@ def _whole_read(context: Context, node: Node) -> Node:
     return outer if outer and context.graph.knows(outer) else node
 
 
-def _first(call: ResponsesCall) -> Kind:
+def _first(call: ResponsesCall) -> ResponsePart:
     return "reply" if call.is_wrapped else "result"
 
 
 def _named(context: Context, use: Use) -> tuple[Cell, str]:
     """What the use reads from, and the name of that read."""
+    if use.call and use.call.positional and _is_decoder(context, use.cell):
+        return use.call.positional[0].cell, _DECODED
     key = key_of(use) if use.kind == "item" else None
     if key == 0 or isinstance(key, str):
         return use.cell, key if isinstance(key, str) else _FIRST
@@ -147,10 +156,19 @@ def _named(context: Context, use: Use) -> tuple[Cell, str]:
     return read.cell, name
 
 
-def _reads(context: Context, kind: Kind, use: Use) -> Iterator[Read]:
+def _is_decoder(context: Context, callee: Cell) -> bool:
+    return any(getattr(value, "path", None) == "json.loads" for value in context.present(callee))
+
+
+def _reads(context: Context, kind: ResponsePart, use: Use) -> Iterator[Read]:
     if use.kind in _TESTS or (use.kind == "unmodelled" and not use.nested):
         name = key_of(use) if use.kind in _TESTS else None
         yield Read(kind, str(name or ""), use.cell, use, is_test=True)
+    elif (
+        kind == "body" and use.kind == "argument" and use.given and _is_decoder(context, use.given)
+    ):
+        decodings = (each for each in use.given.uses if each.kind == "call")
+        yield from (Read(kind, _DECODED, use.cell, each) for each in decodings)
     elif use.kind in _READS:
         has_default = use.kind == "attribute" and default_of(use) is not None
         yield Read(kind, _named(context, use)[1], use.cell, use, has_default)

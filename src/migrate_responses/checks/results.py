@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from migrate_responses.checks import events, guards, models
+from migrate_responses.checks import events, guards, item_objects, models
 from migrate_responses.checks.calls import ResponsesCall
-from migrate_responses.checks.reads import ITEMS, Kind, Read, follow, is_only
+from migrate_responses.checks.reads import ITEMS, Read, ResponsePart, follow, is_only
 from migrate_responses.checks.sent import is_always_given
 from migrate_responses.engine.steps import Problem
 from migrate_responses.flow.model import Constant
@@ -20,7 +20,7 @@ class Mistake(NamedTuple):
     is_quiet: bool = False  # read with a default, it is a wrong value rather than a test
 
 
-_RESULTS: tuple[Kind, ...] = ("result",)
+_RESULTS: tuple[ResponsePart, ...] = ("result",)
 # Fields of chat's objects, each with the field to read in its place.
 _IN_A_RESULT = {
     "message": "output_text",
@@ -38,7 +38,7 @@ _OF_A_STREAM = Mistake(
 _OF_CREATE = Mistake(
     "chat-result", "`create` gives no `output_parsed`", ("output_text",), "Call `responses.parse`."
 )
-_MISTAKES: dict[tuple[Kind, str], Mistake] = {
+_MISTAKES: dict[tuple[ResponsePart, str], Mistake] = {
     ("result", "choices"): _CHOICES,
     ("json", "choices"): _CHOICES,
     ("result", "get_final_completion"): Mistake(
@@ -100,6 +100,7 @@ def check(call: ResponsesCall) -> Iterator[Problem]:
             yield _problem(call, read, mistake)
     yield from _of_other_calls(call, reads)
     yield from events.check(call, reads)
+    yield from item_objects.check(call, reads)
 
 
 def _of_other_calls(call: ResponsesCall, reads: list[Read]) -> Iterator[Problem]:

@@ -27,6 +27,7 @@ from migrate_responses.syntax.tree import Node
 Problems = Iterator[Problem]
 
 _TESTS = ("compare", "contains", "isinstance", "has")
+_HOLDERS = (cst.BaseSmallStatement, cst.WithItem, cst.BaseComp, cst.IfExp)
 _KEPT_ON_THE_SERVER = ("previous_response_id", "conversation", "prompt", "extra_body")
 
 
@@ -160,10 +161,22 @@ def is_inspected(call: ResponsesCall, fields: Options, key: str) -> bool:
     for container in copies:
         for use in call.context.graph.uses(container):
             is_read = use.kind in KEYED and key_of(use) in (None, key, "type", "role")
+            is_read = is_read and not _is_only_shown(call.context, use)
             if is_read or use.kind in ("keys", "iterate") or _goes_elsewhere(call, use):
                 return True
         copies += [copy for copy in container.included_by if copy not in copies]
     return False
+
+
+def _is_only_shown(context: Context, read: Use) -> bool:
+    """Whether a field goes straight to a statement such as `print(...)`, and so decides nothing."""
+    holder = context.tree.enclosing(read.node, *_HOLDERS)
+    if read.kind != "item" or not read.result or not isinstance(holder, cst.Expr | cst.WithItem):
+        return False
+    graph, field = context.graph, read.result
+    uses = [use for value in graph.origins(field) for use in graph.uses(value) if use.cell is field]
+    is_shown = (use.kind == "format" or "" not in unseen.callee_roots(context, use) for use in uses)
+    return bool(uses) and not field.targets and all(is_shown)
 
 
 def is_left_alone(call: ResponsesCall, value: Value) -> bool:

@@ -11,7 +11,7 @@ from migrate_responses.checks.sent import Problems, dicts_in, fault, is_dict
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Options
 from migrate_responses.flow.core.walk import reach
-from migrate_responses.flow.model import GAP, Cell, Computed, Constant, Outside, Value
+from migrate_responses.flow.model import GAP, Cell, Computed, Constant, Outside, Use, Value
 from migrate_responses.flow.queries import conditions, paths
 from migrate_responses.queries import reads as fields_read
 from migrate_responses.rules.common.flatten import kind_of
@@ -71,21 +71,35 @@ def _unpaired(call: ResponsesCall, written: list[tuple[str | None, Options]]) ->
 
 def _plain_dumps(call: ResponsesCall, others: list[tuple[Value, Cell]]) -> Problems:
     """Dumps of reasoning items that keep their empty fields, and that no code tidies."""
-    context, graph = call.context, call.context.graph
-    for value, _ in others:
-        use = value.use if isinstance(value, Outside) else None
+    context = call.context
+    for value, cell in others:
+        use = _dump_behind(call, value)
         method = use.cell.maker if use and use.call else None
         if not use or not use.call or not method or method.key not in ("model_dump", "dict"):
             continue
         is_plain = all(argument.name in ("mode", "by_alias") for argument in use.call.arguments)
-        if not is_plain or not reads.is_only(call, graph.holding(value), "item dump"):
+        if not is_plain or not reads.is_only(call, method.cell, "item", "result"):
             continue
-        items = context.present(method.cell)
+        is_of_an_item = reads.is_only(call, method.cell, "item")
+        items = (
+            [(item, method.cell) for item in context.present(method.cell)]
+            if is_of_an_item
+            else [(value, cell)]
+        )
         if sent.is_left_alone(call, value) and all(
-            _is_unfiltered(context, each, method.cell) for each in items
+            _is_unfiltered(context, *each) for each in items
         ):
             message = "this dump gives a reasoning item `status=None`, which the API refuses"
             yield fault("replayed-dump", use.node, message)
+
+
+def _dump_behind(call: ResponsesCall, value: Value) -> Use | None:
+    """The call that dumped this item, by itself or with the whole response."""
+    holders = [value]
+    for _ in range(2 if reads.is_only(call, call.context.graph.holding(value), "item") else 0):
+        uses = (each.use for each in holders if isinstance(each, Outside) and each.use)
+        holders = [holder for use in uses for holder in call.context.present(use.cell)]
+    return holders[0].use if len(holders) == 1 and isinstance(holders[0], Outside) else None
 
 
 def _is_unfiltered(context: Context, item: Value, at: Cell) -> bool:
