@@ -16,8 +16,8 @@ from migrate_responses.sdk.result_shape import DUMPS, ELEMENT, SLICE
 from migrate_responses.syntax.tree import Node
 
 ResponsePart = Literal[
-    "reply", "body", "result", "result id", "json", "usage", "output", "first item", "item", "item id",
-    "item type", "item dump", "text", "event", "event type", "delta", "status",
+    "reply", "body", "result", "result id", "json", "usage", "output", "first item", "item",
+    "item id", "item type", "item dump", "text", "event", "event type", "delta", "status",
 ]  # fmt: skip
 ITEMS: tuple[ResponsePart, ...] = ("first item", "item")
 
