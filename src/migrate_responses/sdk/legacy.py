@@ -78,6 +78,14 @@ ERRORS = {
     "APIError": (SERVER_ERROR,),
     "ServiceUnavailableError": (SERVER_ERROR,),
 }
+STATUSES = {
+    "InvalidRequestError": 400,
+    "AuthenticationError": 401,
+    "PermissionError": 403,
+    "RateLimitError": 429,
+    "APIError": 500,
+    "ServiceUnavailableError": 503,
+}
 TOP_LEVEL_ERRORS = ("OpenAIError", "APIError", "InvalidRequestError")
 LOST_ERROR_FIELDS = (
     "error", "json_body", "http_body", "headers", "user_message", "_message", "organization",

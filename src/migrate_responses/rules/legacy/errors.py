@@ -9,7 +9,16 @@ from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.model import Use
 from migrate_responses.queries import doubles, handlers, testcode
 from migrate_responses.queries.catching import Handler
-from migrate_responses.rewrite.edits import Helper, Items, Operand, Replace, Template, text
+from migrate_responses.rewrite.edits import (
+    Helper,
+    Imported,
+    Items,
+    Operand,
+    Piece,
+    Replace,
+    Template,
+    text,
+)
 from migrate_responses.rules.legacy import imports, objects, references
 from migrate_responses.rules.legacy.references import Reference
 from migrate_responses.rules.legacy.scope import Scope
@@ -31,6 +40,7 @@ def _server_error() -> type:
 '''
     ),
 )
+_MOCK = Imported("unittest.mock", "Mock")
 _WIDER = {
     "APIError": "also takes status 503, and no longer 408 or 422",
     "ServiceUnavailableError": "takes every status from 500 on",
@@ -40,6 +50,9 @@ _WIDER = {
 
 def renamed(context: Context, scope: Scope, reference: Reference) -> Steps:
     tree, node, old = context.tree, reference.node, str(legacy.error_of(reference.name))
+    if made := _made_by_a_test(context, node, old):
+        yield made
+        return
     yield from _made_by_the_program(context, reference, old)
     if old in _WIDER:
         message = f"this becomes `{legacy.ERRORS[old][0]}`, which {_WIDER[old]}"
@@ -74,6 +87,26 @@ def _is_repeated(context: Context, scope: Scope, element: cst.Element, old: str)
     return old == "ServiceUnavailableError" and "error.APIError" in names
 
 
+def _made_by_a_test(context: Context, node: Node, old: str) -> Replace | None:
+    """`RateLimitError("text")` gets a mock for the response or request that it now wants."""
+    call = context.tree.parent(node)
+    if not isinstance(call, cst.Call) or old == "OpenAIError" or not testcode.holds(context, node):
+        return None
+    if not call.args or any(not nodes.is_literal(each.value) for each in call.args[1:]):
+        return None
+    first, others = call.args[0], call.args[1:]
+    if first.star or first.keyword or any(nodes.dotted(a.keyword) != "param" for a in others):
+        return None
+    is_imported = isinstance(node, cst.Name) and legacy.ERRORS[old] == (old,)
+    new: Piece = node if is_imported else f"{imports.module(context, node)}.{legacy.ERRORS[old][0]}"
+    if old == "Timeout":
+        return Replace(call, (new, "(request=", _MOCK, "())"))
+    if old == "APIConnectionError":
+        return Replace(call, (new, "(message=", first.value, ", request=", _MOCK, "())"))
+    response = (_MOCK, f"(status_code={legacy.STATUSES[old]})")
+    return Replace(call, (new, "(", first.value, ", response=", *response, ", body=None)"))
+
+
 def _made_by_the_program(context: Context, reference: Reference, old: str) -> Iterator[Problem]:
     """The new classes want a request or a response, apart from their common base."""
     tree, node = context.tree, reference.node
@@ -89,6 +122,8 @@ def _made_by_the_program(context: Context, reference: Reference, old: str) -> It
     else:
         made += [use.node for use in calls]
     for each in made:
+        if isinstance(each, cst.Call) and _made_by_a_test(context, each.func, old):
+            continue
         message = f"the program makes its own `{old}`, and the new class takes other arguments"
         if testcode.holds(context, each):
             yield doubles.stale(each, message)
