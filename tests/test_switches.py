@@ -126,6 +126,8 @@ MOVED = {
             quick(messages=chat)
             given = {"model": "gpt-4.1", "messages": chat, "n": 1}
             litellm.completion(**given)
+            for chunk in ask("o1", chat, stream=True):
+                print(chunk.choices[0].delta.content or "", chunk.choices[0].finish_reason)
             MODEL = "gpt-5"
             print(MODEL, litellm.completion(model=MODEL, messages=chat, tools=json.load(f)))""",
             llm_py="from litellm import completion as ask\n",
@@ -272,7 +274,10 @@ BLOCKED = {
         litellm.completion("o3", [{"role": "user", "name": "Al"}])  # blocking-setting
         reply = litellm.completion(model="o3", messages=chat)
         if reply["choices"][0].message.content is None:  # blocking-setting
-            print("refused")""",
+            print("refused")
+        for chunk in litellm.completion(model="o3", messages=chat, stream=True):
+            if not chunk.choices[0].finish_reason:
+                text += chunk.choices[0].delta.content  # blocking-setting""",
     ),
     "litellm: a host for all calls": program(
         LITELLM,

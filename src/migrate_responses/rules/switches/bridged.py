@@ -1,4 +1,4 @@
-"""What litellm's conversion between the two APIs loses: of tools, of messages, of a refusal."""
+"""What litellm's conversion between the two APIs loses: of tools, of messages, of results."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -10,7 +10,7 @@ from migrate_responses.engine.options import Option, Options
 from migrate_responses.engine.site import Request, Site
 from migrate_responses.engine.steps import Problem, Steps, Untied
 from migrate_responses.flow.lower.containers import key_of
-from migrate_responses.flow.model import ESCAPES, Cell, Container, Use, Value
+from migrate_responses.flow.model import ESCAPES, Cell, Container, Key, Use, Value
 from migrate_responses.rewrite.edits import Edit, Helper, Wrap
 from migrate_responses.rules.common import flatten, shapes
 from migrate_responses.rules.switches.switch import Switch
@@ -25,7 +25,8 @@ def _non_strict(tools: ${typing.Any}) -> ${typing.Any}:
 '''
     ),
 )
-_TO_THE_MESSAGE = ("choices", "message", None)
+_TO_THE_TEXT = ("choices", "message", "delta", None)
+_TESTS = ("test", "compare", "isinstance")
 
 CallsGiven = Callable[[Context, Use], Sequence[Site]]
 
@@ -99,26 +100,39 @@ def _asks_for_json(context: Context, request: Request, written: list[Options]) -
         )
 
 
-def refusals(context: Context, switch: Switch) -> Steps:
-    """The `content` of a refusal was None, and is now an empty text."""
-    for read, content in _contents(context, list(switch.made)):
-        for use in context.graph.uses(content):
+def results(context: Context, switch: Switch) -> Steps:
+    """Two values of `content` change: a refusal's, and that of a stream's first chunk."""
+    reads = list(_reads(context, list(switch.made)))
+    for read in (read for part, key, read in reads if (part, key) == ("message", "content")):
+        for use in _uses(context, read):
             if shapes.is_none_test(context, use) or use.kind == "isinstance":
                 message = 'a refusal\'s `content` turns from None to "", and this tells them apart'
                 fix = "Test the text for being empty, as in `if not text`, and run again."
                 yield Problem("blocking-setting", use.node, message, fix=fix, trail=(read.node,))
+    # The last chunk has always had None, so untested code has stopped by `finish_reason`.
+    pieces = [read for part, key, read in reads if (part, key) == ("delta", "content")]
+    is_tested = any(u.kind in _TESTS for read in pieces for u in _uses(context, read))
+    if pieces and not is_tested and any(key == "finish_reason" for _, key, _ in reads):
+        message = 'the `content` of the first chunk turns from "" to None, and is not tested'
+        fix = 'Write `content or ""`, and run again.'
+        yield Problem("blocking-setting", pieces[0].node, message, fix=fix)
 
 
-def _contents(context: Context, pending: list[Value]) -> Iterator[tuple[Use, Value]]:
-    for value in pending:
+def _reads(context: Context, results: list[Value]) -> Iterator[tuple[Key, Key, Use]]:
+    """Each read on the way to the text, after the name of what it reads from and its own."""
+    pending: list[tuple[Key, Value]] = [(None, result) for result in results]
+    for part, value in pending:
         for use in context.graph.uses(value):
             if use.kind in ("attribute", "item", "iterate"):
                 key = use.key if use.kind == "attribute" else key_of(use)
-                results = context.graph.results(use)
-                if key == "content":
-                    yield from ((use, result) for result in results)
-                elif key in _TO_THE_MESSAGE or isinstance(key, int):
-                    pending += (result for result in results if result not in pending)
+                yield part, key, use
+                if key in _TO_THE_TEXT or isinstance(key, int):
+                    found = ((key, result) for result in context.graph.results(use))
+                    pending += (pair for pair in found if pair not in pending)
+
+
+def _uses(context: Context, read: Use) -> list[Use]:
+    return [use for value in context.graph.results(read) for use in context.graph.uses(value)]
 
 
 def _roles(context: Context, message: Options) -> set[str]:

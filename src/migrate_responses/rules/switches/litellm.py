@@ -55,7 +55,7 @@ def _call(context: Context, switch: Switch) -> Steps:
     yield Floor(switches.LITELLM_FLOOR, "litellm")
     yield from patches.inspected(context, (*LITELLM_FUNCTIONS, "litellm", *_aliases(switch)))
     yield from patches.of_the_endpoint(context)
-    yield from bridged.refusals(context, switch)
+    yield from bridged.results(context, switch)
     for request in switch.requests:
         yield from _request(context, switch, request)
 
