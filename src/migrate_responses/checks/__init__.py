@@ -37,6 +37,7 @@ def check(
     for source in sources:
         if may_call_responses(parsed.project.read(source.path)):
             found += faults.in_file(source)
+        found += faults.in_reader(source)
     once: dict[tuple[Place, str], Finding] = {}  # many calls may lead to one faulty line
     for finding in found:
         once.setdefault((finding.place, finding.message), finding)
