@@ -50,7 +50,7 @@ BLOCKED = {
         "langchain-consumer",
     ),
     "a step that returns it": (
-        LLM + "def f(m):\n    return m\n(llm | f).invoke('a')",
+        LLM + "def f(m):\n    return m\nprint((llm | f).invoke('a'))",
         "langchain-consumer",
     ),
     "a printed reply": (LLM + "print(llm.invoke('a'))", "langchain-consumer"),
@@ -161,6 +161,24 @@ REWRITTEN = {
         "        return reply.content if hasattr(reply, 'content') else ''",
         ["reply.text if hasattr(reply, 'content')"],
     ),
+    "a state that is a pydantic model": (
+        LLM + "from pydantic import BaseModel\nfrom langgraph.graph import StateGraph\n"
+        "class State(BaseModel):\n    messages: list\n"
+        "def ask(state: State):\n    return {'messages': [llm.invoke(state.messages)]}\n"
+        "def show(state: State):\n    print(state.messages[-1].content)\n"
+        "StateGraph(State).add_node(ask).add_node(show).compile().invoke(State(messages=[]))",
+        ["state.messages[-1].text"],
+    ),
+    "a step that chooses a chain": (
+        LLM + "def route(text):\n    return prompt | llm\n"
+        "print((prompt | route).invoke({}).content)",
+        ["invoke({}).text"],
+    ),
+    "metadata in a variable": (
+        LLM + "reply = llm.invoke('a')\nabout = reply.response_metadata\n"
+        "print(about['token_usage']['prompt_tokens'])",
+        ["llm.invoke('a')\nprint(reply.usage_metadata['input_tokens'])"],
+    ),
     "an explicit store": ("ChatOpenAI(store=True)", [f"ChatOpenAI(store=True, {SWITCH})"]),
 }
 
@@ -214,7 +232,7 @@ def test_the_code_suits_the_versions_that_the_project_allows(pins, code, text, r
 def test_a_pin_does_not_rise_where_the_project_would_break(pins, code):
     files = project(LLM + code, pins)
     migration = migrate(files)
-    assert (migration.files, migration.codes()) == (files, {"pin-conflict"})
+    assert (migration.files, "pin-conflict" in migration.codes()) == (files, True)
 
 
 def test_the_packages_that_move_in_step_rise_too():

@@ -55,6 +55,8 @@ MODELS = ("ChatOpenAI", "AzureChatOpenAI")
 INIT = "init_chat_model"
 OPENAI_PREFIXES = ("gpt-", "o1", "o3", "chatgpt")  # from which `init_chat_model` infers "openai"
 PROVIDERS = ("openai", "azure_openai")
+# Their replies hold tool calls as blocks of `content`.
+PROVIDERS_WITH_BLOCKS = ("langchain_anthropic.", "langchain_aws.")
 # With any of these, or with one of these models, LangChain uses Responses unasked.
 IMPLY_RESPONSES = ("reasoning", "include", "truncation", "context_management")
 RESPONSES_ONLY_MODELS = r"gpt-5(\.\d+)?-pro|.*codex"

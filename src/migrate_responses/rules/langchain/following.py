@@ -25,7 +25,7 @@ def walk_of(context: Context, model: Model) -> Walk:
         counts[value] += 1
         if counts[value] > _MOST_SHAPES:
             raise CannotRewrite(value.node or model.node, "this chain nests without end")
-        walk.steps += _steps(walk, value, shape)
+        walk.steps += list(_steps(walk, value, shape))
     return walk
 
 

@@ -7,7 +7,15 @@ from migrate_responses.engine.options import restring
 from migrate_responses.engine.steps import Problem, Steps, Untied
 from migrate_responses.flow.model import Constant, Container, Instance, Outside, Use, Value
 from migrate_responses.queries import doubles, unseen
-from migrate_responses.rewrite.edits import CannotRewrite, Operand, Replace, Wrap, text
+from migrate_responses.rewrite.edits import (
+    CannotRewrite,
+    Operand,
+    Piece,
+    Replace,
+    Unused,
+    Wrap,
+    text,
+)
 from migrate_responses.rules.langchain import fakes, following
 from migrate_responses.rules.langchain import walk as walking
 from migrate_responses.rules.langchain.walk import REPLY, KeyedRead, Walk
@@ -53,6 +61,9 @@ def _other_owners(walk: Walk, use: Use, is_property: bool) -> Steps:
         elif given and any(isinstance(each, Container) for each in context.present(given.cell)):
             message = f"{context.code(use.node)} also reads a message with several parts"
             yield Problem(REPLY, use.node, message, trail=(given.node or use.node,), final=True)
+        elif walk.bindings and _is_another_providers(value):
+            message = "another provider's reply gets here too, whose content may hold tool calls"
+            yield Problem(REPLY, use.node, message, final=True)
         elif isinstance(value, Outside) and _is_message(context, value, followed):
             continue
         elif isinstance(value, Outside):
@@ -62,6 +73,11 @@ def _other_owners(walk: Walk, use: Use, is_property: bool) -> Steps:
         elif isinstance(value, Instance) or (use.call and isinstance(value, Constant | Container)):
             message = f"{context.code(use.node)} also reads {context.code(value.node or use.node)}"
             yield Problem(REPLY, use.node, f"{message}, which is no message", final=True)
+
+
+def _is_another_providers(value: Value) -> bool:
+    root = getattr(value, "root", None) or ""
+    return root.startswith(langchain.PROVIDERS_WITH_BLOCKS)
 
 
 def _is_message(context: Context, value: Outside, followed: set[Node | None]) -> bool:
@@ -85,9 +101,9 @@ def metadata(walk: Walk, use: Use) -> Steps:
             message = f"{context.code(read.made.node)} also reads what another source gives"
             yield Problem(REPLY, use.node, message, final=True)
     if read.key == "token_usage":
-        yield _usage(context, use, read)
+        yield from _usage(context, use, read)
     elif read.key == "finish_reason":
-        yield from _finish_reason(context, use, read)
+        yield from _finish_reason(walk, use, read)
     elif langchain.USAGE_KEYS[read.key] != read.key:
         yield restring(read.key_node, langchain.USAGE_KEYS[read.key])
 
@@ -100,33 +116,67 @@ def _is_openais(context: Context, value: Value, followed: set[Node | None]) -> b
     return value.node in followed and not (is_rival and not root.startswith("langgraph"))
 
 
-def _usage(context: Context, use: Use, read: KeyedRead) -> Replace:
+def _usage(context: Context, use: Use, read: KeyedRead) -> Steps:
     owner = use.cell.node
-    if not isinstance(owner, cst.Attribute) or owner.attr.value != "response_metadata":
-        raise CannotRewrite(
-            use.node, "the usage is read from metadata that is kept apart from its reply"
-        )
+    reply: Piece
+    if isinstance(owner, cst.Attribute) and owner.attr.value == "response_metadata":
+        reply = Operand(owner.value)
+    else:
+        reply, variable = _reply_beside(context, use)
+        yield Unused(variable, context.tree.text(variable))
     defaults = [each.value for each in getattr(read.made.node, "args", ())[1:]]
-    if defaults and not nodes.is_none(defaults[0]):
-        parts = (Operand(owner.value), ".usage_metadata or ", Operand(defaults[0]))
-        return Replace(read.made.node, parts)
-    return Replace(read.made.node, (Operand(owner.value), ".usage_metadata"))
+    has_default = defaults and not nodes.is_none(defaults[0])
+    fallback = (" or ", Operand(defaults[0])) if has_default else ()
+    yield Replace(read.made.node, (reply, ".usage_metadata", *fallback))
 
 
-def _finish_reason(context: Context, use: Use, read: KeyedRead) -> Steps:
-    """Only the reasons for an early end have a counterpart in every version."""
-    graph, owner = context.graph, use.cell.node
-    made = [v for v in graph.origins(read.made.result or use.cell) if v.node is read.made.node]
-    for each in dict.fromkeys(each for value in made for each in graph.uses(value)):
-        compared = each.cell.node and nodes.comparison(context.tree, each.cell.node)
-        reason = nodes.string(compared[2]) if compared and each.kind == "compare" else None
-        is_alone = all(value in made for value in context.present(each.cell))
-        if compared and reason in _REASONS and is_alone:
-            yield restring(compared[2], _REASONS[reason])
-        else:
-            message = (
-                'the finish reason is used other than in a test for "length" or "content_filter"'
-            )
-            yield Problem(REPLY, each.node, message, final=True)
-    assert owner is not None
-    yield Replace(read.made.node, (Operand(owner), '.get("incomplete_details", {}).get("reason")'))
+def _reply_beside(context: Context, use: Use) -> tuple[str, Node]:
+    """For a variable that holds `reply.response_metadata`: `reply`, if it is set only once."""
+    tree, values = context.tree, context.present(use.cell)
+    scope = tree.enclosing(use.node, cst.FunctionDef, cst.Lambda, cst.Module)
+    made = values[0].node if len(values) == 1 else None
+    assignment = tree.parent(made) if made else None
+    if isinstance(made, cst.Attribute) and isinstance(made.value, cst.Name) and scope:
+        name = made.value.value
+        same = (each for each in tree.within(scope, cst.Name) if each.value == name)
+        bindings = [
+            n for n in filter(context.graph.knows, same) if context.graph.cell(n).role == "bind"
+        ]
+        is_beside = scope is tree.enclosing(made, cst.FunctionDef, cst.Lambda, cst.Module)
+        is_direct = isinstance(assignment, cst.Assign) and [
+            nodes.dotted(each.target) for each in assignment.targets
+        ] == [nodes.dotted(use.cell.node)]
+        if isinstance(assignment, cst.Assign) and is_beside and is_direct and len(bindings) == 1:
+            return name, assignment.targets[0].target
+    raise CannotRewrite(
+        use.node, "the usage is read from metadata that is kept apart from its reply"
+    )
+
+
+def _finish_reason(walk: Walk, use: Use, read: KeyedRead) -> Steps:
+    """A test for an early end reads its reason, and without tools one for "stop" the status."""
+    context, owner = walk.context, use.cell.node
+    tests = _tests_of(context, read)
+    reasons = {nodes.string(literal) for literal in tests}
+    if reasons == {"stop"} and not walk.bindings:
+        yield restring(read.key_node, "status")
+        yield from (restring(literal, "completed") for literal in tests)
+    elif reasons <= set(_REASONS) and owner:
+        details = '.get("incomplete_details", {}).get("reason")'
+        yield Replace(read.made.node, (Operand(owner), details))
+        yield from (restring(each, _REASONS[str(nodes.string(each))]) for each in tests)
+    else:
+        message = "the finish reason has other values on Responses, and this use has no rewrite"
+        yield Problem(REPLY, read.made.node, message, final=True)
+
+
+def _tests_of(context: Context, read: KeyedRead) -> list[Node]:
+    """What the value is compared with. Any other use of it stands for itself."""
+    graph, found = context.graph, list[Node]()
+    values = graph.origins(read.made.result) if read.made.result else []
+    made = [value for value in values if value.node is read.made.node]
+    for use in dict.fromkeys(use for value in made for use in graph.uses(value)):
+        compared = nodes.comparison(context.tree, use.cell.node) if use.cell.node else None
+        is_alone = all(value in made for value in context.present(use.cell))
+        found.append(compared[2] if compared and use.kind == "compare" and is_alone else use.node)
+    return found

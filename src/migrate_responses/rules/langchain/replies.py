@@ -6,7 +6,7 @@ from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.lower.containers import key_of
 from migrate_responses.flow.model import Cell, Outside, Use, Value
 from migrate_responses.queries import doubles, logged
-from migrate_responses.rules.langchain import graphs, placeholders, shapes
+from migrate_responses.rules.langchain import graphs, placeholders, runnables, shapes
 from migrate_responses.rules.langchain import walk as walking
 from migrate_responses.rules.langchain.shapes import (
     HISTORY,
@@ -171,6 +171,9 @@ def _is_passed_on(walk: Walk, use: Use, value: Value, shape: Shape) -> bool:
             return True
         function = context.graph.function(use.node)
         state = _as_state(walk, use, value, shape)
+        output = state if use.nested else shape
+        if function and output and runnables.as_step(walk, function, output):
+            return True
         return state is not None and _enters(walk, graphs.of_node(context, function), state)
     if use.kind == "stored" and isinstance(use.node, cst.Subscript) and shape == MESSAGES:
         return _is_put_under_a_key(walk, use.node)

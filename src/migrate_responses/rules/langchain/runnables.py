@@ -16,6 +16,7 @@ from migrate_responses.sdk import errors, langchain
 from migrate_responses.syntax.tree import Node
 
 _LOOKS = ("test", "compare", "isinstance", "has")
+_SETTABLE = ("temperature", "top_p", "verbose", "name")
 _OWN_PARSING = {"parse_result", "aparse_result", "invoke", "ainvoke", "transform"}
 
 
@@ -30,7 +31,9 @@ def use_of(walk: Walk, use: Use, value: Value, shape: Runnable) -> Steps:
         yield from _piped(walk, use, shape)
     elif use.kind == "argument" and use.call and not doubles.receives(context, use):
         yield from _handed_on(walk, use, use.call, value, shape)
-    elif use.kind == "set-attribute" and use.key in ("temperature", "top_p", "verbose", "name"):
+    elif use.kind == "set-attribute":
+        yield from [] if use.key in _SETTABLE else [lost(context, use, _what(shape))]
+    elif use.kind == "returned" and _is_chosen_by_a_step(walk, use, shape):
         return
     elif use.kind not in (*_LOOKS, "argument"):
         yield lost(context, use, _what(shape))
@@ -48,8 +51,28 @@ def in_dicts(walk: Walk, value: Value, shape: Runnable) -> Steps:
                     yield from _piped(walk, use, _as_field(shape, key))
 
 
+def as_step(walk: Walk, function: Function, output: Shape) -> bool:
+    """Follow the chains in which a function is a step, if nothing else hands it out of sight."""
+    context, shape = walk.context, Runnable(output)
+    uses = [use for use in context.graph.uses(function) if use.kind != "call"]
+    for use in uses:
+        if use.kind == "copy" and _is_pipe(use.node):
+            walk.steps += _piped(walk, use, shape)
+        elif use.call and not use.nested and walking.callee(context, use) == "RunnableLambda":
+            walk.follow_result(use.call, shape)
+        else:
+            return False
+    return bool(uses) and not function.bound
+
+
 def _as_field(shape: Runnable, key: object) -> Runnable:
     return Runnable(shapes.under(str(key), shape.output), "chain", shape.is_structured)
+
+
+def _is_chosen_by_a_step(walk: Walk, returned: Use, shape: Runnable) -> bool:
+    """LangChain runs a chain that a step returns."""
+    function = walk.context.graph.function(returned.node)
+    return bool(function and not returned.nested and as_step(walk, function, shape.output))
 
 
 def _what(shape: Runnable) -> str:
@@ -94,6 +117,8 @@ def _method(walk: Walk, use: Use, call: Call, shape: Runnable) -> Steps:
     elif name in langchain.WRAPPERS:
         if name in ("bind", "configurable_fields"):
             yield from request.of_call(context, call)
+        walk.follow_result(call, shape)
+    elif name in ("assign", "pick", "map") and shape.output == PLAIN:
         walk.follow_result(call, shape)
     elif name == "pipe":
         yield from _sequence(walk, call, [each.cell for each in call.positional], shape)
@@ -211,7 +236,7 @@ def _handed_on(walk: Walk, use: Use, call: Call, value: Value, shape: Runnable) 
         for key in keys:
             walk.follow_result(call, _as_field(shape, key))
         yield from [] if keys else [lost(context, use, _what(shape))]
-    elif method and method.key == "with_fallbacks":
+    elif name == "RunnableBranch" or (method and method.key == "with_fallbacks"):
         walk.follow_result(call, replace(shape, kind="chain"))
     elif method and method.key == "pipe" and call.positional:
         cells = [each.cell for each in call.arguments]

@@ -14,12 +14,13 @@ from migrate_responses.flow.model import (
     Cell,
     Container,
     Function,
+    Instance,
     Outside,
     Use,
     Value,
 )
 from migrate_responses.queries import unseen
-from migrate_responses.rules.langchain.shapes import PLAIN, Shape
+from migrate_responses.rules.langchain.shapes import PLAIN, Fields, Shape
 from migrate_responses.sdk import langchain
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -67,7 +68,10 @@ class Walk:
         if position >= len(parameters):
             return function.rest is None and function.options is None
         cell = parameters[position].cell
-        given = [v for v in self.context.graph.origins(cell) if v.node is cell.node]
+        values = self.context.graph.origins(cell)
+        given = [value for value in values if value.node is cell.node]
+        if not given and not function.calls and isinstance(shape, Fields):
+            given = [value for value in values if isinstance(value, Instance)]  # a pydantic model
         self.follow(given, shape)
         return bool(given)
 
