@@ -111,7 +111,7 @@ def _fill(
     project = context.project
     own = [site for node in focus or () if (site := _sdk_site(context, node))]
     tests = _tests_of(context, own) if focus is not None else list(testcode.test_files(context))
-    if not tests or (focus is not None and not own):
+    if not (tests or _may_patch(context)) or (focus is not None and not own):
         return
     others = testcode.test_files(context).keys() - tests
     paths = [path for path in sorted(_chat_shaped(context) - others) if _may_fake(context, path)]
@@ -191,6 +191,12 @@ def _suspects(context: Context) -> tuple[list[str], int, list[str]]:
     helpers = [path for path in others if _may_fake(context, path)]
     found = [path for path in tests if any(word in read(path) for word in _WORDS)]
     return found, sum(len(read(path)) for path in (*found, *helpers)), [*shared, *helpers]
+
+
+def _may_patch(context: Context) -> bool:
+    """A test that patches a function around the call needs none of chat's words."""
+    texts = map(context.project.read, testcode.test_files(context))
+    return any(b"patch" in text or b"setattr" in text for text in texts)
 
 
 def _chat_shaped(context: Context) -> set[str]:

@@ -34,11 +34,11 @@ from migrate_responses.flow.model import (
     Entry,
     Function,
     Instance,
-    Kind,
     Lineage,
     Module,
     Outside,
     Use,
+    UseKind,
     Value,
 )
 from migrate_responses.syntax.source import Source
@@ -257,7 +257,7 @@ class Graph:
             if isinstance(value, Outside) and value.use and value.node is use.node
         ]
 
-    def named(self, kind: Kind, name: str) -> list[Use]:
+    def named(self, kind: UseKind, name: str) -> list[Use]:
         """The reads or writes of an attribute in the code loaded so far."""
         return [use for use, _ in self.flow.named[kind, name]]
 

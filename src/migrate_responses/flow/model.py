@@ -14,7 +14,7 @@ from migrate_responses.syntax.tree import Node
 Key = str | int | None  # None: not known
 Hook = Callable[[], object]
 Role = Literal["value", "read", "bind", "merge", "heap"]
-Kind = Literal[
+UseKind = Literal[
     # Uses that the graph follows.
     "attribute", "set-attribute", "item", "set-item", "delete", "slice", "iterate", "enter",
     "call", "copy", "internal",
@@ -23,7 +23,7 @@ Kind = Literal[
     # Uses that take the whole value, with all that it holds, out of sight.
     "argument", "format", "stored", "returned", "exported", "unmodelled",
 ]  # fmt: skip
-ESCAPES: frozenset[Kind] = frozenset(
+ESCAPES: frozenset[UseKind] = frozenset(
     {"argument", "format", "stored", "returned", "exported", "unmodelled"}
 )
 GAP = "\0"  # in a string, a stretch that cannot be known
@@ -84,7 +84,7 @@ class Call(NamedTuple):
 class Use:
     """Something done to the values of a cell."""
 
-    kind: Kind
+    kind: UseKind
     node: Node
     cell: Cell
     action: Callable[["Value"], object] | None = None
@@ -191,11 +191,11 @@ class Holder(Value):
         self.everything: Cell | None = None
 
 
-Shape = Literal["list", "tuple", "iterator", "dict", "namespace", "future"]
+ContainerKind = Literal["list", "tuple", "iterator", "dict", "namespace", "future"]
 
 
 class Container(Holder):
-    def __init__(self, node: Node | None, shape: Shape) -> None:
+    def __init__(self, node: Node | None, shape: ContainerKind) -> None:
         super().__init__(node)
         self.shape = shape
         self.keys = Cell(node)

@@ -36,9 +36,9 @@ SMALL_PROJECT = 500_000  # bytes
 GLANCES = (Depth(10_000, 5_000), Depth(60_000, 20_000))
 LAST_GLANCE = Depth(100_000, 10_000)
 FIRST_EFFORT = 40_000  # for one call of a small project
-MOST_EFFORT = 200_000  # for one call in full
+MOST_EFFORT = 150_000  # for one call in full
 LESSER_EFFORT = 40_000  # for one that can be routed instead, or once much effort is wasted
-MOST_WASTE = 200_000  # on calls that pass their limit
+MOST_WASTE = 150_000  # on calls that pass their limit
 _MOST_FOR_ANOTHER_GLANCE = 40  # where more calls stay open, most will migrate
 _TRIES_AT_ONCE = 3
 _MOST_GARBAGE = 400_000
@@ -128,7 +128,7 @@ class _LargeProject:
                 return exact
             garbage += exact.budget.spent
             del exact
-            if garbage > _MOST_GARBAGE:  # graphs are full of cycles, and collecting them is slow
+            if left and garbage > _MOST_GARBAGE:  # graphs have cycles, which are slow to collect
                 garbage = 0
                 gc.collect()
                 gc.freeze()

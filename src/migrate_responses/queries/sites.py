@@ -10,7 +10,7 @@ import libcst as cst
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.site import Request, Site
 from migrate_responses.flow.model import ESCAPES, NO_VALUE, Cell, Outside, Use, Value
-from migrate_responses.queries import mentions
+from migrate_responses.queries import mentions, testcode
 from migrate_responses.syntax import imports, nodes
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
@@ -234,9 +234,13 @@ def _is_used(site: SdkSite) -> bool:
     parent = site.context.tree.parent(site.node)
     if isinstance(parent, cst.Call | cst.Attribute):
         return isinstance(parent, cst.Call)
-    if not site.context.graph.is_complete:  # a later pass will tell
-        return not isinstance(parent, cst.AssignTarget)
-    return any(use.kind == "call" or use.kind in ESCAPES for use in site.method_uses)
+    if isinstance(parent, cst.Arg) and not testcode.holds(site.context, site.node):
+        return True
+    graph = site.context.graph
+    uses = site.method_uses if graph.is_complete else ()
+    is_used = any(use.kind == "call" or use.kind in ESCAPES for use in uses)
+    is_left_to_a_later_pass = not graph.is_complete and not isinstance(parent, cst.AssignTarget)
+    return is_used or is_left_to_a_later_pass
 
 
 def _position(context: Context, node: Node) -> tuple[str, int]:

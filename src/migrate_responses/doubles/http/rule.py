@@ -108,8 +108,9 @@ def _json_of(context: Context, responses: Sequence[Value]) -> list[Value]:
 def _checked_wrappers(context: Context, post: posts.Post) -> Iterator[Obstacle]:
     """A test checks what a patched function is given, and the body is among that."""
     dicts = post.requests[0].options.dicts
+    reached = {cell for each in dicts for cell in context.graph.cells(each)}
     for function, target in _patched_functions(context):
         if any(members.is_inspected(context, v) for v in context.present(target.patch.stand_in)):
-            given = (value for each in function.parameters for value in context.present(each.cell))
-            if function.options in dicts or any(value in dicts for value in given):
+            is_given = any(parameter.cell in reached for parameter in function.parameters)
+            if is_given or function.options in dicts:
                 yield Obstacle(target.patch.node, "the test checks arguments that change shape")

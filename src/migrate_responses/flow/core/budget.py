@@ -67,7 +67,8 @@ class Budget:
 
     def goes_on(self) -> bool:
         """Whether it may go on in the code that is loaded."""
-        return self._holds(self.spent - self._asked_at < _LAST_RESORT * self.patience)
+        most = self.patience if self._payer else _LAST_RESORT * self.patience
+        return self._holds(self.spent - self._asked_at < most)
 
     def _holds(self, is_within: bool) -> bool:
         self.is_cut |= not is_within

@@ -17,11 +17,11 @@ from migrate_responses.flow.model import (
     Function,
     Holder,
     Key,
-    Kind,
     Modelled,
     Module,
     Outside,
     Use,
+    UseKind,
     Value,
 )
 from migrate_responses.syntax import nodes
@@ -35,7 +35,7 @@ _LONGEST_PATH = 8
 class Semantics(NamedTuple):
     """What Python does, supplied from above so that the modules that say it can build on this."""
 
-    actions: Mapping[Kind, Callable[["Flow", Use, Value], object]]
+    actions: Mapping[UseKind, Callable[["Flow", Use, Value], object]]
     slots: Mapping[type, Callable[["Flow", Any, Key, Cell], object]]
     lower: Callable[["Flow", Part, Node], None]
     functions: Mapping[str, Model]
@@ -59,8 +59,8 @@ class Flow(Solver):
         self.functions: dict[int, Function] = {}  # by the id of the node
         self.waiting: dict[Part, Any] = {}  # the scope and the name of each part not yet lowered
         self.receivers: dict[Cell, Class] = {}  # the cells that read `self`, `cls` or `super()`
-        self.named: dict[tuple[Kind, Key], list[tuple[Use, Class | None]]] = defaultdict(list)
-        self._watched: dict[tuple[Kind, Key], set[Class | None]] = defaultdict(set)
+        self.named: dict[tuple[UseKind, Key], list[tuple[Use, Class | None]]] = defaultdict(list)
+        self._watched: dict[tuple[UseKind, Key], set[Class | None]] = defaultdict(set)
         self.wrappers: dict[Node, int] = {}  # functions that lead to a subject, by how many calls
         self._made: dict[object, Any] = {}
 
@@ -80,7 +80,7 @@ class Flow(Solver):
 
     def use(
         self,
-        kind: Kind,
+        kind: UseKind,
         node: Node,
         cell: Cell,
         *,
@@ -106,7 +106,7 @@ class Flow(Solver):
         if use.result and not use.result.values:
             self.add(use.cell, Outside(use.cell.node, root=NO_VALUE))
 
-    def read(self, kind: Kind, node: Node, cell: Cell, key: Key = None) -> Cell:
+    def read(self, kind: UseKind, node: Node, cell: Cell, key: Key = None) -> Cell:
         """A new cell for an attribute, item, slice or element of the cell's values."""
         result = Cell(node)
         self.use(kind, node, cell, result=result, key=key)
@@ -165,7 +165,7 @@ class Flow(Solver):
         if receiver in self._watched.get((use.kind, use.key), ()):
             self.want(use.cell)
 
-    def watch(self, kind: Kind, name: Key, classes: Iterable[Class] = ()) -> None:
+    def watch(self, kind: UseKind, name: Key, classes: Iterable[Class] = ()) -> None:
         """Resolve every use of this attribute, but for those on `self` in other classes."""
         for key in (name, None):
             watched = self._watched[kind, key]
@@ -175,7 +175,7 @@ class Flow(Solver):
                     if receiver in new:
                         self.want(use.cell)
 
-    def lose(self, cell: Cell, kind: Kind, unread: list[str]) -> None:
+    def lose(self, cell: Cell, kind: UseKind, unread: list[str]) -> None:
         """Files that may read or write this slot cannot be parsed."""
         if unread and cell.node and kind == "attribute":
             self.use("unmodelled", cell.node, cell, key=unread[0])

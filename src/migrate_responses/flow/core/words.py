@@ -6,7 +6,7 @@ from collections import Counter
 from migrate_responses.files.project import Project
 from migrate_responses.syntax.source import Part
 
-_SCANS_BEFORE_INDEXING = 100  # the index costs about that many
+_SCANS_BEFORE_INDEXING = 300  # the index costs about that many
 _BEFORE_A_BRACKET = re.compile(rb"\b((?:def )?\w++)\(")
 
 

@@ -17,11 +17,11 @@ from migrate_responses.flow.model import (
     Computed,
     Constant,
     Container,
+    ContainerKind,
     Entry,
     Function,
-    Kind,
     Outside,
-    Shape,
+    UseKind,
     Value,
 )
 from migrate_responses.syntax import nodes
@@ -77,7 +77,9 @@ def _default_dict(flow: Flow, call: Call) -> None:
     methods.fill(flow, call._replace(arguments=call.arguments[1:]), made)
 
 
-def _collect(flow: Flow, call: Call, shape: Shape, start: int = 0, stop: int | None = 1) -> None:
+def _collect(
+    flow: Flow, call: Call, shape: ContainerKind, start: int = 0, stop: int | None = 1
+) -> None:
     made = containers.new(flow, call.node, shape, call.result)
     for argument in call.positional[start:stop]:
         cell = flow.read("iterate", call.node, argument.cell) if argument.star else argument.cell
@@ -137,12 +139,12 @@ def _instantiate(flow: Flow, call: Call) -> None:
     flow.each(call.node, call.positional[0].cell, call.result, make)
 
 
-def _looks(flow: Flow, call: Call, kind: Kind) -> None:
+def _looks(flow: Flow, call: Call, kind: UseKind) -> None:
     flow.use(kind, call.node, call.positional[0].cell, call=call)
     flow.add(call.result, Computed(call.node))
 
 
-def _attribute_use(flow: Flow, call: Call, kind: Kind) -> None:
+def _attribute_use(flow: Flow, call: Call, kind: UseKind) -> None:
     owner, *rest = call.positional
     name = nodes.string(rest[0].cell.node) if rest else None
     given = [argument.cell for argument in rest[1:2] if kind == "set-attribute"]

@@ -13,9 +13,9 @@ from migrate_responses.flow.model import (
     Function,
     Holder,
     Key,
-    Kind,
     Outside,
     Use,
+    UseKind,
     Value,
 )
 from migrate_responses.syntax.source import Source
@@ -89,7 +89,7 @@ def write(flow: Flow, mock: Mock, entry: Entry, at_once: bool = False) -> None:
         flow.link(entry.value, flow.slot(mock, entry.key))
 
 
-def aware(actions: Mapping[Kind, Action]) -> dict[Kind, Action]:
+def aware(actions: Mapping[UseKind, Action]) -> dict[UseKind, Action]:
     """The same actions, with what mocks do in their place."""
 
     def act(usual: Action, own: Action, flow: Flow, use: Use, value: Value) -> None:
@@ -196,7 +196,7 @@ def _enter(flow: Flow, use: Use, mock: Value) -> None:
     flow.link(_special(flow, use, mock, "__aenter__" if is_async else "__enter__"), use.result)
 
 
-_ACTIONS: dict[Kind, Action] = {
+_ACTIONS: dict[UseKind, Action] = {
     "attribute": _read,
     "item": _read,
     "set-attribute": _write,

@@ -10,7 +10,7 @@ import libcst as cst
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.libraries.mocks import Action
 from migrate_responses.flow.lower import containers, methods
-from migrate_responses.flow.model import Class, Container, Entry, Kind, Outside, Use, Value
+from migrate_responses.flow.model import Class, Container, Entry, Outside, Use, UseKind, Value
 from migrate_responses.syntax.tree import Node
 
 NAMED_TUPLE = "collections.namedtuple"
@@ -27,7 +27,7 @@ class Tests(NamedTuple):
     stops: Callable[[Use, Value], bool]  # whether a read of an attribute does not enter a value
 
 
-def aware(actions: Mapping[Kind, Action], tests: list[Tests]) -> dict[Kind, Action]:
+def aware(actions: Mapping[UseKind, Action], tests: list[Tests]) -> dict[UseKind, Action]:
     """The same actions, which heed the description of the tests once the list holds one."""
 
     def read(flow: Flow, use: Use, value: Value) -> None:

@@ -14,11 +14,11 @@ from migrate_responses.flow.model import (
     Function,
     Instance,
     Key,
-    Kind,
     Module,
     Outside,
     Parameter,
     Use,
+    UseKind,
     Value,
 )
 from migrate_responses.syntax.tree import Node
@@ -168,7 +168,7 @@ def _reach_receivers(flow: Flow, of: Class, pattern: str) -> None:
         flow.add(member.classes, of)
 
 
-def _search(flow: Flow, of: Class, kind: Kind, name: str, cell: Cell, after: str | None) -> None:
+def _search(flow: Flow, of: Class, kind: UseKind, name: str, cell: Cell, after: str | None) -> None:
     """Lower the uses of `.name`: all within the family, and those that match `after` beyond it."""
     family = hierarchy.family(flow, of)
     spelled = rf"""etattr\(\s*[\w.]+,\s*["']{name}["']"""

@@ -8,18 +8,20 @@ from migrate_responses.flow.model import (
     Cell,
     Constant,
     Container,
+    ContainerKind,
     Entry,
     Instance,
     Key,
     Outside,
-    Shape,
     Use,
     Value,
 )
 from migrate_responses.syntax.tree import Node
 
 
-def new(flow: Flow, node: Node | None, shape: Shape, result: Cell | None = None) -> Container:
+def new(
+    flow: Flow, node: Node | None, shape: ContainerKind, result: Cell | None = None
+) -> Container:
     """The container made at this node. There is one a shape, so recursion cannot multiply them."""
     make = partial(_new, flow, node, shape)
     container: Container = flow.once((node, shape, result is None), make) if node else make()
@@ -28,7 +30,7 @@ def new(flow: Flow, node: Node | None, shape: Shape, result: Cell | None = None)
     return container
 
 
-def _new(flow: Flow, node: Node | None, shape: Shape) -> Container:
+def _new(flow: Flow, node: Node | None, shape: ContainerKind) -> Container:
     container = Container(node, shape)
     container.keys.owner = container
     container.keys.on_hold = partial(flow.track, container)

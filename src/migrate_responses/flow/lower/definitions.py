@@ -16,11 +16,11 @@ from migrate_responses.flow.model import (
     Cell,
     Class,
     Container,
+    ContainerKind,
     Function,
     Module,
     Outside,
     Parameter,
-    Shape,
     Value,
 )
 from migrate_responses.syntax import nodes
@@ -143,7 +143,9 @@ class Definitions(Statements):
         elif (name := nodes.string(annotation)) and name.isidentifier():
             parameter.hint = self.scope.read(name)
 
-    def _collector(self, param: object, shape: Shape, inner: Statements) -> Container | None:
+    def _collector(
+        self, param: object, shape: ContainerKind, inner: Statements
+    ) -> Container | None:
         if not isinstance(param, cst.Param):
             return None
         cell = self.flow.cells[id(param.name)] = Cell(param, "bind")

@@ -17,14 +17,14 @@ from migrate_responses.flow.model import (
     Computed,
     Constant,
     Container,
+    ContainerKind,
     Entry,
     Function,
     Instance,
-    Kind,
     Outside,
-    Shape,
     Super,
     Use,
+    UseKind,
     Value,
     is_falsy,
     is_none,
@@ -53,7 +53,7 @@ class Expressions(ABC):
             _LOWER.get(type(node), Expressions._unmodelled)(self, node, cell)
         return cell
 
-    def sink(self, kind: Kind, node: Node | None, at: Node | None = None) -> None:
+    def sink(self, kind: UseKind, node: Node | None, at: Node | None = None) -> None:
         if node is not None:
             self.flow.use(kind, at or node, self.value(node))
 
@@ -260,7 +260,7 @@ class Expressions(ABC):
 
         def join(value: Value) -> None:
             if isinstance(value, Container):
-                shape: Shape = "dict" if value.keyed else "list"
+                shape: ContainerKind = "dict" if value.keyed else "list"
                 made = containers.new(flow, node, shape, cell)
                 containers.include(flow, made, value)
             elif not is_none(value):
@@ -313,7 +313,7 @@ class Expressions(ABC):
         containers.write(self.flow, made, entry)
 
     def _comprehension(self, node: _Comprehension, cell: Cell) -> None:
-        shapes: dict[type, Shape] = {cst.DictComp: "dict", cst.GeneratorExp: "iterator"}
+        shapes: dict[type, ContainerKind] = {cst.DictComp: "dict", cst.GeneratorExp: "iterator"}
         made = containers.new(self.flow, node, shapes.get(type(node), "list"), cell)
         if isinstance(node, cst.DictComp) and (copied := dicts.copied(self.flow.tree, node)):
             original = self.value(copied.original)

@@ -8,7 +8,7 @@ import libcst as cst
 
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.lower import containers
-from migrate_responses.flow.model import Argument, Call, Cell, Container, Entry, Kind, Outside
+from migrate_responses.flow.model import Argument, Call, Cell, Container, Entry, Outside, UseKind
 
 _Model = Callable[[Flow, Call, Container], object]
 
@@ -59,7 +59,7 @@ def _receiver(flow: Flow, call: Call, container: Container) -> Cell:
     return flow.holding(container, func.value if isinstance(func, cst.Attribute) else call.node)
 
 
-def _looks(kind: Kind) -> _Model:
+def _looks(kind: UseKind) -> _Model:
     return lambda flow, call, container: flow.use(kind, call.node, _receiver(flow, call, container))
 
 

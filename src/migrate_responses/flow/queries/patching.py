@@ -11,6 +11,7 @@ from migrate_responses.flow.libraries.patches import Patch
 from migrate_responses.flow.model import Use, Value
 from migrate_responses.syntax.tree import Node
 
+_USUAL_TESTS = 50_000  # bytes, for which the usual limit is enough
 _EFFORT_FOR_A_TEST = 3  # for each of its bytes
 
 
@@ -31,7 +32,8 @@ def load_tests(graph: Graph, paths: Iterable[str], pattern: str) -> None:
     find = re.compile(pattern).finditer
     sources = filter(None, map(graph.source, paths))
     parts = {source.top.at(found.start()) for source in sources for found in find(source.text)}
-    graph.budget.grow(_EFFORT_FOR_A_TEST * sum(p.end - p.start for p in parts if not p.inner))
+    size = sum(part.end - part.start for part in parts if not part.inner)
+    graph.budget.grow(_EFFORT_FOR_A_TEST * max(0, size - _USUAL_TESTS))
     graph.load_matching(paths, pattern)
 
 
