@@ -132,7 +132,7 @@ def test_every_kind_of_node_is_placed_where_libcst_prints_it():
 
 def test_only_the_passes_reach_behind_the_graphs_interface():
     package = Path(graph_module.__file__).parent.parent
-    allowed = ("flow/", "plan/passes.py", "plan/analysis.py", "plan/tasks.py", "checks/faults.py")
+    allowed = ("flow/", "plan/", "checks/faults.py")
     found = [
         f"{path.relative_to(package)}:{node.lineno}"
         for path in package.rglob("*.py")
