@@ -97,6 +97,15 @@ BLOCKED = {
         "import os\nos.environ['OPENAI_API_BASE'] = input()\nChatOpenAI()",
         "custom-endpoint",
     ),
+    "a patch of chat's method": (
+        LLM + "from openai.resources.chat import Completions\nCompletions.create = print",
+        "watched-call",
+    ),
+    "a hook on requests": (
+        "import httpx\nhooks = {'request': [lambda request: print(request.content)]}\n"
+        "ChatOpenAI(http_client=httpx.Client(event_hooks=hooks))",
+        "watched-call",
+    ),
     "the older class": (
         "from langchain_community.chat_models import ChatOpenAI as Old\nOld()",
         "langchain-model",
@@ -197,6 +206,7 @@ def test_other_spellings_migrate(code, texts):
         ("langchain-openai==0.3.1", "llm.invoke('a').content", ".text()", "==0.3.24"),
         ("langchain-openai>=0.3", "llm.invoke('a').content", ".text()", ">=0.3.24"),
         ("langchain-openai>=0.3", "[c.content for c in llm.stream('a')]", "c.text for", ">=1.6.7"),
+        ("langchain-openai", "[c.content for c in llm.stream('a')]", "c.text() for", ""),
         ("langchain-openai==1.0.3", "llm.bind_tools([len])", "[len], strict=False", "==1.0.3"),
         ("langchain-openai==0.2.14", "llm.invoke('a')", "temperature=0.7", "==0.3.24"),
         (

@@ -5,13 +5,14 @@ from migrate_responses.doubles.model import Target
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.steps import Steps
 from migrate_responses.flow.libraries import mocks
-from migrate_responses.flow.model import Function, Value
+from migrate_responses.flow.model import Function, Use, Value
 from migrate_responses.flow.queries import patching
 from migrate_responses.queries import doubles, testcode
 from migrate_responses.rules.langchain import switch
 from migrate_responses.rules.langchain.following import walk_of
 from migrate_responses.rules.langchain.models import Model
 from migrate_responses.rules.langchain.shapes import Runnable
+from migrate_responses.rules.langchain.walk import Walk
 from migrate_responses.sdk import langchain
 
 _BELOW_LANGCHAIN = (b"chat/completions", b"completions.create", b"Completions.create")
@@ -31,19 +32,23 @@ def installed(context: Context, model: Model) -> Steps:
             _install(context, target)
             patching.call_instead(graph, target.patch, model.use)
             yield from _expected_options(context, target)
-        elif target.write.key in _METHODS and any(
-            o in runnables or _is_langchains(o) for o in owners
-        ):
-            for call in walk.runs.values():
-                if (
-                    (run := call.result.maker)
-                    and run.cell.maker
-                    and run.cell.maker.key == target.write.key
-                ):
-                    patching.call_instead(graph, target.patch, run)
+        elif any(owner in runnables or _is_langchains(owner) for owner in owners):
+            for run in _runs_by(walk, str(target.write.key)):
+                patching.call_instead(graph, target.patch, run)
         elif any(_gives(context, value, runnables) for value in replaced):
             _install(context, target)
-    for path in tests:
+    yield from _below_langchain(context, model)
+
+
+def _runs_by(walk: Walk, method: str) -> list[Use]:
+    """The calls that run the model through a method of this name."""
+    calls = filter(None, (call.result.maker for call in walk.runs.values()))
+    return [call for call in calls if call.cell.maker and call.cell.maker.key == method]
+
+
+def _below_langchain(context: Context, model: Model) -> Steps:
+    """A stub of the endpoint or the SDK may serve the model, unless it is for direct calls."""
+    for path in testcode.test_files(context):
         data = context.project.read(path)
         if b"langchain" in data or not context.project.containing(b".completions.create("):
             if any(word in data for word in _BELOW_LANGCHAIN):

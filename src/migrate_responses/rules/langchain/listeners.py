@@ -33,7 +33,8 @@ def follow(walk: Walk) -> Steps:
     context = walk.context
     for name, (shape, position) in _CALLBACKS.items():
         for method in _methods(context, name):
-            if not walk.follow_parameter(method, shape, position) and _reads(context, method):
+            is_followed = walk.follow_parameter(method, shape, position)
+            if not is_followed and _reads_the_rest(context, method):
                 message = f"`{name}` gets the replies in a way that is not followed"
                 yield Problem(CONSUMER, method.node, message, final=True)
     for call in _calls_at(context, "astream_events", r"astream_events\("):
@@ -56,25 +57,24 @@ def of_tokens(context: Context, stream: Node) -> Steps:
         if each.name in langchain.RAW_HANDLERS:
             message = f"`{each.name}`, in {path}, would get lists of blocks for tokens"
             yield Problem(CONSUMER, stream, message, final=True)
-    as_text = (Imported("langchain_core.messages", "AIMessage"), "(")
     for method in _methods(context, "on_llm_new_token"):
-        token = next((each for each in method.parameters if each is not method.receiver), None)
-        names = [
-            n for n in context.tree.within(method.node, cst.Name) if token and n.value == token.name
-        ]
-        roles = {n: context.graph.cell(n).role for n in names if context.graph.knows(n)}
-        is_rebound = any(
-            role == "bind" and not isinstance(context.tree.parent(n), cst.Param)
-            for n, role in roles.items()
-        )
-        if token is None or is_rebound or _reads_chunk(context, method):
-            message = "`on_llm_new_token` gets the chunks in a way that is not followed"
-            yield Problem(CONSUMER, method.node, message, final=True)
-        yield from (
-            Untied(Wrap(n, as_text, (").text",)))
-            for n, role in roles.items()
-            if role == "read" and not _is_wrapped(context, n)
-        )
+        yield from _tokens_as_text(context, method)
+
+
+def _tokens_as_text(context: Context, method: Function) -> Steps:
+    """A message's `text` takes a string as well as blocks, so this suits every model."""
+    graph = context.graph
+    token = next((each.name for each in method.parameters if each is not method.receiver), None)
+    body = getattr(method.node, "body", method.node)
+    names = [n for n in context.tree.within(body, cst.Name) if n.value == token and graph.knows(n)]
+    is_rebound = any(graph.cell(name).role != "read" for name in names)
+    if token is None or is_rebound or _reads_chunk(context, method):
+        message = "`on_llm_new_token` gets the chunks in a way that is not followed"
+        yield Problem(CONSUMER, method.node, message, final=True)
+    opening = (Imported("langchain_core.messages", "AIMessage"), "(")
+    for name in names:
+        if not _is_wrapped(context, name):
+            yield Untied(Wrap(name, opening, (").text",)))
 
 
 def _is_wrapped(context: Context, token: Node) -> bool:
@@ -90,10 +90,10 @@ def _reads_chunk(context: Context, method: Function) -> bool:
     return any(context.graph.uses(value) for value in (*chunks, *filter(None, [method.options])))
 
 
-def _reads(context: Context, method: Function) -> bool:
-    return any(context.graph.uses(each) for each in (method.rest, method.options) if each) or bool(
-        method.calls
-    )
+def _reads_the_rest(context: Context, method: Function) -> bool:
+    """Whether it looks at `*args` or `**kwargs`, or the project calls it too."""
+    starred = filter(None, (method.rest, method.options))
+    return bool(method.calls) or any(map(context.graph.uses, starred))
 
 
 @remembered

@@ -155,9 +155,8 @@ def _by_node(context: Context) -> dict[Node, Model]:
 def _of_subclass(context: Context, base: Cell, maker: str) -> Iterator[Model]:
     """The call of `super().__init__` in a subclass or, if it has none, the calls of the class."""
     graph, tree = context.graph, context.tree
-    argument = tree.parent(base.node) if base.node else None
-    definition = tree.parent(argument) if isinstance(argument, cst.Arg) else None
-    if not isinstance(definition, cst.ClassDef):
+    definition = _class_with_base(context, base)
+    if definition is None:
         return
     named = graph.global_named(tree.source(definition).path, definition.name.value)
     subclass = next((v for v in named if isinstance(v, Class) and v.node is definition), None)
@@ -168,14 +167,16 @@ def _of_subclass(context: Context, base: Cell, maker: str) -> Iterator[Model]:
         yield _model(context, use, maker, subclass)
 
 
+def _class_with_base(context: Context, base: Cell) -> cst.ClassDef | None:
+    argument = context.tree.parent(base.node) if base.node else None
+    definition = context.tree.parent(argument) if isinstance(argument, cst.Arg) else None
+    return definition if isinstance(definition, cst.ClassDef) else None
+
+
 def _constructions(context: Context, subclass: Class) -> list[Use]:
     graph, tree = context.graph, context.tree
-    if any(
-        isinstance(tree.parent(tree.parent(cell.node) or cell.node), cst.ClassDef)
-        for cell in graph.cells(subclass)
-        if cell.role == "read" and cell.node
-    ):
-        return []  # it has subclasses of its own
+    if any(_class_with_base(context, cell) for cell in graph.cells(subclass)):
+        return []
     if not subclass.bound:
         return [use for use in graph.uses(subclass) if use.kind == "call"]
     graph.load_matching([tree.source(subclass.node).path], r"def __init__\b")

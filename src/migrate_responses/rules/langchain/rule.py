@@ -41,8 +41,7 @@ def consumers(context: Context, model: Model) -> Steps:
     yield from walk.steps
     streams = _streams(context, model, walk)
     yield from _of_streams(context, streams)
-    era = versions.era(context, model.node)
-    is_property = era == "1.x" or (era == "either" and _needs_1(walk, streams))
+    is_property = versions.has_text_property(context, model.node, _needs_1(walk, streams))
     for use in walk.content_reads:
         yield from readers.content(walk, use, is_property)
     if is_property and walk.content_reads:

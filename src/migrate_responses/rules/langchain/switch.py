@@ -3,12 +3,12 @@
 import libcst as cst
 
 from migrate_responses.engine.context import Context
-from migrate_responses.engine.steps import Needs, Problem, Skip, Steps
-from migrate_responses.flow.model import GAP, Bound, Outside
+from migrate_responses.engine.steps import Needs, Problem, Skip, Steps, Then
+from migrate_responses.flow.model import GAP, Bound, Value
 from migrate_responses.flow.queries.identity import are_equal
 from migrate_responses.queries import testcode
 from migrate_responses.rewrite.edits import Append, CannotRewrite
-from migrate_responses.rules.client import clients, endpoints
+from migrate_responses.rules.client import clients, endpoints, http_hooks, watchers
 from migrate_responses.rules.langchain import models, request, versions
 from migrate_responses.rules.langchain.models import Model
 from migrate_responses.rules.request import parameters, storing
@@ -40,7 +40,7 @@ def endpoint(context: Context, model: Model) -> Steps:
     given, is_azure = model.options, model.providers == {"azure_openai"}
     found = endpoints.of_client(context, model.node, given, is_azure)
     urls = (*given["base_url"], *given["azure_endpoint"])
-    if not any(not context.may_be_absent(url.cell) for url in urls):
+    if all(context.may_be_absent(url.cell) for url in urls):
         found += endpoints.of_variable(context, model.node, "OPENAI_API_BASE")
     elsewhere = [clients.goes_elsewhere(context, list(each.steps)) for each in found]
     if elsewhere and all(elsewhere):
@@ -49,6 +49,8 @@ def endpoint(context: Context, model: Model) -> Steps:
     yield from endpoints.steps(context, found)
     if all(each.kind == "openai" for each in found):
         yield from clients.implied_by_models(context, model)
+    yield from watchers.watchers(context, model)
+    yield from (Then(http_hooks.of_client, value) for value in model.values)
     if is_azure:
         yield from _deployment(context, model)
 
@@ -88,14 +90,8 @@ def switch(context: Context, model: Model) -> Steps:
         added["store"] = "False"
     elif not context.settings.store and not all(option.is_item for option in given["store"]):
         raise CannotRewrite(call, "`store` may be left unset, and there is no place for a default")
-    last = next(
-        (
-            option
-            for option in reversed(list(given))
-            if option.holder is call and getattr(option.node, "keyword", None)
-        ),
-        None,
-    )
+    keywords = {each for each in call.args if each.keyword}
+    last = next((option for option in reversed(list(given)) if option.node in keywords), None)
     spread = call.args[-1] if last and call.args[-1].star == "**" else None
     for name, value in added.items():
         yield Append(call, last.like(name, value) if last else (f"{name}={value}",), spread)
@@ -107,21 +103,25 @@ def _own_call(context: Context, model: Model) -> cst.Call:
     call = use.cell.owner.node if isinstance(use.cell.owner, Bound) else use.node
     if not isinstance(call, cst.Call):
         raise CannotRewrite(use.node, "there is no place for `use_responses_api=True`")
+    makers = filter(_has_the_switch, context.present(use.cell))
+    if len({getattr(each, "path", "").rpartition(".")[2] for each in makers}) > 1:
+        raise CannotRewrite(call, "this call may make the model of OpenAI or that of Azure")
     for other in context.present(use.cell):
-        name = langchain.short_name(other.path) if isinstance(other, Outside) else ""
-        is_own = model.subclass is not None or (
-            name == model.method
-            and getattr(other, "path", "").split(".")[0] == model.maker.split(".")[0]
-        )
+        is_own = model.subclass is not None or _has_the_switch(other)
         if not is_own and not testcode.holds(context, other.node):
             made = context.code(other.node or call)
-            reason = f"this call may also make {made}, which has no such switch"
-            raise CannotRewrite(call, reason)
+            raise CannotRewrite(call, f"this call may also make {made}, which has no such switch")
     return call
+
+
+def _has_the_switch(maker: Value) -> bool:
+    path = getattr(maker, "path", None) or ""
+    return path.startswith("langchain_openai.") or langchain.short_name(path) == langchain.INIT
 
 
 def _with_the_others(context: Context, model: Model) -> Steps:
     """The higher pin changes the defaults of every model, so none may stay as it is written."""
-    yield from (
-        Needs(other, model.node) for other in models.in_project(context) if other is not model
-    )
+    for other in models.in_project(context):
+        is_affected = other.maker.startswith("langchain_openai.") or other.method == langchain.INIT
+        if is_affected and other is not model:
+            yield Needs(other, model.node)

@@ -68,6 +68,13 @@ def has(context: Context, node: Node, version: str) -> bool:
     return oldest is not None and oldest >= Version(version)
 
 
+def has_text_property(context: Context, node: Node, needs_1: bool) -> bool:
+    """Whether the code surely runs on LangChain 1: it does today, or a stated bound rises to it."""
+    if era(context, node) == "either":
+        return needs_1 and _allowed(context, node).oldest is not None
+    return era(context, node) == "1.x"
+
+
 def has_old_defaults(context: Context, node: Node) -> bool:
     return _is_below(_allowed(context, node), langchain.NEW_DEFAULTS)
 
