@@ -5,6 +5,7 @@ user has not allowed is tried too, so that the report can name the flags that wo
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from migrate_responses.engine.site import Site
@@ -13,6 +14,7 @@ from migrate_responses.plan import units
 from migrate_responses.plan.tasks import Above, Tasks, is_sure, reach
 from migrate_responses.plan.units import Unit
 from migrate_responses.plan.verdicts import shared_causes
+from migrate_responses.rules.client import hosts
 from migrate_responses.rules.common import adapting
 
 FLAGS: dict[Way, str] = {
@@ -32,6 +34,10 @@ class Attempt(NamedTuple):
     @property
     def needs_a_person(self) -> int:
         return sum(not problem.flag for problem in self.blockers)
+
+    @property
+    def flags(self) -> set[str]:
+        return {problem.flag for problem in self.blockers if problem.flag}
 
 
 class Ways:
@@ -114,8 +120,19 @@ class Ways:
             return False
         if (known := self._tasks.blocked.get(site.node)) and way not in known.ways:
             return False
-        is_cheaply_freed = any(not attempt.needs_a_person for attempt in self.attempts[site])
+        is_cheaply_freed = any(self._cost(site, each) <= (0, 1) for each in self.attempts[site])
         return self._grants(FLAGS[way]) or not is_cheaply_freed
+
+    def _cost(self, site: Site, attempt: Attempt) -> tuple[int, int]:
+        """The causes that a person must mend on this way, and the flags that it still takes."""
+        flags = attempt.flags | {problem.flag for problem in self._still_wanted(site, attempt)}
+        lacks_its_flag = attempt.way in FLAGS and not self._grants(FLAGS[attempt.way])
+        return attempt.needs_a_person, len(flags) + lacks_its_flag
+
+    def _still_wanted(self, site: Site, attempt: Attempt) -> list[Problem]:
+        """Routing alone would leave every request to a configured endpoint on chat."""
+        in_place = self.attempts[site][0].blockers if attempt.way == "routed" else []
+        return [problem for problem in in_place if problem.flag == hosts.CUSTOM]
 
     def _blockers(self, unit: Unit) -> dict[Site, list[Problem]]:
         """What holds back each site of a blocked unit: its own causes, or else the others' too."""
@@ -143,12 +160,14 @@ class Ways:
             ]
 
     def _way_out(self, site: Site) -> list[Problem]:
-        """The causes on the way that leaves a person least to do, unless that is in place."""
-        in_place, *others = self.attempts[site]
-        tried = [attempt for attempt in others if attempt.way != "converted"]
-        best = min(tried, key=lambda attempt: attempt.needs_a_person, default=None)
-        if best is None or best.needs_a_person >= in_place.needs_a_person:
+        """The causes on the way that takes least work and fewest flags, unless that is in place."""
+        in_place = self.attempts[site][0]
+        tried = (attempt for attempt in self.attempts[site] if attempt.way != "converted")
+        best = min(tried, key=partial(self._cost, site))
+        if best is in_place or 0 < best.needs_a_person == in_place.needs_a_person:
             return []
+        if not self._grants(FLAGS[best.way]):
+            best = best._replace(blockers=[*best.blockers, *self._still_wanted(site, best)])
         staying = {(problem.code, problem.node) for problem in best.blockers}
         lifted = [p for p in in_place.blockers if (p.code, p.node) not in staying]
         if self._grants(FLAGS[best.way]):
