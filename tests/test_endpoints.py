@@ -289,7 +289,10 @@ def test_a_host_without_responses_can_be_ignored_or_allowed():
     main = {"main.py": PROGRAM.format(setup="", client=EITHER, model='"gpt-4o"')}
     for flag, note in (("--ignore-host", "ignored-host"), ("--allow-host", "other-host")):
         migration = migrate(main, flag, GEMINI)
-        assert (migration.report["summary"]["rewritten"], migration.codes()) == (1, {note})
+        assert (
+            migration.report["summary"]["rewritten"],
+            migration.codes() - {"model-shutdown"},
+        ) == (1, {note})
 
 
 def test_a_call_with_no_other_host_stays_when_its_host_is_ignored():

@@ -270,13 +270,13 @@ class Project:
 
 
 def _without_outputs(notebook: bytes) -> bytes:
-    """The text of a large notebook's cells. The rest would slow down every search."""
+    """The text of a large notebook's code. The rest would slow down every search."""
     if len(notebook) < _LARGE_NOTEBOOK:
         return notebook
     import json
 
     try:
-        cells = json.loads(notebook)["cells"]
+        cells = [cell for cell in json.loads(notebook)["cells"] if cell["cell_type"] == "code"]
         return "\n".join("".join(cell["source"]) for cell in cells).encode(errors="replace")
     except (ValueError, LookupError, TypeError, RecursionError):
         return notebook
