@@ -64,6 +64,13 @@ def at(context: Context, source: Source, offset: int) -> list[ResponsesCall]:
     return list((_sdk_calls if is_resource else _posts)(context, node))
 
 
+def other(call: ResponsesCall, use: Use) -> ResponsesCall:
+    """Another call of the SDK in the same graph, for questions about its options."""
+    if use is call.use or use.call is None:
+        return call
+    return call._replace(use=use, options=options.of_arguments(call.context, use.call.arguments))
+
+
 def expression_at(context: Context, source: Source, offset: int) -> Node | None:
     """The smallest expression at the offset that the graph knows."""
     node = node_at(context, source, offset)

@@ -14,6 +14,7 @@ from migrate_responses.checks import (
     inputs,
     models,
     reads,
+    replays,
     requests,
     results,
     servers,
@@ -39,7 +40,14 @@ _PATIENCE = 3_000  # the effort of one question at a first look, in bytes of cod
 _FOR_A_READER = 50_000  # the effort of finding where the results that one file reads come from
 _MOST_REACHED = 300_000  # bytes of code that one call may add to the full graph
 _FOR_A_NOTE = 50_000  # the same, where nothing worse than a note is suspected
-_OF_REQUESTS = (requests.check, values.check, inputs.check, tool_loops.check, servers.check)
+_OF_REQUESTS = (
+    requests.check,
+    values.check,
+    inputs.check,
+    tool_loops.check,
+    replays.check,
+    servers.check,
+)
 _OF_RESULTS = (results.check, models.check_responses)
 
 Question = Callable[[Context], Iterator[Finding]]

@@ -10,6 +10,7 @@ from migrate_responses.engine.context import Context
 from migrate_responses.flow.model import Use, Value
 from migrate_responses.flow.queries import conditions, paths
 from migrate_responses.queries import unseen
+from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node, Tree
 
 _CODE = "item-as-dict"
@@ -32,12 +33,9 @@ def check(call: ResponsesCall, reads: list[Read]) -> Problems:
 def _mistake(context: Context, item: Value, use: Use) -> str | None:
     if use.kind == "argument" and unseen.callee_roots(context, use) <= _WRITE_JSON:
         given = use.node.args if isinstance(use.node, cst.Call) else ()
-        has_encoder = any(
-            a.star or (a.keyword and a.keyword.value in ("default", "cls")) for a in given
-        )
-        return (
-            None if has_encoder else "this holds the SDK's output items, which `json` cannot write"
-        )
+        names = {nodes.dotted(each.keyword) or each.star for each in given}
+        if not names & {"default", "cls", "**"}:
+            return "this holds the SDK's output items, which `json` cannot write"
     if (use.kind, type(use.key)) == ("item", str) or (use.kind, use.key) == ("attribute", "get"):
         picks = (cell.node for cell in paths.route(item, use.cell))
         if not any(isinstance(node, cst.Subscript) for node in picks):
@@ -48,9 +46,7 @@ def _mistake(context: Context, item: Value, use: Use) -> str | None:
 def _is_sure(call: ResponsesCall, item: Value, use: Use) -> bool:
     """Whether it is unconditional, and follows the item's joining in one function or one loop."""
     tree = call.context.tree
-    if item.node is None or guards.expects_error(tree, use.node):
-        return False
-    if guards.is_attempt(tree, use.node):
+    if not item.node or guards.expects_error(tree, use.node) or guards.is_attempt(tree, use.node):
         return False
     tests = (test for test, _ in conditions.on_the_way(call.context.graph, use.node))
     if not use.nested and (any(tests) or tree.enclosing(use.node, cst.BooleanOperation)):

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from migrate_responses.checks import events, guards, item_objects, models
 from migrate_responses.checks.calls import ResponsesCall
 from migrate_responses.checks.reads import ITEMS, Read, ResponsePart, follow, is_only
-from migrate_responses.checks.sent import is_always_given
+from migrate_responses.checks.sent import is_always
 from migrate_responses.engine.steps import Problem
-from migrate_responses.flow.model import Constant
 from migrate_responses.rules.results.usage import USAGE
 
 
@@ -105,10 +104,7 @@ def check(call: ResponsesCall) -> Iterator[Problem]:
 
 def _of_other_calls(call: ResponsesCall, reads: list[Read]) -> Iterator[Problem]:
     """Fields that only the result of `parse`, or only a result that is no stream, has."""
-    context, given = call.context, call.options["stream"]
-    values = [value for option in given for value in context.graph.origins(option.cell)]
-    is_on = all(isinstance(value, Constant) and value.value is True for value in values)
-    streams = bool(values) and is_on and all(is_always_given(context, o) for o in given)
+    context, streams = call.context, is_always(call, "stream", True)
     lacking = dict.fromkeys(("output_text", "output", "usage"), _OF_A_STREAM) if streams else {}
     lacking |= {"output_parsed": _OF_CREATE}
     is_own = call.method == "create" and not call.is_wrapped

@@ -16,15 +16,26 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, Options
 from migrate_responses.engine.steps import Problem
 from migrate_responses.flow.lower.containers import key_of
-from migrate_responses.flow.model import ESCAPES, Cell, Class, Constant, Container, Use, Value
+from migrate_responses.flow.model import (
+    ESCAPES,
+    Cell,
+    Class,
+    Computed,
+    Constant,
+    Container,
+    Use,
+    Value,
+)
 from migrate_responses.flow.queries import paths
 from migrate_responses.queries import unseen
 from migrate_responses.queries.sites import sites_given
+from migrate_responses.rules.common.flatten import kind_of
 from migrate_responses.rules.common.shapes import KEYED
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 Problems = Iterator[Problem]
+Typed = tuple[str | None, Options]  # a dict and its `type`, if that is one known string
 
 _TESTS = ("compare", "contains", "isinstance", "has")
 _HOLDERS = (cst.BaseSmallStatement, cst.WithItem, cst.BaseComp, cst.IfExp)
@@ -71,6 +82,18 @@ def input_items(call: ResponsesCall) -> list[tuple[Value, Cell]]:
     return list(dict.fromkeys(pair for each in given for pair in call.context.elements(each.cell)))
 
 
+def typed_items(call: ResponsesCall) -> list[Typed]:
+    """The dicts in `input` that may have a `type`."""
+    items = dicts_in(call.context, call.options["input"])
+    return [(kind_of(call.context, item), item) for item in items if item["type"] or item.unseen]
+
+
+def object_items(call: ResponsesCall) -> list[tuple[Value, Cell]]:
+    """What `input` holds apart from text and the dicts that the source shows."""
+    others = (pair for pair in input_items(call) if not is_dict(pair[0]))
+    return [pair for pair in others if not isinstance(pair[0], Constant | Computed)]
+
+
 def is_whole_conversation(call: ResponsesCall) -> bool:
     """Whether neither the server nor unseen code can add to what is seen to reach `input`."""
     context, given = call.context, call.options
@@ -87,6 +110,14 @@ def is_whole_conversation(call: ResponsesCall) -> bool:
 def is_always_given(context: Context, option: Option) -> bool:
     is_written = option.home is None or option.holder is option.home.node
     return is_written and not context.may_be_absent(option.cell)
+
+
+def is_always(call: ResponsesCall, name: str, truth: bool) -> bool:
+    """Whether the option is given on every path, and is nothing but this truth value."""
+    context, given = call.context, call.options[name]
+    values = [value for option in given for value in context.graph.origins(option.cell)]
+    is_it = all(isinstance(value, Constant) and value.value is truth for value in values)
+    return bool(values) and is_it and any(is_always_given(context, option) for option in given)
 
 
 def is_sent(

@@ -1,6 +1,6 @@
 """Options that have the right name, and a value that Responses refuses."""
 
-from migrate_responses.checks import reads, sent
+from migrate_responses.checks import calls, reads, sent
 from migrate_responses.checks.calls import ResponsesCall
 from migrate_responses.checks.sent import (
     Problems,
@@ -12,11 +12,10 @@ from migrate_responses.checks.sent import (
     is_string,
     sent_wrongly,
 )
-from migrate_responses.engine import options
 from migrate_responses.engine.options import Options
 from migrate_responses.engine.steps import Problem
 from migrate_responses.flow.core.walk import reach
-from migrate_responses.flow.model import GAP, Constant, Container, Use, Value
+from migrate_responses.flow.model import GAP, Constant, Container, Value
 from migrate_responses.rules.common.flatten import kind_of
 from migrate_responses.sdk.keywords import LEAST_LIMIT
 
@@ -137,16 +136,9 @@ def _words(call: ResponsesCall, name: str) -> str:
 def _previous_response(call: ResponsesCall) -> Problems:
     for option in call.options["previous_response_id"]:
         earlier = reads.makers(call, option.cell, "result id")
-        if earlier and all(_is_never_stored(call, use) for use in earlier):
+        if earlier and all(
+            sent.is_always(calls.other(call, use), "store", False) for use in earlier
+        ):
             if sent.is_sent(call, call.options, option):
                 message = "this response was made with `store=False`, so the API cannot find it"
                 yield fault("unstored-response", option.node, message)
-
-
-def _is_never_stored(call: ResponsesCall, maker: Use) -> bool:
-    context = call.context
-    given = options.of_arguments(context, maker.call.arguments if maker.call else ())
-    given = call.options if maker is call.use else given
-    values = [value for option in given["store"] for value in context.graph.origins(option.cell)]
-    is_off = all(isinstance(value, Constant) and value.value is False for value in values)
-    return bool(values) and is_off and any(sent.is_always_given(context, o) for o in given["store"])
