@@ -266,6 +266,49 @@ def test_chat_gets_all_of_a_generator_that_was_tried(route):
     assert route(request={"messages": iter(messages)})[1]["messages"] == messages
 
 
+def test_a_gateway_gets_its_cache_marks_on_chat(route):
+    part = {"type": "text", "text": "Hi", "cache_control": {"type": "ephemeral"}}
+    request = {"messages": [{"role": "user", "content": [part]}]}
+    assert route(CUSTOM, request=request, base_url="https://gateway.example")[1] == HELLO | request
+    content = route(request=request)[1]["input"][0]["content"]
+    assert content == [{"type": "input_text", "text": "Hi"}]
+
+
+def said(text, phase):
+    content = [{"type": "output_text", "text": text, "annotations": []}]
+    return {"type": "message", "role": "assistant", "phase": phase, "content": content}
+
+
+ASIDE, ANSWER = said("Let me see.", "commentary"), said("Four.", "final_answer")
+THOUGHT = {"type": "reasoning", "content": [{"type": "reasoning_text", "text": "Two and two."}]}
+CALL = {"type": "function_call", "call_id": "c", "name": "a", "arguments": ""}
+
+
+@pytest.mark.parametrize(
+    ("output", "content", "reasoning"),
+    [
+        ([ASIDE, ANSWER], "Four.", ""),
+        ([ASIDE], "Let me see.", ""),
+        ([ASIDE, CALL], "Let me see.", ""),
+        ([THOUGHT, ANSWER], "Four.", "Two and two."),
+    ],
+)
+def test_a_stream_says_what_the_whole_reply_says(output, content, reasoning):
+    body, sent = {"status": "completed", "output": output}, []
+    for index, item in enumerate(output):
+        sent.append({"type": "response.output_item.added", "output_index": index, "item": item})
+        for part in item.get("content", ()):
+            sent.append({"type": f"response.{part['type']}.delta", "delta": part["text"]})
+    streaming = answered_by(events(*sent, {"type": "response.completed", "response": body}))
+    chunks = as_chat_stream(streaming.responses.create, **HELLO, stream=True)
+    deltas = [chunk.choices[0].delta for chunk in chunks]
+    whole = answered_by(lambda _: httpx2.Response(200, json=body))
+    message = as_chat(whole.responses.create, **HELLO).choices[0].message
+    for shown in (deltas, [message]):
+        assert "".join(each.content or "" for each in shown) == content
+        assert "".join(getattr(each, "reasoning_content", "") for each in shown) == reasoning
+
+
 def test_a_mock_or_a_patch_still_gets_the_call(client, notes):
     fake = MagicMock(spec=client)
     assert routing.route_create(fake, **HELLO) is fake.chat.completions.create.return_value

@@ -15,7 +15,7 @@ from support.cases import write_files
 NAMES = """
     to_input to_tools to_tool_choice to_format to_message to_legacy_message to_options
     to_completion to_chunks to_async_chunks as_chat as_chat_stream as_chat_parse as_chat_events
-    route_create route_create_stream route_parse route_events
+    route_create route_create_stream route_parse route_events route_raw as_chat_raw
 """.split()  # noqa: SIM905
 FORMAT_1 = (Path(__file__).parent / "fixtures" / "format-1" / "responses_adapter.py").read_text()
 PATH = "responses_adapter.py"

@@ -94,7 +94,6 @@ def test_the_input_asks_the_same_as_the_history(seed):
         ({"role": "assistant", "audio": {"id": "a"}}, "audio"),
         ({"role": "assistant", "content": [PARTS[1]]}, "image_url"),
         ({"role": "user", "content": [{"type": "input_audio"}]}, "input_audio"),
-        ({"role": "user", "content": [PARTS[0] | {"cache_control": {}}]}, "cache_control"),
         ({"role": "tool", "tool_call_id": "call_9", "content": "a"}, "call_9"),
     ],
 )

@@ -13,6 +13,7 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _MOST_FUNCTIONS = 60  # an error that passes through more is taken to be caught by one of them
+_TAKE_AN_OUTCOME = ("result", "exception", "add_done_callback", "run")
 _REGISTERS = ("errorhandler", "exception_handler")  # how the names of such methods end
 
 
@@ -80,7 +81,10 @@ def _within_function(context: Context, node: Node, error: str) -> Generator[Hand
 
 
 def _collects_errors(node: Node) -> bool:
-    """Whether this is `gather(..., return_exceptions=True)`, awaited or not."""
+    """Whether this takes a future's error as a value, as `return_exceptions=True` does."""
+    if isinstance(node, cst.Call) and isinstance(node.func, cst.Attribute):
+        if (node.func.attr.value, len(node.args)) in (("exception", 0), ("add_done_callback", 1)):
+            return True
     call = node.expression if isinstance(node, cst.Await) else node
     given = ((nodes.dotted(a.keyword), nodes.dotted(a.value)) for a in getattr(call, "args", ()))
     return ("return_exceptions", "True") in given
@@ -155,7 +159,7 @@ def _waits(context: Context, scope: Node) -> Iterator[Node]:
     for node in context.tree.within(scope, cst.Await, cst.Attribute, cst.For, cst.CompFor):
         if isinstance(node, cst.Await):
             yield node.expression
-        elif not isinstance(node, cst.Attribute) or node.attr.value in ("result", "run"):
+        elif not isinstance(node, cst.Attribute) or node.attr.value in _TAKE_AN_OUTCOME:
             yield node
 
 

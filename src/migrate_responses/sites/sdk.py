@@ -7,12 +7,12 @@ from migrate_responses.rules.client import clients, resource, tracing, watchers
 from migrate_responses.rules.common import keep_comments
 from migrate_responses.rules.conversion import result, routing, wrapping
 from migrate_responses.rules.request import keywords
-from migrate_responses.rules.results import code_in_strings, cut_off, error_words
+from migrate_responses.rules.results import code_in_strings, cut_off, error_words, filter_errors
 from migrate_responses.rules.streams import returned
 
 _CLIENT = (clients.client, clients.models)
 _REQUEST = (resource.resource, keywords.keywords)
-_AROUND = (tracing.tracing, error_words.handlers, doubles)
+_AROUND = (tracing.tracing, error_words.handlers, filter_errors.readers, doubles)
 
 ROUTE = Route(
     name="sdk",

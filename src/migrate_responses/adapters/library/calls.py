@@ -31,6 +31,11 @@ def as_chat_stream(create: Callable[..., Any], /, **options: Any) -> Any:
     return _whole_or_chunks(create(**_request(options)), options)
 
 
+def as_chat_raw(create: Callable[..., Any], /, **options: Any) -> Any:
+    """The same for `with_raw_response`, whose `parse` gives chat's result."""
+    return _raw(create(**_request(options)), options)
+
+
 def _request(options: dict[str, Any]) -> dict[str, Any]:
     """The keywords for Responses. Raises ValueError if there are none."""
     given = dict(options)
@@ -63,6 +68,20 @@ def _whole_or_chunks(result: Any, options: dict[str, Any]) -> Any:
     usage = bool((options.get("stream_options") or {}).get("include_usage"))
     convert = to_async_chunks if inspect.isawaitable(result) else to_chunks
     return convert(result, usage=usage, legacy=bool(options.get("functions")))
+
+
+def _raw(result: Any, options: dict[str, Any]) -> Any:
+    held: list[Any] = []
+
+    def unpack(raw: Any) -> Any:
+        held.append(raw)
+        return raw.parse()
+
+    def pack(converted: Any) -> Any:
+        held[0].parse = lambda: converted
+        return held[0]
+
+    return _then(_whole_or_chunks(_then(result, unpack), options), pack)
 
 
 def _then(result: Any, convert: Callable[[Any], Any]) -> Any:

@@ -109,7 +109,8 @@ class _Chunker:
         self.usage, self.legacy = usage, legacy
         self.head: dict[str, Any] = {}
         self.calls: dict[int, int] = {}  # a call's index, by its item's
-        self.started = False
+        self.started = self.answered = self.in_commentary = False
+        self.commentary: list[str] = []  # it counts only if no answer follows
 
     def read(self, event: Any) -> Iterator[ChatCompletionChunk]:
         kind = getattr(event, "type", None)
@@ -117,15 +118,17 @@ class _Chunker:
             yield event  # a test's stand-in, in chat's shape
         elif kind == "response.created":
             self.head = _head(event.response.to_dict(warnings=False))
+        elif kind == "response.output_text.delta" and self.in_commentary:
+            self.commentary.append(event.delta)
         elif kind == "response.output_text.delta":
             tokens = event.to_dict().get("logprobs")
             yield from self._delta({"content": event.delta}, tokens)
         elif kind == "response.refusal.delta":
             yield from self._delta({"refusal": event.delta})
+        elif kind == "response.reasoning_text.delta":
+            yield from self._delta({"reasoning_content": event.delta})
         elif kind == "response.output_item.added":
-            if hasattr(event.item, "call_id"):
-                self.calls[event.output_index] = len(self.calls)
-                yield from self._call(event, _tool_call(event.item))
+            yield from self._open(event)
         elif kind == "response.function_call_arguments.delta":
             call = {"function": {"arguments": event.delta}}
             yield from self._call(event, call)
@@ -133,12 +136,14 @@ class _Chunker:
             yield from self._call(event, {"custom": {"input": event.delta}})
         elif kind in ("response.completed", "response.incomplete"):
             body = event.response.to_dict(warnings=False)
+            yield from self._comment()
             yield from self._delta({}, end=_finish_reason(body, self.legacy))
             if self.usage:
                 yield self._chunk(choices=[], usage=_usage(body))
         elif kind in ("response.failed", "error"):
             error = event if kind == "error" else event.response.error
             body = error.to_dict() if error else {}
+            body["type"] = body.get("code")
             message = body.get("message") or "The response failed"
             raise openai.APIError(message, self.response.request, body=body)
 
@@ -150,6 +155,20 @@ class _Chunker:
                 raise refusal from error
             yield from self._start(None)
         raise error
+
+    def _open(self, event: Any) -> Iterator[ChatCompletionChunk]:
+        item = event.item
+        if hasattr(item, "call_id"):
+            yield from self._comment()
+            self.calls[event.output_index] = len(self.calls)
+            yield from self._call(event, _tool_call(item))
+        elif item.type == "message":
+            self.in_commentary = getattr(item, "phase", None) == "commentary"
+            self.answered = self.answered or not self.in_commentary
+
+    def _comment(self) -> Iterator[ChatCompletionChunk]:
+        while self.commentary and not self.answered:
+            yield from self._delta({"content": self.commentary.pop(0)})
 
     def _call(self, event: Any, call: Any) -> Iterator[ChatCompletionChunk]:
         if self.legacy:

@@ -38,6 +38,7 @@ def _assistant_items(message: dict[str, Any], position: int) -> list[Any]:
     if refusal := message.pop("refusal", None):
         parts.append({"type": "refusal", "refusal": refusal})
     for part in parts:
+        part.pop("cache_control", None)
         _reject(part.keys() - {"type", "text", "refusal"}, "a reply's content")
         part["type"] = "output_text" if "text" in part else "refusal"
     items: list[Any] = []
@@ -99,5 +100,4 @@ def _part(part: object) -> dict[str, Any]:
         raise ValueError(f"Responses has no content part of type {kind!r}")
     known = {"type", "text", "image_url", "detail", "prompt_cache_breakpoint"}
     known |= {"file_id", "file_data", "filename"}
-    _reject(new.keys() - known, "a content part")
-    return new
+    return {key: value for key, value in new.items() if key in known}

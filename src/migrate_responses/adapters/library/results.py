@@ -50,6 +50,10 @@ def to_message(response: Response) -> ChatCompletionMessage:
     kinds = ("function_call", "custom_tool_call")
     calls = [_tool_call(item) for item in output if item.type in kinds]
     fields: dict[str, Any] = {"tool_calls": calls} if calls else {}
+    thoughts = [item for item in output if item.type == "reasoning"]
+    steps = [p for t in thoughts for p in t.to_dict().get("content") or ()]
+    if steps:  # only servers of open models show their reasoning
+        fields["reasoning_content"] = "".join(step["text"] for step in steps)
     return ChatCompletionMessage.model_construct(
         role="assistant",
         content=text or (None if calls or refusal else ""),

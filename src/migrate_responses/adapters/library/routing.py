@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatch
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
-from .calls import _request, _then, _whole, _whole_or_chunks
+from .calls import _raw, _request, _then, _whole, _whole_or_chunks
 from .parsing import _manager, _parsed, _with_schema
 
 # The hosts that get requests through Responses. Azure goes by its version.
@@ -38,7 +39,7 @@ def route_create_stream(client: Any, /, **options: Any) -> Any:
 
 def route_parse(client: Any, /, **options: Any) -> Any:
     """`chat.completions.parse`, through Responses wherever that can be."""
-    responses, request = _route(client, options, _with_schema)
+    responses, request = _route(client, options, "parse", _with_schema)
     if responses is None:
         return client.chat.completions.parse(**options)
     return _then(responses.parse(**request), partial(_parsed, options))
@@ -46,22 +47,37 @@ def route_parse(client: Any, /, **options: Any) -> Any:
 
 def route_events(client: Any, /, **options: Any) -> Any:
     """`chat.completions.stream`, through Responses wherever that can be."""
-    responses, request = _route(client, options, _with_schema)
+    responses, request = _route(client, options, "stream", _with_schema)
     if responses is None:
         return client.chat.completions.stream(**options)
     return _manager(partial(responses.create, **request, stream=True), options)
 
 
+def route_raw(client: Any, /, **options: Any) -> Any:
+    """`chat.completions.with_raw_response.create`, through either API."""
+    raw = client.chat.completions.with_raw_response
+    responses, request = _route(client, options)
+    if responses is None or not _is_of_the_sdk(raw.create):
+        return raw.create(**options)
+    return _raw(responses.with_raw_response.create(**request), options)
+
+
+def client_with(completions: Any) -> Any:
+    """A client for the functions above, where only this part is at hand."""
+    return SimpleNamespace(chat=SimpleNamespace(completions=completions))
+
+
 def _route(
     client: Any,
     options: dict[str, Any],
+    method: str = "create",
     prepare: Callable[[dict[str, Any]], dict[str, Any]] = dict,
 ) -> tuple[Any, dict[str, Any]]:
     """The `responses` to call and its keywords, or None to stay on chat."""
     completions = client.chat.completions
-    home = getattr(completions.create, "__globals__", {}).get("__name__", "")
-    if not home.startswith("openai."):
-        return None, {}  # another vendor's method, or a patch
+    methods = (getattr(completions, name) for name in (method, "create"))
+    if not all(map(_is_of_the_sdk, methods)):
+        return None, {}
     sdk = completions._client  # `client` may be the module `openai`
     if not _serves_responses(sdk, options.get("extra_query") or {}):
         return None, {}
@@ -72,6 +88,8 @@ def _route(
         request = _request(prepare(options))
     except (ValueError, TypeError, KeyError):
         return None, {}
+    if _marks_a_cache(options) and sdk.base_url.host != "api.openai.com":
+        return None, {}
     root, _, deployment = str(sdk.base_url).partition("/deployments/")
     if deployment:  # Azure's Responses takes it as the model
         request["model"] = deployment.strip("/")
@@ -80,6 +98,20 @@ def _route(
     if is_chat_only or "/deployments/" in str(sdk.base_url):
         return None, {}
     return sdk.responses, request
+
+
+def _is_of_the_sdk(method: Any) -> bool:
+    """False for another vendor's method, and for a patch."""
+    home: str = getattr(method, "__globals__", {}).get("__name__", "")
+    return home.startswith("openai.")
+
+
+def _marks_a_cache(options: dict[str, Any]) -> bool:
+    """OpenAI ignores `cache_control`, but a gateway may act on it."""
+    messages = [m for m in options.get("messages", ()) if isinstance(m, dict)]
+    lists = [m["content"] for m in messages if type(m.get("content")) is list]
+    parts = [part for content in lists for part in content]
+    return any("cache_control" in each for each in (*messages, *parts))
 
 
 def _serves_responses(sdk: Any, query: dict[str, Any]) -> bool:

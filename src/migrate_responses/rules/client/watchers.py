@@ -18,7 +18,8 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _METHOD = "|".join(METHODS)
-_ASSIGNMENT = rf"\.(?:chat|completions|{_METHOD})[ \t]*=(?!=)"
+_SENDING = ("post", "_post", "request", "_request")  # each request passes through these
+_ASSIGNMENT = rf"\.(?:chat|completions|{_METHOD}|(?<!self\.)(?:{'|'.join(_SENDING)}))[ \t]*=(?!=)"
 _QUOTED = (
     rf"""["'](?:[\w.:]*[.:])?(?:chat|completions|(?:Async)?Completions|{_METHOD})["']\s*[,)]"""
 )
@@ -132,6 +133,8 @@ def _of_object(context: Context, write: Node, owner: Outside, name: str) -> Iter
         resources = (v for v in context.present(owner.use.cell) if isinstance(v, Outside))
         if any(any(_of_object(context, write, resource, name)) for resource in resources):
             yield Patch(write)
+    elif name in _SENDING and origins.is_sdk_class(origins.constructed(context, owner) or ""):
+        yield Patch(write, (owner,))
     elif name == "chat":
         if (owner.root or "").startswith("openai"):
             yield Patch(write, (owner,))

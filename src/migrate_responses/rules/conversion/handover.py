@@ -12,6 +12,9 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 STREAM_FLOOR = "1.98.0"  # before it, a failed stream passes unseen
+_BESIDE_THE_BODY = (
+    "headers", "status_code", "request_id", "elapsed", "retries_taken", "http_version",
+)  # fmt: skip
 
 
 def call_of(context: Context, site: Site) -> cst.Call | None:
@@ -22,12 +25,23 @@ def call_of(context: Context, site: Site) -> cst.Call | None:
 
 def client_of(site: Site) -> Node | None:
     """The `client` of `client.chat.completions.create`, if it is written in one piece."""
-    node = site.node
+    owner = chat_owner(site)
+    return (_before(owner, "beta") or owner) if owner else None
+
+
+def chat_owner(site: Site) -> Node | None:
+    """What `.chat` is read from, past a `with_raw_response` wherever that stands."""
+    node: Node | None = site.node
+    wrapper = site.wrapper
     for name in (site.method, "completions", "chat"):
-        if not isinstance(node, cst.Attribute) or node.attr.value != name:
-            return None
-        node = node.value
-    return node.value if isinstance(node, cst.Attribute) and node.attr.value == "beta" else node
+        node = _before(node, name)
+        if wrapper and (inner := _before(node, wrapper)):
+            node, wrapper = inner, None
+    return None if wrapper else node
+
+
+def _before(node: Node | None, name: str) -> Node | None:
+    return node.value if isinstance(node, cst.Attribute) and node.attr.value == name else None
 
 
 def may_stream(context: Context, site: Site) -> bool:
@@ -42,9 +56,9 @@ def may_stream(context: Context, site: Site) -> bool:
 
 def replace_method(context: Context, site: Site, name: str, first: Template) -> Steps:
     """Call the adapter's function `name`, with `first` before the method's own arguments."""
-    if site.wrapper:
+    if site.wrapper and (use := _sees_the_body(context, site)):
         message = f"`{site.wrapper}` hands on the HTTP body, which no adapter converts"
-        yield Problem("cannot-rewrite", site.node, message)
+        yield Problem("cannot-rewrite", use, message)
         return
     if may_stream(context, site):
         yield Floor(STREAM_FLOOR)
@@ -58,6 +72,23 @@ def replace_method(context: Context, site: Site, name: str, first: Template) -> 
     message = f"the call goes through `{name}`"
     flag = adapting.ROUTING if site.how == "routed" else adapting.FLAG
     yield Problem("adapter-added", site.node, message, flag, severity="note")
+
+
+def _sees_the_body(context: Context, site: Site) -> Node | None:
+    """Where a raw response is used for more than its headers, its status and `parse()`."""
+    if (site.wrapper, site.method) != ("with_raw_response", "create"):
+        return site.node
+    graph = context.graph
+    pending = [raw for request in site.requests for raw in graph.results(request.use)]
+    for use in (use for raw in pending for use in graph.uses(raw)):
+        if use.kind == "attribute" and use.key == "http_response":
+            pending += graph.results(use)
+        elif use.kind == "attribute" and use.key == "parse":
+            if any(call.arguments for call in use.calls):
+                return use.node
+        elif use.kind not in ("test", "compare") and use.key not in _BESIDE_THE_BODY:
+            return use.node
+    return None if pending else site.node
 
 
 def is_true(node: Node) -> bool | None:

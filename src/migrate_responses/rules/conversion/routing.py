@@ -1,16 +1,20 @@
 """The call goes through a function that picks the API for each request at run time."""
 
+from collections.abc import Iterator
+
 import libcst as cst
 
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
-from migrate_responses.engine.options import Option
+from migrate_responses.engine.options import Option, Options
 from migrate_responses.engine.site import Request, Site
 from migrate_responses.engine.steps import Floor, Host, Problem, Steps
 from migrate_responses.flow.model import Constant, Container
-from migrate_responses.rewrite.edits import Bare
+from migrate_responses.queries import doubles
+from migrate_responses.rewrite.edits import Bare, Template
 from migrate_responses.rules.client import hosts
 from migrate_responses.rules.client.destinations import Destination, destinations
+from migrate_responses.rules.common import adapting
 from migrate_responses.rules.conversion import handover
 from migrate_responses.rules.request import keywords, parameters
 from migrate_responses.sdk import providers
@@ -23,15 +27,32 @@ _FIRST_WITHOUT_BETA = "1.92.0"  # the router calls `chat.completions.parse`
 
 
 def routed(context: Context, site: Site) -> Steps:
-    client = handover.client_of(site)
+    client = _client(context, site)
     if client is None:
-        message = "routing needs the client, and the call has only its `chat.completions`"
+        message = "routing needs the client or its `chat.completions`, and the call has neither"
         yield Problem("cannot-rewrite", site.node, message, fix="Call it on the client itself.")
         return
     yield Floor(RESPONSES if site.method == "create" else _FIRST_WITHOUT_BETA)
     streams = site.method == "create" and handover.may_stream(context, site)
     name = "route_create_stream" if streams else _FUNCTIONS[site.method]
-    yield from handover.replace_method(context, site, name, (Bare(client),))
+    yield from handover.replace_method(context, site, "route_raw" if site.wrapper else name, client)
+
+
+def _client(context: Context, site: Site) -> Template | None:
+    """What leads the router to the very method that the call names, and so to a test's double."""
+    resource = site.node.value if isinstance(site.node, cst.Attribute) else None
+    if site.wrapper:
+        if isinstance(resource, cst.Attribute) and resource.attr.value == site.wrapper:
+            resource = resource.value
+        elif doubles.is_faked(context, site):
+            return None
+        else:
+            resource = None
+    if owner := handover.chat_owner(site):
+        return (Bare(owner),)
+    if resource is None or not site.resources:
+        return None
+    return (adapting.function(context, "client_with", site.node), "(", Bare(resource), ")")
 
 
 def some_client_moves(context: Context, site: Site) -> Steps:
@@ -73,7 +94,7 @@ def _obstacles(context: Context, request: Request) -> Steps:
         if not _is_always_given(context, request, option):
             continue
         if option.name == "messages":
-            yield from _speakers(context, option)
+            yield from _in_messages(context, option)
         elif _is_always_chat_only(context, option):
             for step in keywords.keyword(context, request, option):
                 if isinstance(step, Problem) and step.final:
@@ -117,17 +138,25 @@ def _is_filled(container: Container) -> bool:
     return bool(getattr(container.node, "elements", ()))
 
 
-def _speakers(context: Context, messages: Option) -> Steps:
-    """A speaker's name that is written into the only list that can arrive."""
-    lists = context.graph.origins(messages.cell)
-    elements = getattr(lists[0].node, "elements", ()) if len(lists) == 1 else ()
-    for element in elements:
-        if not isinstance(element.value, cst.Dict):
-            continue
-        (message,) = context.graph.origins(element.value)
-        fields = options.of_dict(context, message) if isinstance(message, Container) else None
-        name, role = (fields.only("name"), fields.only("role")) if fields else (None, None)
+def _in_messages(context: Context, messages: Option) -> Steps:
+    """A speaker's name or an audio part that is written into the only list that can arrive."""
+    for fields in _written_dicts(context, messages):
+        name, role, content = (fields.only(key) for key in ("name", "role", "content"))
         if name and role and name.is_item and not context.may_be_absent(name.cell):
             if context.graph.strings(role.cell) <= {"system", "developer", "user", "assistant"}:
                 said = "Responses has no `name` on a message"
                 yield Problem("unsupported-message", name.node, said, final=True)
+        for part in _written_dicts(context, content) if content else ():
+            if audio := part.only("input_audio"):
+                said = "Responses takes no audio"
+                yield Problem("unsupported-message", audio.node, said, final=True)
+
+
+def _written_dicts(context: Context, option: Option) -> Iterator[Options]:
+    """The dicts in the display of the option's value, if it can have no other."""
+    lists = context.graph.origins(option.cell)
+    elements = getattr(lists[0].node, "elements", ()) if len(lists) == 1 else ()
+    for element in elements:
+        if isinstance(element.value, cst.Dict):
+            values = context.graph.origins(element.value)
+            yield from (options.of_dict(context, v) for v in values if isinstance(v, Container))

@@ -17,14 +17,15 @@ _FUNCTIONS = {"create": "as_chat", "parse": "as_chat_parse", "stream": "as_chat_
 
 def wrapped(context: Context, site: SdkSite) -> Steps:
     method = "parse" if site.method == "parse" else "create"
+    raw = f".{site.wrapper}" if site.wrapper else ""
     if client := handover.client_of(site):
         yield Floor(RESPONSES)
-        target: Template = (Operand(client), f".responses.{method}")
+        target: Template = (Operand(client), f".responses{raw}.{method}")
     else:
         yield from resource.resource(context, site)
         target = (Operand(getattr(site.node, "value", site.node)), f".{method}")
     streams = site.method == "create" and handover.may_stream(context, site)
-    name = "as_chat_stream" if streams else _FUNCTIONS[site.method]
+    name = "as_chat_raw" if raw else "as_chat_stream" if streams else _FUNCTIONS[site.method]
     yield from handover.replace_method(context, site, name, target)
 
 

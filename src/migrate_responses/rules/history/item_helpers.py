@@ -14,16 +14,23 @@ def turn_items(features: frozenset[str]) -> Helper:
     return Helper("_turn_items", _turn_items, features)
 
 
+def without_refusal(rebuild: Helper) -> Helper:
+    """The same function, with a parameter `refusal` that leaves a refusal out."""
+    return turn_items(rebuild.features | {"optional-refusal"})
+
+
 def _turn_items(features: frozenset[str]) -> str:
+    is_optional = "optional-refusal" in features
+    switch, test = (", refusal: bool = True", "refusal and ") if is_optional else ("", "")
     lines = [
-        "def _turn_items(output: list[${typing.Any}]) -> list[${typing.Any}]:",
+        f"def _turn_items(output: list[${{typing.Any}}]{switch}) -> list[${{typing.Any}}]:",
         '    """A reply as input for the next request, without its reasoning and item ids."""',
         '    parts = [p for item in output if item.type == "message" for p in item.content]',
         '    text = "".join(part.text for part in parts if part.type == "output_text")',
-        '    refusals = [part for part in parts if part.type == "refusal"]',
+        f'    refusals = [part for part in parts if {test}part.type == "refusal"]',
         '    said = {"role": "assistant", "content": text or refusals or ""}',
     ]
-    if not features:
+    if features.isdisjoint(("function", "custom")):
         return "\n".join([*lines, "    return [said]", ""])
     lines += [
         "    calls = [",

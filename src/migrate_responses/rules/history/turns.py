@@ -7,7 +7,7 @@ from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.options import Option, Options
 from migrate_responses.engine.steps import Reshapes, Steps, Then
 from migrate_responses.flow.model import Container, Entry, Value
-from migrate_responses.queries import copies, kinds
+from migrate_responses.queries import copies, kinds, none_errors
 from migrate_responses.queries.kinds import Kind
 from migrate_responses.rewrite.edits import (
     CannotRewrite,
@@ -135,7 +135,11 @@ def _turn(context: Context, container: Container) -> Steps:
         yield Then(sharing.exclusive, context.graph.cell(message), "message")
         output = (Operand(message), ".output")
         rebuild = replies.rebuilder(context, context.graph.cell(message), "message")
-        yield Replace(node, (rebuild, "(", *output, ")") if rebuild else output)
+        if rebuild and not _surely_has_calls(context, node, calls):
+            rebuild = item_helpers.without_refusal(rebuild)  # the copy left it out
+            yield Replace(node, (rebuild, "(", *output, ", refusal=False)"))
+        else:
+            yield Replace(node, (rebuild, "(", *output, ")") if rebuild else output)
         if not calls.is_item:
             yield calls.remove()
         return
@@ -155,6 +159,12 @@ def _turn(context: Context, container: Container) -> Steps:
         yield from options.or_else(context, said, '""')
     opening = ('{"role": "assistant", "content": ', said.value, "}")
     yield Replace(node, ("[\n\t", *opening, ",\n\t" if only else ",\n\t*", *items, ",\n]"))
+
+
+def _surely_has_calls(context: Context, turn: Node, calls: Option) -> bool:
+    copied = context.tree.text(copies.copied_calls(context, calls.value))
+    passed = (test for test, holds in none_errors.tests_before(context, turn) if holds)
+    return any(context.tree.text(test).removesuffix(" is not None") == copied for test in passed)
 
 
 def _said(context: Context, fields: Options) -> Option | None:

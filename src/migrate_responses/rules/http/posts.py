@@ -11,8 +11,8 @@ from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Options
 from migrate_responses.engine.site import Request, Site
-from migrate_responses.flow.model import ESCAPES, Argument, Call, Cell, Use, call_of
-from migrate_responses.queries import testcode, unseen
+from migrate_responses.flow.model import ESCAPES, Argument, Call, Cell, Outside, Use, call_of
+from migrate_responses.queries import doubles, testcode
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
@@ -132,7 +132,9 @@ def _urls(context: Context, source: Source) -> Iterator[Node]:
 
 
 def _post(context: Context, use: Use) -> Post | None:
-    roots = unseen.callee_roots(context, use)
+    callees = context.present(use.given) if use.kind == "argument" and use.given else []
+    real = (each for each in callees if not doubles.is_double(context, each))
+    roots = {each.root or "" for each in real if isinstance(each, Outside)} or {""}
     if use.nested or not use.given or not all(root.startswith(_LIBRARIES) for root in roots):
         return None
     if use.node not in context.posts:
