@@ -27,7 +27,8 @@ def run(project: Project, settings: Settings, paths: list[str], progress: Progre
     def both_steps(given: Settings) -> Outcome:
         first = upgrade.render(given.mark)
         moved = [call.path for unit in upgrade.ready for call in upgrade.chat_calls(unit)]
-        edited = project.edited({change.path: change.after for change in first.changes})
+        contents = {change.path: change.after for change in first.changes}
+        edited = project.edited(contents) if contents else project
         return upgrade.join(first, pipeline.run(edited, given, sorted({*paths, *moved}), progress))
 
     unmarked = settings._replace(mark=False)  # a mark would hide why a call stays
