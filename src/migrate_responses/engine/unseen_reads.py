@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Cell, Computed, Instance, Outside, Use, Value
 from migrate_responses.syntax import nodes
 
@@ -28,12 +29,7 @@ def origins(context: Context, value: Value) -> Iterator[tuple[Value, Read]]:
 
 def originals(context: Context, value: Value) -> list[Value]:
     """The unseen ones among the value and those that it is a copy, slice or sum of."""
-    found = {value: None}
-    pending = [value]
-    for each in pending:
-        new = [v for v, read in origins(context, each) if read == COPY and v not in found]
-        found.update(dict.fromkeys(new))
-        pending += new
+    found = reach([value], lambda each: (v for v, read in origins(context, each) if read == COPY))
     return [each for each in found if isinstance(each, Outside | Instance)]
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import libcst as cst
 
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.graph import Graph
 from migrate_responses.flow.model import Cell, Constant, Value
 from migrate_responses.flow.queries import paths
@@ -58,14 +59,10 @@ def _plain(test: Node, holds: bool) -> tuple[Node, bool]:
 
 
 def _onward(value: Value, start: Iterable[Cell], barred: set[Cell]) -> set[Cell]:
-    pending = list(start)
-    found = set(pending)
-    for cell in pending:
-        for target in cell.targets:
-            if value in target.values and target not in found and target not in barred:
-                found.add(target)
-                pending.append(target)
-    return found
+    def targets(cell: Cell) -> list[Cell]:
+        return [each for each in cell.targets if value in each.values and each not in barred]
+
+    return set(reach(start, targets))
 
 
 def _is_passed_if_false(tree: Tree, statement: cst.If | cst.While) -> bool:

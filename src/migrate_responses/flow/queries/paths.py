@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 import libcst as cst
 
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.graph import Graph
 from migrate_responses.flow.model import Cell, Value
 from migrate_responses.syntax import nodes
@@ -86,11 +87,5 @@ def is_last_use(graph: Graph, value: Value, at: Cell) -> bool:
 
 def _next_to(start: list[Cell], step: Callable[[Cell], Iterable[Cell]]) -> list[Cell]:
     """The cells next to these, looking through the merges of control flow."""
-    found: dict[Cell, None] = {}
-    pending = list(start)
-    for cell in pending:
-        for other in step(cell):
-            if other not in found:
-                found[other] = None
-                pending += [other] if other.role == "merge" else []
-    return list(found)
+    nearest = (other for cell in start for other in step(cell))
+    return reach(nearest, lambda cell: step(cell) if cell.role == "merge" else ())
