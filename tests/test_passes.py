@@ -30,11 +30,14 @@ def migrate_case(case, more=None):
 
 
 def may_use(case, route):
-    return case.expected and sites.NEEDLES[route]("".join(case.files.values()).encode())
+    return case.header["expect"] == "migrate" and sites.NEEDLES[route]("".join(case.files.values()).encode())
 
 
-def routes_in(migration):
-    return {(site["route"], site["status"]) for site in migration.report["sites"]}
+def is_migrated_by(migration, route):
+    """A route that serves several libraries reports each under the library's name."""
+    others = sites.NEEDLES.keys() - {route}
+    rewritten = (site for site in migration.report["sites"] if site["status"] == "rewritten")
+    return any(site["route"] not in others for site in rewritten)
 
 
 def verdicts(migration):
@@ -55,8 +58,8 @@ def test_every_kind_of_site_fares_alike_in_a_large_project(route):
     """It takes the first cases that the route migrates, so a new route needs a case."""
     cases = (read_case(path) for path in [*CASES, *case_paths(needs=True)])
     migrations = ((case, migrate_case(case)) for case in cases if may_use(case, route))
-    own = (each for each in migrations if (route, "rewritten") in routes_in(each[1]))
-    compared = list(islice(own, 3))
+    own = (each for each in migrations if is_migrated_by(each[1], route))
+    compared = list(islice(own, 4))
     assert compared
     for case, small in compared:
         large = migrate_case(case, PADDING)
