@@ -30,7 +30,9 @@ def migrate_case(case, more=None):
 
 
 def may_use(case, route):
-    return case.header["expect"] == "migrate" and sites.NEEDLES[route]("".join(case.files.values()).encode())
+    return case.header["expect"] == "migrate" and sites.NEEDLES[route](
+        "".join(case.files.values()).encode()
+    )
 
 
 def is_migrated_by(migration, route):
