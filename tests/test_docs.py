@@ -17,10 +17,12 @@ from shell import SEEDED, lay_out, run
 
 from migrate_responses.adapters.choices import choices_for
 from migrate_responses.catalog import entries
+from migrate_responses.checks import faults
 from migrate_responses.cli import main
 from migrate_responses.config import load_settings
 from migrate_responses.files.project import Project
 from migrate_responses.migrate import migrate
+from migrate_responses.plan import passes
 from migrate_responses.settings import Settings
 from migrate_responses.syntax import limits
 
@@ -75,43 +77,59 @@ PYDANTIC_AI = (
     "from pydantic_ai import Agent\nfrom pydantic_ai.models.fallback import FallbackModel\n"
 )
 CALLS = RESPONSES.format("history") + "item = call = response.output[-1]\n"
+EVENTS = RESPONSES.format("chat, stream=True") + "stream = response\n"
+TOOLED = RESPONSES.format("history, tools=[{'type': 'function', 'name': 'now'}]")
+ANSWERED = (
+    "for call in response.output:\n"
+    "    history.append({'type': 'function_call_output', 'call_id': call.call_id, 'output': ''})\n"
+) + TOOLED
 # The code above and below a catalogue example that is only a fragment.
 AROUND = {
     "autogen": ("from autogen import ConversableAgent\n", ""),
-    "crewai": ("from crewai import LLM\n", ""),
-    "semantic-kernel": (
-        "from semantic_kernel.connectors.ai.open_ai import OpenAIChatCompletion\n",
-        "",
-    ),
+    "azure-version": ("", CHAT.format("chat")),
     "blocking-setting": (PYDANTIC_AI, "agent.run_sync('Hi')\n"),
     "both-apis": (AGENTS, "Runner.run_sync(Agent(name='a', model=model), 'Hi')\n"),
+    "chat-content-part": ("", RESPONSES.format("[{'role': 'user', 'content': parts}]")),
+    "chat-result": (RESPONSES.format("chat"), ""),
+    "chat-stream": (EVENTS, ""),
+    "chat-tool-message": (CALLS, RESPONSES.format("history")),
+    "chat-usage": (RESPONSES.format("chat"), ""),
+    "crewai": ("from crewai import LLM\n", ""),
+    "first-output-item": (RESPONSES.format("chat"), ""),
+    "item-as-dict": (RESPONSES.format("history"), ""),
+    "json-word": ("json_mode = {'format': {'type': 'json_object'}}\n", ""),
+    "langchain": ("from langchain.agents import create_agent\n", ""),
     "litellm": ("from litellm import Router\n", ""),
     "llamaindex": ("from llama_index.llms.openai import OpenAI\n", ""),
+    "missing-reasoning": (TOOLED, ANSWERED),
     "model-shutdown": ("", CHAT.format("chat")),
+    "nested-definition": ("", RESPONSES.format("chat, tools=tools")),
+    "not-analysed": (CHAT.format("chat"), ""),
     "old-sdk-error-class": ("", OLD),
     "old-sdk-errors": (f"def ask():\n    {OLD}", ""),
     "old-sdk-feature": ("", OLD),
     "old-sdk-setting": ("", OLD),
     "old-sdk-upgraded": ("", OLD),
-    "stored-responses": (PYDANTIC_AI, "Agent(model).run_sync('Hi')\n"),
-    "unseen-settings": (PYDANTIC_AI, "agent.run_sync('Hi')\n"),
-    "azure-version": ("", CHAT.format("chat")),
-    "chat-content-part": ("", RESPONSES.format("[{'role': 'user', 'content': parts}]")),
-    "chat-result": (RESPONSES.format("chat"), ""),
-    "chat-stream": (RESPONSES.format("chat, stream=True") + "stream = response\n", ""),
-    "chat-tool-message": (CALLS, RESPONSES.format("history")),
-    "chat-usage": (RESPONSES.format("chat"), ""),
-    "first-output-item": (RESPONSES.format("chat"), ""),
-    "nested-definition": ("", RESPONSES.format("chat, tools=tools")),
-    "not-analysed": (CHAT.format("chat"), ""),
+    "only-completed": (EVENTS + "for event in stream:\n", ""),
     "raw-output-text": ("reply = requests.post('https://api.openai.com/v1/responses')\n", ""),
+    "refused-input": (RESPONSES.format("history"), RESPONSES.format("history")),
+    "replayed-dump": (RESPONSES.format("history"), RESPONSES.format("history")),
+    "semantic-kernel": (
+        "from semantic_kernel.connectors.ai.open_ai import OpenAIChatCompletion\n",
+        "",
+    ),
     "shared-shape": ("", CHAT.format("history")),
+    "stored-responses": (PYDANTIC_AI, "Agent(model).run_sync('Hi')\n"),
     "strict-default": (
         "schema = {'type': 'object', 'properties': {'query': {'type': 'string'}}}\n",
         RESPONSES.format("chat, tools=[tool]"),
     ),
+    "unknown-type": (RESPONSES.format("chat"), ""),
+    "unpaired-call": (CALLS, RESPONSES.format("history")),
+    "unseen-settings": (PYDANTIC_AI, "agent.run_sync('Hi')\n"),
     "unsupported-message": ("", CHAT.format("messages")),
     "unsupported-read": (CHAT.format("chat"), ""),
+    "untested-event": (EVENTS, ""),
     "wrong-call-id": (CALLS, RESPONSES.format("history")),
 }
 # The other files that an example speaks of.
@@ -194,13 +212,14 @@ def test_a_catalogue_example_gets_its_finding(tmp_path, code):
     allow = ["adapters"] if code == "adapter-added" else []
     ignored = frozenset({"models.github.ai"} if code == "ignored-host" else ())
     prelude = OLD_PRELUDE if code.startswith("old-") else PRELUDE
-    files = {"main.py": prelude + above + entry.before + below, **BESIDE.get(code, {})}
+    example = textwrap.indent(entry.before, "    " * above.endswith(":\n"))
+    files = {"main.py": prelude + above + example + below, **BESIDE.get(code, {})}
     _, findings = migrated(tmp_path, files, *allow, ignore_host=ignored)
     found = [finding for finding in findings if finding.code == code]
     assert {finding.severity for finding in found} == {entry.severity}, findings
     if entry.flag:
         stem = re.sub(r"[A-Z]+$", "", entry.flag)
-        assert any((finding.flag or "").startswith(stem) for finding in found)
+        assert any((finding.flag or "").startswith(stem) for finding in found), found
 
 
 def test_every_code_in_the_source_has_an_entry():
@@ -276,6 +295,9 @@ def test_the_limits_are_those_of_the_source():
     stated = re.findall(r"\| ([\d,]+) \|", section("docs/limits.md", "Size of a file"))
     real = [f"{value:,}" for name, value in vars(limits).items() if name.startswith("MOST_")]
     assert stated == real
+    sizes = re.findall(r"(\d+) kB", section("docs/limits.md", "Large projects"))
+    bounds = (passes.SMALL_PROJECT, passes.MOST_EFFORT, passes.LESSER_EFFORT, faults._MOST_REACHED)
+    assert tuple(int(size) * 1000 for size in sizes) == bounds
 
 
 def test_the_architecture_quotes_real_code():
