@@ -1,11 +1,12 @@
 """The bytes that make a file worth opening.
 
-Each scan of a large tree costs about 15 ms, so there are few. A pattern starts with a literal,
-which the engine finds fast, and looks behind that for the rest. In a notebook, a backslash
-precedes each double quote.
+Each scan of a large tree costs about 15 ms, so most needles first ask one of two questions that
+they share. A pattern starts with a literal, which the engine finds fast, and looks behind that for
+the rest. In a notebook, a backslash precedes each double quote.
 """
 
 import re
+from functools import lru_cache
 
 CHAT = b".completions"
 OPENAI_HOST = "api.openai.com"
@@ -29,6 +30,11 @@ _FRAMEWORKS = (
     (b"litellm", re.compile(rb"Router\b|batch_completion|LitellmModel")),
     (b"langchain", re.compile(rb"ChatLiteLLM|create_agent")),
     (b"langgraph", re.compile(rb"create_react_agent")),
+)
+_LIBRARY = rb"(?:agents|autogen|crewai|instructor|lang|litellm|llama_index|pydantic_ai|semantic_)"
+_IMPORTS = (
+    re.compile(rb"from[ \t]++" + _LIBRARY),
+    re.compile(rb"import[ \t]++(?:[\w.]++(?: as \w++)?, *+)*?" + _LIBRARY),
 )
 _OLD_CHAT = re.compile(
     rb"ChatCompletion(?:(?<=openai\.ChatCompletion)\b|"
@@ -54,17 +60,18 @@ RESULT_READS = (
 
 
 def may_call_chat(data: bytes) -> bool:
-    return _found(_CHAT, data, b"getattr(") or (
-        b"Completions" in data and b"openai" in data and b"resources" in data
+    return _says_completion(data) and (
+        _found(_CHAT, data, b"getattr(")
+        or (b"Completions" in data and b"openai" in data and b"resources" in data)
     )
 
 
 def may_post(data: bytes) -> bool:
-    return _CHAT_URL.search(data) is not None
+    return _says_completion(data) and _CHAT_URL.search(data) is not None
 
 
 def may_use_the_old_sdk(data: bytes) -> bool:
-    return _OLD_CHAT.search(data) is not None and b"openai" in data
+    return _says_completion(data) and _OLD_CHAT.search(data) is not None and b"openai" in data
 
 
 def may_use_langchain(data: bytes) -> bool:
@@ -76,24 +83,24 @@ def may_use_a_switch(data: bytes) -> bool:
 
 
 def may_use_litellm(data: bytes) -> bool:
-    return b"litellm" in data and _LITELLM.search(data) is not None
+    return _says_completion(data) and b"litellm" in data and _LITELLM.search(data) is not None
 
 
 def may_use_pydantic_ai(data: bytes) -> bool:
-    return b"pydantic_ai" in data
+    return _imports_a_library(data) and b"pydantic_ai" in data
 
 
 def may_use_agents_on_chat(data: bytes) -> bool:
     words = (b"ChatCompletionsModel", b"set_default_openai_api", b"use_responses")
-    return b"agents" in data and any(word in data for word in words)
+    return _imports_a_library(data) and b"agents" in data and any(word in data for word in words)
 
 
 def may_need_checks(data: bytes) -> bool:
     return (
-        _OLD_COMPLETIONS.search(data) is not None
+        (_says_completion(data) and _OLD_COMPLETIONS.search(data) is not None)
         or may_call_responses(data)
         or _ASSISTANTS.search(data) is not None
-        or any(name in data and pattern.search(data) for name, pattern in _FRAMEWORKS)
+        or (_imports_a_library(data) and any(n in data and p.search(data) for n, p in _FRAMEWORKS))
     )
 
 
@@ -104,6 +111,16 @@ def may_call_responses(data: bytes) -> bool:
 def may_read_a_result(data: bytes) -> bool:
     """Too costly for every file of a tree: it is for files that are named one by one."""
     return any(pattern.search(data) for pattern in RESULT_READS)
+
+
+@lru_cache(maxsize=1)
+def _says_completion(data: bytes) -> bool:
+    return b"ompletion" in data
+
+
+@lru_cache(maxsize=1)
+def _imports_a_library(data: bytes) -> bool:
+    return any(pattern.search(data) for pattern in _IMPORTS)
 
 
 def _found(pattern: re.Pattern[bytes], data: bytes, witness: bytes) -> bool:
