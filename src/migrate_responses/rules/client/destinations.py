@@ -3,6 +3,8 @@
 import sys
 from dataclasses import replace
 
+import libcst as cst
+
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.options import Options
@@ -123,8 +125,17 @@ def _of_module(context: Context, module: Outside, node: Node) -> list[Destinatio
         return _of_class(context, node, "BedrockOpenAI", settings)
     is_azure = bool(settings["azure_endpoint"] or kinds - {"openai", "open_ai"})
     found = endpoints.of_client(context, node, settings, is_azure)
+    urls = settings["base_url"]
+    if urls and not is_azure and all(_may_be_skipped(context, url.node) for url in urls):
+        found += endpoints.of_client(context, node, Options(), is_azure)
     found += [] if kinds else endpoints.of_variable(context, node, "OPENAI_API_TYPE")
     return [replace(each, is_async=False) for each in found]
+
+
+def _may_be_skipped(context: Context, assignment: Node) -> bool:
+    """Whether it stands in the last branch of an `if` that has no `else`."""
+    branch = context.tree.enclosing(assignment, cst.If)
+    return branch is not None and branch.orelse is None
 
 
 def _of_copy(
