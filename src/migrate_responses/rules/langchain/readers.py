@@ -61,7 +61,7 @@ def _other_owners(walk: Walk, use: Use, is_property: bool) -> Steps:
         elif given and any(isinstance(each, Container) for each in context.present(given.cell)):
             message = f"{context.code(use.node)} also reads a message with several parts"
             yield Problem(REPLY, use.node, message, trail=(given.node or use.node,), final=True)
-        elif walk.bindings and _is_another_providers(value):
+        elif walk.has_tools and _is_another_providers(value):
             message = "another provider's reply gets here too, whose content may hold tool calls"
             yield Problem(REPLY, use.node, message, final=True)
         elif isinstance(value, Outside) and _is_message(context, value, followed):
@@ -158,7 +158,7 @@ def _finish_reason(walk: Walk, use: Use, read: KeyedRead) -> Steps:
     context, owner = walk.context, use.cell.node
     tests = _tests_of(context, read)
     reasons = {nodes.string(literal) for literal in tests}
-    if reasons == {"stop"} and not walk.bindings:
+    if reasons == {"stop"} and not walk.has_tools:
         yield restring(read.key_node, "status")
         yield from (restring(literal, "completed") for literal in tests)
     elif reasons <= set(_REASONS) and owner:

@@ -46,6 +46,11 @@ class Walk:
     providers: set[Node] = field(default_factory=set)
     _seen: set[tuple[Value, Shape]] = field(default_factory=set)
 
+    @property
+    def has_tools(self) -> bool:
+        """Whether a reply may call tools: the model is given some, or runs in a graph."""
+        return not all(self.bindings.values()) or bool(self.graph_runs)
+
     def follow(self, values: Iterable[Value], shape: Shape) -> None:
         for value in values:
             if shape != PLAIN and (value, shape) not in self._seen:
