@@ -113,7 +113,8 @@ print(r.model_dump()["usage"].get("completion_tokens"))  # chat-usage""",
             print(chunk.choices[0].delta.content)  # chat-stream
         with client.responses.stream(model="gpt-4o", input="Hi") as stream:
             for event in stream:
-                print(event.delta.content)  # chat-stream
+                if event.type == "response.output_text.delta":
+                    print(event.delta.content)  # chat-stream
                 print(event.usage)  # chat-stream
             stream.get_final_completion()  # chat-result""",
     "raw JSON": """

@@ -21,10 +21,7 @@ _MISNAMED: dict[ResponsePart, dict[str, str]] = {
             ("content.delta", "output_text.delta", "response.delta", "response.text.delta"),
             _TEXT_DELTA,
         ),
-        "content.done": "response.output_text.done",
-        "response.done": "response.completed",
         "tool_calls.function.arguments.delta": "response.function_call_arguments.delta",
-        "tool_calls.function.arguments.done": "response.function_call_arguments.done",
     },
     "item type": {
         **dict.fromkeys(("function", "tool_call", "tool_calls"), "function_call"),
@@ -33,6 +30,10 @@ _MISNAMED: dict[ResponsePart, dict[str, str]] = {
     "status": {"stop": "completed", "length": "incomplete", "content_filter": "incomplete"},
 }
 _OF_SOME_EVENTS = ("delta", "response", "item", "text")
+_BRANCHES = (
+    cst.For, cst.While, cst.If, cst.IfExp, cst.BooleanOperation, cst.Match, cst.BaseComp,
+    cst.FunctionDef, cst.Lambda,
+)  # fmt: skip
 _OF_ALL_EVENTS = ("sequence_number",)
 
 
@@ -40,6 +41,8 @@ def check(call: ResponsesCall, reads: list[Read]) -> Problems:
     yield from _untested_events(call, [read for read in reads if read.kind == "event"])
     for kind, misnamed in _MISNAMED.items():
         tested = _tested_types(call, reads, kind)
+        if any(read.name in ("content", "output_text") for read in reads):  # it finds the text
+            misnamed = {old: new for old, new in misnamed.items() if new != "message"}
         for name, node in tested.items():
             if name in misnamed and not tested.keys() & {misnamed[name], GAP}:
                 message = f"`{name}` is no {kind} of Responses"
@@ -53,13 +56,15 @@ def check(call: ResponsesCall, reads: list[Read]) -> Problems:
 
 
 def _untested_events(call: ResponsesCall, reads: list[Read]) -> Problems:
-    """Any other look at an event may be the test of its type."""
+    """Any other look at an event may be the test of its type, unless the read is unconditional."""
     context, tree = call.context, call.context.tree
     bare = [read for read in reads if read.name in _OF_SOME_EVENTS]
     looks = [read for read in reads if read.name not in _OF_ALL_EVENTS]
-    if len(bare) < len(looks) or any(read.is_test or read.is_lenient for read in bare):
+    if any(read.is_test or read.is_lenient for read in bare):
         return
     for read in bare:
+        if len(bare) < len(looks) and not _is_unconditional(call, read):
+            continue
         node = read.use.node
         uses = (use for event in context.present(read.cell) for use in context.graph.uses(event))
         if any(_may_test(context, use) for use in uses) or not is_only(call, read.cell, "event"):
@@ -68,6 +73,16 @@ def _untested_events(call: ResponsesCall, reads: list[Read]) -> Problems:
             if not guards.expects_error(tree, node):
                 message = f"`{read.name}` is read from every event, and only some have it"
                 yield fault("untested-event", getattr(node, "attr", node), message)
+
+
+def _is_unconditional(call: ResponsesCall, read: Read) -> bool:
+    """Whether the read stands right in a loop over the stream, with nothing to skip an event."""
+    tree = call.context.tree
+    loop = tree.enclosing(read.use.node, *_BRANCHES)
+    if not isinstance(loop, cst.For) or any(tree.within(loop, cst.Continue, cst.Break, cst.Return)):
+        return False
+    is_target = nodes.dotted(loop.target) == nodes.dotted(read.cell.node)
+    return is_target and is_only(call, call.context.graph.cell(loop.iter), "result")
 
 
 def _may_test(context: Context, use: Use) -> bool:

@@ -124,6 +124,7 @@ def _keys(call: ResponsesCall, fields: Options, kind: str) -> Problems:
     needed, optional = (names.split() for names in _KEYS[kind])
     right = [option for key in needed for option in fields[key]]
     unknown = [option for option in fields if option.name not in ("type", *needed, *optional)]
+    unknown = [option for option in unknown if not sent.is_keyword_of_a_caller(option)]
     fix = f"It takes {', '.join(f'`{key}`' for key in needed or optional[:3])}."
     if extra := [option for option in unknown if is_sent(call, fields, option, right)]:
         yield fault(_CODE, extra[0].node, f"`{kind}` has no key `{extra[0].name}`", fix)
@@ -175,6 +176,10 @@ def _message(call: ResponsesCall, fields: Options) -> Problems:
             if all(map(is_wrong, context.graph.origins(option.cell))):
                 fix = "Give a string or a list of parts, or leave the message out."
                 yield fault(_CODE, option.node, f"`content` cannot be {what}", fix)
+    for option in fields["content"]:
+        if reads.is_only(call, option.cell, "output") and is_sent(call, fields, option):
+            fix = "Add the items to `input` itself, or give `output_text`."
+            yield fault(_CODE, option.node, "`content` cannot be a response's `output`", fix)
     listed = [o for o in fields["content"] if not any(map(is_dict, context.present(o.cell)))]
     parts = dicts_in(context, listed)
     for option in sent_wrongly(call, fields, "content", partial(_is_list_of_strings, context)):

@@ -5,7 +5,7 @@ import libcst as cst
 from migrate_responses.checks import guards
 from migrate_responses.checks.calls import ResponsesCall
 from migrate_responses.checks.reads import Read, is_only
-from migrate_responses.checks.sent import Problems, fault, is_untested
+from migrate_responses.checks.sent import Problems, fault, is_list, is_untested
 from migrate_responses.engine.context import Context
 from migrate_responses.flow.model import Use, Value
 from migrate_responses.flow.queries import conditions, paths
@@ -14,6 +14,7 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node, Tree
 
 _CODE = "item-as-dict"
+_REMOVERS = ("clear", "pop", "remove")
 _WRITE_JSON = {"json.dump", "json.dumps"}
 
 
@@ -23,11 +24,20 @@ def check(call: ResponsesCall, reads: list[Read]) -> Problems:
         return
     giving = (read for read in reads if read.gives == "item" and is_only(call, read.cell, "output"))
     for item in (value for read in giving for value in context.graph.results(read.use)):
+        if _may_be_taken_out(context, item):
+            continue
         for use in context.graph.uses(item):
             if not (message := _mistake(context, item, use)):
                 continue
             if _is_sure(call, item, use) and is_untested(context, item, use.cell):
                 yield fault(_CODE, use.node, message)
+
+
+def _may_be_taken_out(context: Context, item: Value) -> bool:
+    """Whether a list that holds the item is emptied or has elements replaced."""
+    lists = (cell.owner for cell in context.graph.cells(item) if cell.owner and is_list(cell.owner))
+    uses = (use for each in lists for use in context.graph.uses(each))
+    return any(use.kind in ("delete", "set-item") or use.key in _REMOVERS for use in uses)
 
 
 def _mistake(context: Context, item: Value, use: Use) -> str | None:

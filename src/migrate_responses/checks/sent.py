@@ -37,7 +37,7 @@ from migrate_responses.syntax.tree import Node
 Problems = Iterator[Problem]
 Typed = tuple[str | None, Options]  # a dict and its `type`, if that is one known string
 
-_TESTS = ("compare", "contains", "isinstance", "has")
+_TESTS = ("compare", "contains", "isinstance", "has", "unmodelled")
 _HOLDERS = (cst.BaseSmallStatement, cst.WithItem, cst.BaseComp, cst.IfExp)
 _KEPT_ON_THE_SERVER = ("previous_response_id", "conversation", "prompt", "extra_body")
 
@@ -144,12 +144,12 @@ def sent_wrongly(
 
     given = fields[name]
     wrong = list(filter(has_wrong_value, given))
-    if any(each not in wrong and not _is_keyword_of_a_caller(each) for each in given):
+    if any(each not in wrong and not is_keyword_of_a_caller(each) for each in given):
         return []
     return [] if wrong and wrong[0].home and is_inspected(call, fields, name) else wrong
 
 
-def _is_keyword_of_a_caller(option: Option) -> bool:
+def is_keyword_of_a_caller(option: Option) -> bool:
     """Whether it comes through `**kwargs`, where each caller gives its own."""
     return bool(option.home) and isinstance(getattr(option.home, "node", None), cst.Param)
 
@@ -157,11 +157,11 @@ def _is_keyword_of_a_caller(option: Option) -> bool:
 def is_untested(context: Context, value: Value, at: Cell) -> bool:
     """Whether the value gets here with no code having had a look that could hold it back."""
     uses = context.graph.uses(value)
-    if any(use.kind in _TESTS or _is_asked_its_type(context, use) for use in uses):
+    if any(use.kind in _TESTS and not use.nested for use in uses):
         return False
     if any(use.kind == "argument" and sites_given(context, use) for use in uses):
         return False  # it may be meant for Chat Completions alone
-    if _passes_a_computed_key(value, at):
+    if _passes_a_computed_key(value, at) or _is_asked_its_type(context, value):
         return False
     if isinstance(value, Constant) and not value.value and any(u.kind == "test" for u in uses):
         return False
@@ -179,11 +179,12 @@ def _passes_a_computed_key(value: Value, at: Cell) -> bool:
     return False
 
 
-def _is_asked_its_type(context: Context, use: Use) -> bool:
-    """By `type(value)` or by a `match` statement."""
-    if use.kind == "unmodelled":
-        return not use.nested
-    return not use.nested and "type" in unseen.callee_roots(context, use)
+def _is_asked_its_type(context: Context, value: Value) -> bool:
+    """By `type(value)`, which the graph does not list among the uses."""
+    tree = context.tree
+    parents = (tree.parent(cell.node) for cell in context.graph.cells(value) if cell.node)
+    outer = (tree.parent(each) for each in parents if isinstance(each, cst.Arg))
+    return any(isinstance(each, cst.Call) and nodes.dotted(each.func) == "type" for each in outer)
 
 
 def is_inspected(call: ResponsesCall, fields: Options, key: str) -> bool:

@@ -16,6 +16,7 @@ from migrate_responses.engine.options import Options
 from migrate_responses.engine.steps import Problem
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import GAP, Constant, Container, Value
+from migrate_responses.flow.queries import conditions
 from migrate_responses.rules.common.flatten import kind_of
 from migrate_responses.sdk.keywords import LEAST_LIMIT
 
@@ -110,6 +111,8 @@ def _json_word(call: ResponsesCall) -> Problems:
     if not said or "json" in said or not sent.is_whole_conversation(call):
         return
     node, message = modes[0]["type"][0].node, 'JSON mode needs the word "json" in `input`'
+    if conditions.is_dead(context.graph, node):
+        return
     if GAP not in said:
         yield fault("json-word", node, message)
     elif "json" in _words(call, "instructions"):
