@@ -85,7 +85,7 @@ def _without_source(given: Iterator[Line]) -> Iterator[Line]:
         if after_traceback and (not text or text.startswith(_BETWEEN_TRACEBACKS)):
             continue
         if not (after_warning and text.startswith("  ")):
-            for pattern, stand_in in _INCIDENTAL:
-                text = pattern.sub(stand_in, text)
+            for pattern, placeholder in _INCIDENTAL:
+                text = pattern.sub(placeholder, text)
             yield Line(text, line.end)
         after_traceback, after_warning = False, "Warning: " in text

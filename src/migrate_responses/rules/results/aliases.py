@@ -30,7 +30,7 @@ def collapse(context: Context, node: Node, base: Node) -> list[Edit]:
 def single_loop(context: Context, loop: Node, base: Node) -> list[Edit] | None:
     """`for choice in base.choices` without the loop, where that is the same."""
     target = getattr(loop, "target", None)
-    root = isinstance(target, cst.Name) and _stand_in(context, target, base, loop)
+    root = isinstance(target, cst.Name) and _root_for(context, target, base, loop)
     if not root or not isinstance(target, cst.Name):
         return None
     edits: list[Edit] = [
@@ -55,7 +55,7 @@ def spelled_out(context: Context, alias: cst.Name) -> cst.Name | None:
     if not isinstance(statement, cst.SimpleStatementLine) or len(statement.body) > 1:
         return None
     value = nodes.assigned_value(context.tree, alias)
-    return _stand_in(context, alias, value, statement) if value and _below(context, value) else None
+    return _root_for(context, alias, value, statement) if value and _below(context, value) else None
 
 
 def root_of(context: Context, node: Node) -> Node:
@@ -112,7 +112,7 @@ def _is_read(context: Context, node: Node) -> bool:
     return any(isinstance(value, Outside) and value.node is node for value in values)
 
 
-def _stand_in(context: Context, alias: cst.Name, value: Node, at: Node) -> cst.Name | None:
+def _root_for(context: Context, alias: cst.Name, value: Node, at: Node) -> cst.Name | None:
     tree, root = context.tree, root_of(context, value)
     readers = paths.readers(context.graph, alias) if isinstance(root, cst.Name) else None
     if not isinstance(root, cst.Name) or readers is None or root.value == alias.value:

@@ -101,8 +101,8 @@ def _source(kind: str, is_async: bool, features: frozenset[str]) -> str:
     setup: list[str] = []
     if kind == "_checked_events":
         item, what = "${typing.Any}", "the events"
-        stand_in = "request: ${typing.Any} = ${types.SimpleNamespace}(headers={})"
-        setup = [f"{stand_in}  # the SDK keeps the real one private"]
+        placeholder = "request: ${typing.Any} = ${types.SimpleNamespace}(headers={})"
+        setup = [f"{placeholder}  # the SDK keeps the real one private"]
         body = _FAILURE.replace("REQUEST", "request") + "yield event\n"
     elif kind == "_stream_text":
         item, what = "str", "the text as it arrives"
