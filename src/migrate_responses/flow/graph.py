@@ -137,6 +137,17 @@ class Graph:
         self.flow.solve()
         return self.loader.matches(word, pattern)
 
+    def files_with(self, text: str) -> Iterator[str]:
+        """The files that hold the text, for a search. A glance gets only those it can afford."""
+        budget = self.budget
+        paths = self.project.containing(text.encode()) if budget.has_searches_left() else []
+        for path in paths:
+            if not budget.has_searches_left():
+                return
+            before = budget.spent
+            yield path
+            budget.searches -= budget.spent - before
+
     def load_matching(self, paths: Iterable[str], pattern: str) -> None:
         """Add the definitions in these files that match the pattern."""
         self.budget.start_question()

@@ -9,6 +9,7 @@
 """
 
 import gc
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -34,7 +35,7 @@ class Depth(NamedTuple):
 
 SMALL_PROJECT = 500_000  # bytes
 GLANCES = (Depth(10_000, 5_000), Depth(60_000, 20_000))
-LAST_GLANCE = Depth(100_000, 10_000)
+LAST_GLANCE = Depth(20_000, 10_000)
 FIRST_EFFORT = 40_000  # for one call of a small project
 MOST_EFFORT = 150_000  # for one call in full
 LESSER_EFFORT = 40_000  # for one that can be routed instead, or once much effort is wasted
@@ -192,7 +193,9 @@ class _LargeProject:
             if site.node in self._too_far and _too_far(site) not in problems:
                 problems = [*problems, _too_far(site)]
             blocked[site.node] = Blocked(problems, ("routed",))
-        last = Pass(self._job, Budget(*LAST_GLANCE), blocked)
+        # A call that is routed must not miss a patch or a hook, wherever that stands.
+        searches = math.inf if self._may_route else LAST_GLANCE.searches
+        last = Pass(self._job, Budget(searches, LAST_GLANCE.question), blocked)
         last.revisit(self._given_up, [], with_tests=False)
         exact.units += [unit for unit in last.units if unit.is_ready]
         return [last]

@@ -14,7 +14,7 @@ def nodes(context: Context, word: str, pattern: str, in_tests: bool = True) -> I
 
     The pattern only narrows down what is parsed. The caller judges the nodes.
     """
-    for path in context.project.containing(word.encode()):
+    for path in context.graph.files_with(word):
         if not path.endswith(".ipynb") and not re.search(
             pattern.encode(), context.project.read(path)
         ):

@@ -6,6 +6,7 @@ from migrate_responses.queries import testcode
 from migrate_responses.syntax import imports
 
 _MOST_IMPORTERS = 20  # two files that each have more are taken to share one
+_MOST_FILES = 400  # whose imports are read for one answer
 
 
 def run_together(context: Context, one: str, other: str) -> bool:
@@ -15,7 +16,8 @@ def run_together(context: Context, one: str, other: str) -> bool:
     if above_one and above_other:
         return not above_one.isdisjoint(above_other)
     starts, target = (above_one, other) if above_one else (above_other, one)
-    return not starts or target in _run_by(context, starts)
+    run = _run_by(context, starts)
+    return not starts or target in run or len(run) > _MOST_FILES
 
 
 @remembered
@@ -24,10 +26,12 @@ def _leading_to(context: Context, path: str) -> frozenset[str]:
 
     Tests are left out: they import what no program does together.
     """
-    seen = {path}
+    index, seen = context.graph.imports, {path}
 
     def importers(each: str) -> list[str]:
-        found = context.graph.imports.importers(each) if len(seen) <= _MOST_IMPORTERS else ()
+        if len(seen) <= _MOST_IMPORTERS and len(index.may_import(each)) > _MOST_FILES:
+            seen.update(index.may_import(each))
+        found = index.importers(each) if len(seen) <= _MOST_IMPORTERS else ()
         programs = [importer for importer, _ in found if not testcode.is_collected(importer)]
         seen.update(programs)
         return programs
@@ -38,7 +42,15 @@ def _leading_to(context: Context, path: str) -> frozenset[str]:
 
 @remembered
 def _run_by(context: Context, starts: frozenset[str]) -> set[str]:
-    return set(reach(starts, lambda path: _imported_by(context, path)))
+    found = set(starts)
+
+    def imported(path: str) -> set[str]:
+        targets = _imported_by(context, path) if len(found) <= _MOST_FILES else set()
+        found.update(targets)
+        return targets
+
+    reach(sorted(starts), lambda path: sorted(imported(path)))
+    return found
 
 
 @remembered

@@ -63,7 +63,10 @@ class Budget:
 
     def may_search(self) -> bool:
         """Whether it may load code from other files."""
-        return self._holds(self.searches > 0) and self.is_patient()
+        return self.has_searches_left() and self.is_patient()
+
+    def has_searches_left(self) -> bool:
+        return self._holds(self.searches > 0)
 
     def goes_on(self) -> bool:
         """Whether it may go on in the code that is loaded."""
