@@ -4,17 +4,23 @@ The first takes it to the current SDK's `chat.completions`, and the second is th
 such code. A unit in which no call then reaches Responses is left as it is.
 """
 
+import re
+
 from migrate_responses.files.project import Project
 from migrate_responses.flow.core.budget import TooFar
 from migrate_responses.outcome import Outcome, Progress
 from migrate_responses.plan import pipeline
 from migrate_responses.sdk.needles import may_use_the_old_sdk
 from migrate_responses.settings import Settings
+from migrate_responses.syntax import imports
+from migrate_responses.syntax.blanking import blank
+
+_OLD_USE = r"openai\.ChatCompletion\b|ChatCompletion(?<!\wChatCompletion)[\s\\]*\.[\s\\]*a?create\b"
 
 
 def run(project: Project, settings: Settings, paths: list[str], progress: Progress) -> Outcome:
     """`paths` are the chosen files that may hold something of interest."""
-    old = [path for path in paths if may_use_the_old_sdk(project.read(path))]
+    old = [path for path in paths if _names_the_old_sdk(project, path)]
     if not old:
         return pipeline.run(project, settings, paths, progress)
     from migrate_responses.plan.first_step import Upgrade
@@ -36,3 +42,15 @@ def run(project: Project, settings: Settings, paths: list[str], progress: Progre
     while upgrade.give_up_where_nothing_moves():
         joined = both_steps(unmarked)
     return both_steps(settings) if settings.mark else joined
+
+
+def _names_the_old_sdk(project: Project, path: str) -> bool:
+    """The needle also finds docstrings, and the current SDK's type of the same name."""
+    data = project.read(path)
+    if not may_use_the_old_sdk(data):
+        return False
+    code = blank(data.decode("latin-1"), show_fields=True)
+    if path.endswith(".ipynb") or re.search(_OLD_USE, code):
+        return True
+    named = (each for each in imports.in_file(project, path) if each.name == "ChatCompletion")
+    return any(not each.module.startswith("openai.types") for each in named)
