@@ -12,6 +12,7 @@ from migrate_responses.adapters import adapter_change, script_module
 from migrate_responses.adapters.placement import place
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.steps import Problem
+from migrate_responses.files.project import ancestry
 from migrate_responses.outcome import Change, Finding
 from migrate_responses.plan import pinning
 from migrate_responses.plan.units import Unit
@@ -23,6 +24,7 @@ from migrate_responses.rewrite.imports import Imports, is_lazy
 from migrate_responses.rewrite.placement import Placement
 from migrate_responses.rewrite.statements import reflow
 from migrate_responses.rewrite.style import Style
+from migrate_responses.sdk.needles import CHAT
 from migrate_responses.syntax import imports
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
@@ -125,15 +127,31 @@ def _is_first_party(context: Context, source: Source) -> bool:
 def _may_lack_sdk(context: Context, source: Source) -> bool:
     """Whether the file guards its import of the SDK or, if it has none, all other modules do."""
     own = is_lazy(source)
-    return _is_sdk_optional(context) if own is None else own
+    if own is not None:
+        return own
+    homes = (f for f in ancestry(source.path)[1:] if _is_a_distribution(context, f))
+    verdicts = _lazy_imports_of_the_sdk(context, next(homes, ""))
+    # With no import at all, a call of the SDK gets its client from the package's users.
+    return all(verdicts) if verdicts else CHAT.decode() in source.blanked
+
+
+def _is_a_distribution(context: Context, folder: str) -> bool:
+    paths = (posixpath.join(folder, name) for name in ("pyproject.toml", "setup.py"))
+    return any((context.project.root / path).is_file() for path in paths)
 
 
 @remembered
-def _is_sdk_optional(context: Context) -> bool:
-    paths = (p for p in context.project.containing(b"openai") if not testcode.is_collected(p))
-    verdicts = (is_lazy(source) for source in map(context.graph.source, paths) if source)
-    found = (verdict for verdict in verdicts if verdict is not None)
-    return next(found, False) and all(found)
+def _lazy_imports_of_the_sdk(context: Context, folder: str) -> set[bool]:
+    """Whether each module below the folder that imports the SDK guards it, up to the first no."""
+    found: set[bool] = set()
+    for path in context.project.containing(b"openai"):
+        is_relevant = folder in ancestry(path) and not testcode.is_collected(path)
+        source = context.graph.source(path) if is_relevant else None
+        if source and (verdict := is_lazy(source)) is not None:
+            found.add(verdict)
+            if not verdict:
+                break
+    return found
 
 
 @remembered

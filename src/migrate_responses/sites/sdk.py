@@ -3,7 +3,7 @@
 from migrate_responses.doubles.rule import doubles
 from migrate_responses.engine.site import Route
 from migrate_responses.queries import sites
-from migrate_responses.rules.client import clients, resource, tracing, watchers
+from migrate_responses.rules.client import clients, fallbacks, resource, tracing, watchers
 from migrate_responses.rules.common import keep_comments
 from migrate_responses.rules.conversion import result, routing, wrapping
 from migrate_responses.rules.request import keywords
@@ -12,7 +12,13 @@ from migrate_responses.rules.streams import returned
 
 _CLIENT = (clients.client, clients.models)
 _REQUEST = (resource.resource, keywords.keywords)
-_AROUND = (tracing.tracing, error_words.handlers, filter_errors.readers, doubles)
+_AROUND = (
+    fallbacks.chosen_instead,
+    tracing.tracing,
+    error_words.handlers,
+    filter_errors.readers,
+    doubles,
+)
 
 ROUTE = Route(
     name="sdk",
