@@ -5,7 +5,7 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
-from migrate_responses.outcome import Change, Finding, Outcome, Place, Site
+from migrate_responses.outcome import Change, Finding, Outcome, Place, SiteVerdict
 
 COMMAND = str(Path(sysconfig.get_path("scripts"), "migrate-responses"))
 KEY = "sk-proj-" + "Ab1" * 12
@@ -62,11 +62,13 @@ def blocker(code: str, line: int = 1, flag: str | None = None, source: str = "x 
     return Finding(code, "blocker", Place("app/llm.py", line, None, source), "Why.", flag=flag)
 
 
-def manual(line: int, *findings: Finding) -> Site:
-    return Site(Place("app/calls.py", line), "manual", findings)
+def manual(line: int, *findings: Finding) -> SiteVerdict:
+    return SiteVerdict(Place("app/calls.py", line), "manual", findings)
 
 
-def outcome_of(*sites: Site, loose: tuple[Finding, ...] = (), changed: bool = False) -> Outcome:
+def outcome_of(
+    *sites: SiteVerdict, loose: tuple[Finding, ...] = (), changed: bool = False
+) -> Outcome:
     findings = dict.fromkeys([*(finding for site in sites for finding in site.findings), *loose])
     changes = (Change("app/calls.py", b"old\n", b"new\n"),) if changed else ()
     return Outcome(sites, tuple(findings), changes)
@@ -84,14 +86,16 @@ SEED = blocker("unsupported-parameter", 20, "--drop seed", "seed=1,")
 DUMP = blocker("whole-object", 30, source="print(response)")
 FAULT = Finding("made-up-fault", "fault", Place("lab.ipynb", 2, 4, "r.choices"), "No choices.")
 KEPT = Finding("kept", "note", Place("app/calls.py", 60), "A comment keeps this call.")
-REWRITTEN = Site(Place("app/calls.py", 50), "rewritten", (), "gateway.example", True, "in-place")
+REWRITTEN = SiteVerdict(
+    Place("app/calls.py", 50), "rewritten", (), "gateway.example", True, "in-place"
+)
 MIXED = outcome_of(
     manual(10, ENDPOINT),
     manual(11, ENDPOINT),
     manual(12, ENDPOINT, SEED),
     manual(13, ENDPOINT, DUMP),
     REWRITTEN,
-    Site(Place("app/calls.py", 61), "skipped", (KEPT,)),
+    SiteVerdict(Place("app/calls.py", 61), "skipped", (KEPT,)),
     loose=(FAULT,),
     changed=True,
 )

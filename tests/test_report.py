@@ -18,7 +18,7 @@ from shell import (
     outcome_of,
 )
 
-from migrate_responses.outcome import Change, Finding, Outcome, Place, Site
+from migrate_responses.outcome import Change, Finding, Outcome, Place, SiteVerdict
 from migrate_responses.report import Run, show
 from migrate_responses.report.flags import asks
 from migrate_responses.report.progress import ProgressBar
@@ -213,7 +213,9 @@ def test_storing_is_explained_once():
 
 
 def test_strict_says_what_still_fails_it():
-    skipped = (Site(Place("a.py", 1), "skipped", (why,)) for why in (KEPT, note("other-host")))
+    skipped = (
+        SiteVerdict(Place("a.py", 1), "skipped", (why,)) for why in (KEPT, note("other-host"))
+    )
     outcome = outcome_of(*skipped, REWRITTEN, loose=(note("instructor"), note("assistants")))
     steps = part(report(outcome, check=True, settings=Settings(strict=True)), "Next")
     assert "fails for 1 skipped call and 1 use through instructor." in steps

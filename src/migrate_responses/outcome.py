@@ -56,7 +56,7 @@ class Finding(NamedTuple):
     trail: tuple[Place, ...] = ()  # the places between the cause and the call
 
 
-class Site(NamedTuple):
+class SiteVerdict(NamedTuple):
     """One Chat Completions call."""
 
     place: Place
@@ -76,7 +76,7 @@ class Change(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    sites: tuple[Site, ...] = ()
+    sites: tuple[SiteVerdict, ...] = ()
     findings: tuple[Finding, ...] = ()  # each once, with or without a site
     changes: tuple[Change, ...] = ()
     floors: tuple[tuple[str, str], ...] = ()  # each package, and the least version the edits need

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from packaging.version import Version
 
 from migrate_responses.files.documents import Unreadable
-from migrate_responses.files.documents.cells import Cell, CodeCells
+from migrate_responses.files.documents.cells import CodeCell, CodeCells
 from migrate_responses.pins.commands import in_cell, in_python_strings
 from migrate_responses.pins.formats import finder_for, in_script
 from migrate_responses.pins.manifest import Manifest
@@ -33,5 +33,5 @@ def raise_in_notebook(path: str, data: bytes, floors: Mapping[str, Version]) -> 
     return notebook.encode([source.decode(errors="surrogatepass") for source in raised])
 
 
-def _of_cell(path: str, cell: Cell) -> Manifest:
+def _of_cell(path: str, cell: CodeCell) -> Manifest:
     return Manifest(path, cell.source.encode(errors="surrogatepass"), in_cell, cell.number)

@@ -42,7 +42,7 @@ class Upgrade:
             self._tasks.analyse(site)
         self.units = units.form(self._tasks, settings)
         graph.budget.allow(math.inf)
-        self._later: dict[Site, outcome.Site] = {}  # the verdicts of the second step
+        self._later: dict[Site, outcome.SiteVerdict] = {}  # the verdicts of the second step
         self._given_up: set[Site] = set()
 
     @property
@@ -136,7 +136,7 @@ class Upgrade:
         scopes = dict.fromkeys(call.scope for call in calls if change.path in call.scope.manifests)
         return sorted({name for each in scopes for name in undeclared(self._context, each)})
 
-    def _verdicts(self, later: list[outcome.Site]) -> Iterator[outcome.Site]:
+    def _verdicts(self, later: list[outcome.SiteVerdict]) -> Iterator[outcome.SiteVerdict]:
         """The second step's verdicts on the upgraded calls are taken out of `later`."""
         judged = verdicts.verdicts(self._tasks, self.units)
         for unit in self.units:
@@ -151,8 +151,8 @@ class Upgrade:
                     yield verdict
 
     @staticmethod
-    def _take(later: list[outcome.Site], own: outcome.Site) -> outcome.Site:
-        def distance(other: outcome.Site) -> tuple[bool, int]:
+    def _take(later: list[outcome.SiteVerdict], own: outcome.SiteVerdict) -> outcome.SiteVerdict:
+        def distance(other: outcome.SiteVerdict) -> tuple[bool, int]:
             return other.place.cell != own.place.cell, abs(other.place.line - own.place.line)
 
         near = [each for each in later if each.place.path == own.place.path and each.route == "sdk"]
@@ -165,7 +165,7 @@ class Upgrade:
         return found._replace(place=own.place, route=own.route)
 
     @staticmethod
-    def _upgraded(first: outcome.Site, second: outcome.Site) -> outcome.Site:
+    def _upgraded(first: outcome.SiteVerdict, second: outcome.SiteVerdict) -> outcome.SiteVerdict:
         notes = first.findings
         if second.status != "rewritten":
             notes = (Finding("old-sdk-upgraded", "note", first.place, _STAYS), *notes)

@@ -46,7 +46,7 @@ def run(project: Project, settings: Settings, paths: list[str], progress: Progre
     )
 
 
-def _verdicts(judged: Pass, exact: Pass) -> Iterator[tuple[Site, outcome.Site]]:
+def _verdicts(judged: Pass, exact: Pass) -> Iterator[tuple[Site, outcome.SiteVerdict]]:
     """Those of its own calls, and of any others that migrate with them."""
     chosen = set(judged.sites)
     for site, verdict in verdicts.verdicts(judged.tasks, judged.units).items():

@@ -14,7 +14,7 @@ _MOST_STEPS = 4  # of a trail
 _MOST_SHARED = 8  # causes that a call takes over from the others in its unit
 
 
-def verdicts(tasks: Tasks, units: list[Unit]) -> dict[Site, outcome.Site]:
+def verdicts(tasks: Tasks, units: list[Unit]) -> dict[Site, outcome.SiteVerdict]:
     tree = tasks.context.tree
     known: dict[Problem, Finding] = {}
 
@@ -41,7 +41,7 @@ def verdicts(tasks: Tasks, units: list[Unit]) -> dict[Site, outcome.Site]:
             is_asked = status == "rewritten" or tasks.context.settings.lists_tools
             uses_tools = is_asked and status != "skipped" and site.offers_tools
             place = tree.place(getattr(site.node, "attr", site.node))
-            found[site] = outcome.Site(
+            found[site] = outcome.SiteVerdict(
                 place,
                 status,
                 findings,

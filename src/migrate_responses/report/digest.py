@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Literal, NamedTuple
 
 from migrate_responses.catalog import Entry, entry
-from migrate_responses.outcome import OTHER_USES, Finding, Outcome, Place, Site
+from migrate_responses.outcome import OTHER_USES, Finding, Outcome, Place, SiteVerdict
 from migrate_responses.report.flags import ADAPTERS, ROUTING
 from migrate_responses.report.run import Run
 from migrate_responses.report.tally import hows, sites_by_finding
@@ -47,7 +47,7 @@ class Heading(Enum):
 
 class Cause(NamedTuple):
     finding: Finding
-    calls: tuple[Site, ...]
+    calls: tuple[SiteVerdict, ...]
     flags: tuple[str, ...] = ()  # several, where its calls take different ways
 
 
@@ -94,7 +94,7 @@ def sections(outcome: Outcome, run: Run) -> list[Section]:
     ]
 
 
-def pending(outcome: Outcome, run: Run) -> list[Site]:
+def pending(outcome: Outcome, run: Run) -> list[SiteVerdict]:
     return [site for site in outcome.sites if site.status == "rewritten" and not run.written]
 
 
@@ -162,6 +162,6 @@ def _urgency(group: Group) -> tuple[bool, int, int, str]:
     return code == "shared-unit", -group.calls, -len(group.causes), code
 
 
-def _distinct(sites: Iterable[Site]) -> int:
+def _distinct(sites: Iterable[SiteVerdict]) -> int:
     """By identity: two calls on one line are equal records."""
     return len(set(map(id, sites)))

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from migrate_responses.outcome import Finding, How, Outcome, Site, Status
+from migrate_responses.outcome import Finding, How, Outcome, SiteVerdict, Status
 from migrate_responses.report.flags import ADAPTERS
 
 _STATUSES: tuple[Status, ...] = ("rewritten", "manual", "skipped")
@@ -29,26 +29,26 @@ def hows(outcome: Outcome) -> dict[How, int]:
     return {how: counts[how] for how in _HOWS}
 
 
-def sites_by_finding(outcome: Outcome) -> dict[Finding, list[Site]]:
-    sites: dict[Finding, list[Site]] = {finding: [] for finding in outcome.findings}
+def sites_by_finding(outcome: Outcome) -> dict[Finding, list[SiteVerdict]]:
+    sites: dict[Finding, list[SiteVerdict]] = {finding: [] for finding in outcome.findings}
     for site in outcome.sites:
         for finding in dict.fromkeys(site.findings):
             sites.setdefault(finding, []).append(site)
     return sites
 
 
-def flags_of(site: Site) -> frozenset[str]:
+def flags_of(site: SiteVerdict) -> frozenset[str]:
     """Those that its blockers name."""
     return frozenset(finding.flag for finding in _blockers(site) if finding.flag)
 
 
-def needs_a_person(site: Site) -> bool:
+def needs_a_person(site: SiteVerdict) -> bool:
     """Whether the call stays whatever flags are given."""
     flags = [finding.flag for finding in _blockers(site)]
     return site.status == "manual" and not (flags and all(flags))
 
 
-def fails_strict(site: Site) -> bool:
+def fails_strict(site: SiteVerdict) -> bool:
     return Outcome((site,)).uses_chat
 
 
@@ -84,5 +84,5 @@ def _fewest_flags(outcome: Outcome) -> list[frozenset[str]]:
     return needs
 
 
-def _blockers(site: Site) -> list[Finding]:
+def _blockers(site: SiteVerdict) -> list[Finding]:
     return [finding for finding in site.findings if finding.severity == "blocker"]

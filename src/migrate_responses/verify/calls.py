@@ -7,7 +7,7 @@ import tokenize
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from migrate_responses.outcome import Place, Site
+from migrate_responses.outcome import Place, SiteVerdict
 from migrate_responses.verify.relay import Frame
 
 UNKNOWN = Place("(outside the project's .py files)", 0)
@@ -15,7 +15,7 @@ _ADAPTER = re.compile(r"(^|/)responses_adapter(_\d+)?\.py$")
 
 
 class Calls:
-    def __init__(self, sites: Sequence[Site], read: Callable[[str], bytes | None]) -> None:
+    def __init__(self, sites: Sequence[SiteVerdict], read: Callable[[str], bytes | None]) -> None:
         self._statements = cache(lambda path: _statements(read(path) or b""))
         self._lines: dict[str, list[int]] = {}
         for site in sites:

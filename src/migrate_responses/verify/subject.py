@@ -7,7 +7,7 @@ from packaging.version import Version as Release
 
 from migrate_responses.files.project import Project
 from migrate_responses.migrate import migrate
-from migrate_responses.outcome import Outcome, Place, Site
+from migrate_responses.outcome import Outcome, Place, SiteVerdict
 from migrate_responses.settings import Settings
 from migrate_responses.verify.lines import line_in
 from migrate_responses.verify.workspace import Version, Workspace
@@ -18,8 +18,8 @@ FIRST_SDK = Release("1.66.5")  # the first whose `responses` works throughout
 class Subject(NamedTuple):
     old: Version
     new: Version
-    sites: list[Site]  # every chat call of the old version
-    migrated: list[Site]
+    sites: list[SiteVerdict]  # every chat call of the old version
+    migrated: list[SiteVerdict]
     floor: Release | None  # the least `openai` on which the new version runs
     on_disk: Callable[[Place], Place]  # where a place of the old version is in the user's files
 

@@ -15,7 +15,7 @@ _SPELLED_LINE = re.compile(r"(?:[^\\]++|\\[^n])*+\\n|.+")
 _ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.")
 
 
-class Cell(NamedTuple):
+class CodeCell(NamedTuple):
     number: int  # from 1, among cells of every kind
     source: str
     start: int  # the span of the source's JSON value
@@ -38,14 +38,14 @@ class CodeCells:
         except (AttributeError, KeyError, TypeError) as error:
             raise Unreadable("broken notebook JSON: it has no cells in nbformat 4") from error
 
-    def _find(self, notebook: Any) -> Iterator[Cell]:
+    def _find(self, notebook: Any) -> Iterator[CodeCell]:
         if not isinstance(notebook["cells"], list):
             raise TypeError
         start, _ = self._members(self._json.index("{"))["cells"]
         spans = self._children(start)
         for number, (cell, (_, at, _)) in enumerate(zip(notebook["cells"], spans, strict=True), 1):
             if cell["cell_type"] == "code":
-                yield Cell(number, "".join(cell["source"]), *self._members(at)["source"])
+                yield CodeCell(number, "".join(cell["source"]), *self._members(at)["source"])
 
     def _children(self, opening: int) -> Iterator[tuple[Any, int, int]]:
         """Each value and key, with its span, in the valid array or object that opens here."""
