@@ -243,11 +243,12 @@ def _answer(
 
 
 def _may_fake(context: Context, path: str) -> bool:
-    defines = rb"""(completions|choices)["']?\s*[=:]|(def|class) (completions|choices)"""
-    is_likely = path in testcode.test_files(context) or re.search(
-        defines, context.project.read(path)
+    data = context.project.read(path)
+    is_likely = path in testcode.test_files(context) or any(
+        re.search(rb"""%s(?:["']?\s*[=:]|(?<=def %s)|(?<=class %s))""" % (word, word, word), data)
+        for word in (b"completions", b"choices")
     )
-    return bool(is_likely) and testcode.is_test_file(context, path)
+    return is_likely and testcode.is_test_file(context, path)
 
 
 def _is_set_up(context: Context, site: Site) -> bool:

@@ -46,9 +46,11 @@ def holds(context: Context, node: Node | None) -> bool:
 def is_test_file(context: Context, path: str) -> bool:
     """A test, or a module that makes no requests and that only tests import."""
     project, tests = context.project, test_files(context)
-    if path in tests or not tests or _makes_requests(project.read(path)):
+    if path in tests or not tests:
         return path in tests
     if module_name(path).encode() not in _imported_words(context):
+        return False
+    if _makes_requests(project.read(path)):
         return False
     importers = context.graph.imports.importers(path)
     return bool(importers) and all(importer in tests for importer, _ in importers)

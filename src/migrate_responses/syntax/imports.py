@@ -15,6 +15,7 @@ _STATEMENT = re.compile(
     rf"import\b{_SPACE}*+(?:\((?P<bracketed>[^()]*+)\)|(?P<plain>(?:[^\n;\\]|\\\n)*+)))"
 )
 _NAME = re.compile(r"([\w.]++|\*)(?:[\s\\]++as[\s\\]++(\w++))?")
+_ONLY_NAMES = re.compile(rb"[\s\w,.)\\\x80-\xff]*+(?:[#;]|\Z)")
 _DEFINITION = re.compile(r"\n(?:def|class) ")
 _READ: WeakKeyDictionary[Project, dict[str, list["Import"]]] = WeakKeyDictionary()
 
@@ -73,9 +74,21 @@ def in_file(project: Project, path: str) -> list[Import]:
 def naming(project: Project, word: str) -> Iterator[tuple[str, Import]]:
     """Each import in the project whose dotted name has this word as a part, with its file."""
     for path in project.containing(word.encode()):
-        for each in in_file(project, path):
-            if word in each.dotted.split("."):
-                yield path, each
+        if path.endswith(".ipynb") or _may_import(project.read(path), word.encode()):
+            named = (each for each in in_file(project, path) if word in each.dotted.split("."))
+            yield from ((path, each) for each in named)
+
+
+def _may_import(data: bytes, word: bytes) -> bool:
+    """Whether the word stands on a line that could be part of an import."""
+    end = 0
+    for found in re.finditer(rb"%s(?<!\w%s)(?!\w)" % (re.escape(word), re.escape(word)), data):
+        if found.start() >= end:
+            end = data.find(b"\n", found.end()) + 1 or len(data)
+            line = data[data.rfind(b"\n", 0, found.start()) + 1 : end]
+            if b"import" in line or _ONLY_NAMES.match(line):
+                return True
+    return False
 
 
 def _end_of_imports(text: str) -> int:
