@@ -36,6 +36,15 @@ def as_chat_raw(create: Callable[..., Any], /, **options: Any) -> Any:
     return _raw(create(**_request(options)), options)
 
 
+def bind(function: Callable[..., Any], first: Any) -> Callable[..., Any]:
+    """Like `partial`, but with the `__name__` that retry libraries log."""
+
+    def create(**options: Any) -> Any:
+        return function(first, **options)
+
+    return create
+
+
 def _request(options: dict[str, Any]) -> dict[str, Any]:
     """The keywords for Responses. Raises ValueError if there are none."""
     given = dict(options)

@@ -67,6 +67,13 @@ class _Chunks(openai.Stream[ChatCompletionChunk]):
     def __next__(self) -> ChatCompletionChunk:
         return next(self.chunks)
 
+    def __enter__(self) -> Any:
+        self.manager, self.events = self.events, self.events.__enter__()
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.manager.__exit__(*failure)
+
     def close(self) -> None:
         self.events.close()
 
@@ -96,6 +103,13 @@ class _AsyncChunks(openai.AsyncStream[ChatCompletionChunk]):
         if self.first:
             return self.first.pop()
         return await self.chunks.__anext__()
+
+    async def __aenter__(self) -> Any:
+        self.manager, self.events = self.events, await self.events.__aenter__()
+        return self
+
+    async def __aexit__(self, *failure: object) -> None:
+        await self.manager.__aexit__(*failure)
 
     async def close(self) -> None:
         await self.events.close()

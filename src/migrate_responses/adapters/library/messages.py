@@ -25,7 +25,8 @@ def to_input(messages: Iterable[Any]) -> list[Any]:
             items.append({"role": role, "content": content})
         else:
             raise ValueError(f"Cannot convert this message of role {role!r}")
-        _reject(message.keys() & {"name", "audio"}, f"a {role} message")
+        lost = [key for key in ("name", "audio") if message.get(key)]
+        _reject(lost, f"a {role} message")
     return items
 
 
@@ -34,13 +35,10 @@ def _assistant_items(message: dict[str, Any], position: int) -> list[Any]:
     content = message.pop("content", "")
     parts: list[Any] = [{"type": "text", "text": content}] if content else []
     if not isinstance(content, str):
-        parts = [_fields(part) for part in content]
+        parts = list(content)
     if refusal := message.pop("refusal", None):
         parts.append({"type": "refusal", "refusal": refusal})
-    for part in parts:
-        part.pop("cache_control", None)
-        _reject(part.keys() - {"type", "text", "refusal"}, "a reply's content")
-        part["type"] = "output_text" if "text" in part else "refusal"
+    parts = list(map(_reply_part, parts))
     items: list[Any] = []
     if len(parts) == 1 and "text" in parts[0]:
         items.append({"role": "assistant", "content": parts[0]["text"]})
@@ -85,19 +83,25 @@ def _content(content: Any) -> Any:
 
 
 def _part(part: object) -> dict[str, Any]:
-    new = _fields(part)
-    kind = new.pop("type", None)
+    old = _fields(part)
+    kind = old.get("type")
+    new = {key: old[key] for key in old if key == "prompt_cache_breakpoint"}
     if kind == "text":
-        new["type"] = "input_text"
-    elif kind == "image_url":
-        image = new.pop("image_url")
+        return {"type": "input_text", "text": old["text"], **new}
+    if kind == "image_url":
+        image = old["image_url"]
         image = {"url": image} if isinstance(image, str) else _fields(image)
-        new.update(type="input_image", image_url=image["url"])
         new["detail"] = image.get("detail", "auto")
-    elif kind == "file":
-        new.update(_fields(new.pop("file")), type="input_file")
-    else:
-        raise ValueError(f"Responses has no content part of type {kind!r}")
-    known = {"type", "text", "image_url", "detail", "prompt_cache_breakpoint"}
-    known |= {"file_id", "file_data", "filename"}
-    return {key: value for key, value in new.items() if key in known}
+        return {"type": "input_image", "image_url": image["url"], **new}
+    if kind == "file":
+        return {"type": "input_file", **_fields(old["file"]), **new}
+    raise ValueError(f"Responses has no content part of type {kind!r}")
+
+
+def _reply_part(part: object) -> dict[str, Any]:
+    old = _fields(part)
+    if "text" in old:
+        return {"type": "output_text", "text": old["text"]}
+    if "refusal" in old:
+        return {"type": "refusal", "refusal": old["refusal"]}
+    raise ValueError(f"A reply has no part of type {old.get('type')!r}")

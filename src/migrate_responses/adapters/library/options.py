@@ -14,8 +14,9 @@ from .messages import to_input
 
 def to_tools(tools: Iterable[Any] | NotGiven | Omit | None) -> list[Any]:
     """Flat tool definitions. Functions stay non-strict unless they say so."""
-    # Chat ignored a `strict` that stands beside "function".
-    nested = ({**_fields(tool), "strict": None} for tool in tools or ())
+    # Chat ignored what stands beside "function", even a `strict`.
+    keys, given = ("type", "function", "custom"), map(_fields, tools or ())
+    nested = ({key: tool.get(key) for key in keys} for tool in given)
     flat = [_flatten(tool, "function", "custom") for tool in nested]
     for tool in flat:
         if tool["type"] == "function":
@@ -58,13 +59,18 @@ def to_options(
     `store` applies unless the options set it; None leaves it to the API.
     """
     new = {k: v for k, v in _fields(options).items() if k not in drop}
+    extra = dict(new.pop("extra_body", {}))
+    late = ("reasoning_effort", "verbosity", "max_completion_tokens")
+    new.update(_fields({key: extra.pop(key, None) for key in late}))
+    if extra:
+        new["extra_body"] = extra
     if "timeout" in options:
         new["timeout"] = options["timeout"]  # None means no time limit
     lost = {key: new.pop(key) for key in _CHAT_ONLY if key in new}
     _reject([k for k in lost if lost[k] not in _CHAT_ONLY[k]], "a request")
     shared = {"temperature", "top_p", "metadata", "user", "service_tier"}
     shared |= {"store", "safety_identifier", "prompt_cache_key"}
-    _reject(set(new.get("extra_body", ())) - shared, "extra_body")
+    _reject(extra.keys() - shared, "extra_body")
 
     if "messages" in new:
         new["input"] = to_input(new.pop("messages"))

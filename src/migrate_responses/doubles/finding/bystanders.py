@@ -21,7 +21,10 @@ _FRAMEWORKS = frozenset(
         "haystack", "instructor", "langchain", "langchain_community", "langchain_openai",
         "langgraph", "langroid", "litellm", "llama_index", "magentic", "marvin", "mem0",
         "mirascope", "outlines", "pandasai", "phi", "pydantic_ai", "ragas", "semantic_kernel",
-        "smolagents", "strands", "swarm",
+        "smolagents", "strands", "swarm", "atomic_agents", "autoevals", "chatlas", "cognee",
+        "controlflow", "embedchain", "giskard", "gpt_researcher", "graphiti_core", "inspect_ai",
+        "kani", "lightrag", "livekit", "nemoguardrails", "paperqa", "pipecat",
+        "scrapegraphai", "semantic_router", "trulens", "txtai", "vanna",
     }
 )  # fmt: skip
 _MAKE_NO_REQUESTS = ("text_splitter", "document_loaders", "prompts", "embeddings", "vectorstores")

@@ -6,12 +6,14 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Floor, Problem, Steps
 from migrate_responses.flow.model import Constant
-from migrate_responses.rewrite.edits import Append, Imported, Replace, Template
+from migrate_responses.queries import unseen
+from migrate_responses.rewrite.edits import Append, Replace, Template
 from migrate_responses.rules.common import adapting
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 STREAM_FLOOR = "1.98.0"  # before it, a failed stream passes unseen
+_SIGNATURES = ("inspect.signature", "inspect.getfullargspec", "typing.get_type_hints")
 _BESIDE_THE_BODY = (
     "headers", "status_code", "request_id", "elapsed", "retries_taken", "http_version",
 )  # fmt: skip
@@ -64,14 +66,24 @@ def replace_method(context: Context, site: Site, name: str, first: Template) -> 
         yield Floor(STREAM_FLOOR)
     function, call = adapting.function(context, name, site.node), call_of(context, site)
     if call is None:
-        bound = (Imported("functools", "partial"), "(", function, ", ", *first, ")")
-        yield Replace(site.node, bound)
+        yield from _inspected(context, site)
+        bind = adapting.function(context, "bind", site.node)
+        yield Replace(site.node, (bind, "(", function, ", ", *first, ")"))
     else:
         yield Replace(site.node, (function,))
         yield Append(call, first, call.args[0] if call.args else None)
     message = f"the call goes through `{name}`"
     flag = adapting.ROUTING if site.how == "routed" else adapting.FLAG
     yield Problem("adapter-added", site.node, message, flag, severity="note")
+
+
+def _inspected(context: Context, site: Site) -> Steps:
+    """What stands in for a method that is handed on has its name, and nothing else of it."""
+    graph = context.graph
+    for use in (use for method in graph.results(site.use) for use in graph.uses(method)):
+        is_read = use.kind == "attribute" and use.key not in ("__name__", "__qualname__")
+        if is_read or not unseen.callee_roots(context, use).isdisjoint(_SIGNATURES):
+            yield Problem("method-escapes", use.node, "this inspects the SDK's own method")
 
 
 def _sees_the_body(context: Context, site: Site) -> Node | None:
