@@ -16,7 +16,7 @@ from migrate_responses.adapters.library.options import (
     to_tools,
 )
 from migrate_responses.adapters.library.results import to_message
-from support.ask import read_chat, read_responses
+from migrate_responses.verify.model.ask import read_chat, read_responses
 from support.endpoint import simulated_client
 
 HELLO = [{"role": "user", "content": "Hello, in JSON"}]
@@ -100,6 +100,21 @@ def test_the_input_asks_the_same_as_the_history(seed):
 def test_what_has_no_equivalent_is_named(message, named):
     with pytest.raises(ValueError, match=named):
         to_input([*HELLO, message])
+
+
+def test_keys_that_chat_ignored_are_dropped_at_every_level():
+    def request(**idle):
+        parts = [{"type": "text", "text": "a", **idle}]
+        messages = [{"role": role, "content": parts, **idle} for role in ("user", "assistant")]
+        tools = [{"type": "function", "function": {"name": "f"}, **idle}]
+        return to_options({"messages": messages, "tools": tools})
+
+    assert request(name="", detail="low", sender="me") == request()
+
+
+def test_newer_keywords_may_come_in_the_extra_body():
+    given = {"reasoning_effort": "low", "max_completion_tokens": 40}
+    assert to_options({"extra_body": given}) == to_options(given)
 
 
 def test_a_legacy_result_may_be_empty():

@@ -9,7 +9,7 @@ from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Cell, Use, Value
 from migrate_responses.flow.queries import optional
-from migrate_responses.queries import handlers, none_errors, unseen
+from migrate_responses.queries import handlers, none_errors, overwriting, unseen
 from migrate_responses.queries.none_errors import Failure
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.syntax import nodes
@@ -17,7 +17,7 @@ from migrate_responses.syntax.tree import Node
 
 _WRITING_METHODS = (
     "write", "writelines", "write_text", "write_bytes", "execute", "executemany", "put_object",
-    "update_one", "update_file",
+    "update_one", "update_file", "insert_one", "writerow", "writerows",
 )  # fmt: skip
 _DISPLAYS = ("streamlit.", "sys.", "tqdm.")
 _DUMPS = ("json.dump", "yaml.dump", "yaml.safe_dump", "pickle.dump")
@@ -125,7 +125,9 @@ def _matters(context: Context, value: Value, failure: Failure) -> bool:
     if handler := handlers.first(context, failure.node, failure.error):
         later = _parsings(context, value, failure)
         return not any(handlers.first(context, *parsing) == handler for parsing in later)
-    return not any(_parsings(context, value, failure)) and _guards_a_write(context, value, failure)
+    if any(_parsings(context, value, failure)):
+        return False
+    return overwriting.follows(context, node) or _guards_a_write(context, value, failure)
 
 
 def _parsings(context: Context, value: Value, failure: Failure) -> Iterator[tuple[Node, str]]:

@@ -130,11 +130,21 @@ def reads_leading_to(context: Context, use: Use) -> list[Use]:
     maker = use.cell.maker
     # In `self.chat.create`, "chat" is the project's own name for some resource.
     steps = ("completions",) if use.key in METHODS else ("chat", "completions", "beta")
-    if maker and maker.key in (*steps, *WRAPPERS):
-        return [maker]
+    written = [maker] if maker and maker.key in (*steps, *WRAPPERS) else []
+    if written and not _may_be_a_field(context, written[0]):
+        return written
     values = context.graph.origins(use.cell)
     makers = (value.use for value in values if isinstance(value, Outside) and value.use)
-    return list(dict.fromkeys(each for each in makers if each.kind == "attribute"))
+    found = list(dict.fromkeys(each for each in makers if each.kind == "attribute"))
+    is_kept_there = found and all(each.key in (*steps, *WRAPPERS) for each in found)
+    return found if is_kept_there or not written else written
+
+
+def _may_be_a_field(context: Context, read: Use) -> bool:
+    """Whether the project may keep a resource under the SDK's name, as in `self.completions`."""
+    if read.key == "completions":
+        return not (read.cell.maker and read.cell.maker.key in ("chat", *WRAPPERS))
+    return read.key == "chat" and context.graph.is_receiver(read.cell)
 
 
 def chats_before(context: Context, resource: Use) -> list[Use]:

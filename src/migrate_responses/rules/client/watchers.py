@@ -23,7 +23,7 @@ _ASSIGNMENT = rf"\.(?:chat|completions|{_METHOD}|(?<!self\.)(?:{'|'.join(_SENDIN
 _QUOTED = (
     rf"""["'](?:[\w.:]*[.:])?(?:chat|completions|(?:Async)?Completions|{_METHOD})["']\s*[,)]"""
 )
-_MAY_PATCH = rf"{_ASSIGNMENT}|{_QUOTED}|setattr\((?!self\b)"
+_MAY_PATCH = rf"{_ASSIGNMENT}|{_QUOTED}|setattr\((?!self\b|\s*[\w.]+,\s*[\"'])"
 _TARGET = re.compile(rf"(?:(?:Async)?Completions|chat\.completions)\.(?:{_METHOD})$")
 _ONLY_LOOK = ("getattr", "hasattr", "isinstance", "print", "attrgetter")
 

@@ -7,6 +7,7 @@ from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Floor, Problem, Steps
 from migrate_responses.flow.model import Constant
 from migrate_responses.queries import unseen
+from migrate_responses.queries.sites import chats_before
 from migrate_responses.rewrite.edits import Append, Replace, Template
 from migrate_responses.rules.common import adapting
 from migrate_responses.syntax import nodes
@@ -27,8 +28,11 @@ def call_of(context: Context, site: Site) -> cst.Call | None:
 
 def client_of(site: Site) -> Node | None:
     """The `client` of `client.chat.completions.create`, if it is written in one piece."""
-    owner = chat_owner(site)
-    return (_before(owner, "beta") or owner) if owner else None
+    owner, tree = chat_owner(site), site.context.tree
+    chats = (chat for each in site.resources for chat in chats_before(site.context, each))
+    if owner is None or not all(tree.holds(site.node, chat.node) for chat in chats):
+        return None
+    return _before(owner, "beta") or owner
 
 
 def chat_owner(site: Site) -> Node | None:
