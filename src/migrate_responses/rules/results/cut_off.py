@@ -38,7 +38,7 @@ def _parsing(context: Context, site: Site, call: Use) -> list[Node]:
 
 def _still_raises(context: Context, site: Site, call: Node) -> Steps:
     handled = [error for error in _OF_CHAT if handlers.first(context, call, error)]
-    for error in _OF_CHAT:
+    for error in handled:
         if handler := handlers.telling_apart(context, call, error, errors.VALIDATION):
             name = error.partition(".")[2]
             message = f"a cut-off reply raises ValidationError, which this treats unlike {name}"
