@@ -1,5 +1,6 @@
 """LangChain's models, from source to source. The cases in `langchain/` run the real library."""
 
+import json
 import textwrap
 
 import pytest
@@ -89,8 +90,8 @@ BLOCKED = {
         "langchain-consumer",
     ),
     "a served graph": (GRAPH + "graph = builder.compile()", "public-api"),
-    "another deployment": (
-        f'AzureChatOpenAI(azure_deployment="prod", model="gpt-4o", {AZURE})',
+    "a deployment that cannot be read twice": (
+        f'AzureChatOpenAI(azure_deployment=input(), model="gpt-4o", {AZURE})',
         "azure-deployment",
     ),
     "a base URL in the environment": (
@@ -188,6 +189,11 @@ REWRITTEN = {
         "print(about['token_usage']['prompt_tokens'])",
         ["llm.invoke('a')\nprint(reply.usage_metadata['input_tokens'])"],
     ),
+    "a graph's state that is read beside a handler": (
+        GRAPH.replace('"gpt-4o"', '"gpt-4o", streaming=True') + "graph = builder.compile()\n"
+        "graph.invoke({})\ntry: graph.get_state({})\nexcept ValueError: pass",
+        [SWITCH],
+    ),
     "an explicit store": ("ChatOpenAI(store=True)", [f"ChatOpenAI(store=True, {SWITCH})"]),
 }
 
@@ -255,6 +261,53 @@ def test_drop_and_store_are_honoured():
     files = project('ChatOpenAI(seed=1).bind(stop=["x"]).invoke("a")')
     migrated = migrate(files, "--drop", "seed,stop", "--store").files["main.py"]
     assert f'ChatOpenAI({SWITCH}).bind().invoke("a")' in migrated
+
+
+CONFIGURED = "import json\noptions = json.loads(input())\n"
+ADAPTERS = ("--allow", "adapters,custom-endpoint")
+
+
+def options_after(options, *flags):
+    """What the migrated program passes to the model for this configuration."""
+    code = migrate(project(CONFIGURED + "ChatOpenAI(**options)"), *ADAPTERS, *flags).files[
+        "main.py"
+    ]
+    passed = {}
+    lines = [line for line in code.splitlines() if "langchain" not in line and "prompt" not in line]
+    exec("\n".join(lines), {"ChatOpenAI": passed.update, "input": lambda: json.dumps(options)})
+    return passed
+
+
+def test_configured_options_lose_what_is_idle_or_dropped():
+    options = {"n": 1, "store": False, "model_kwargs": {"seed": 3, "user": "a"}, "max_tokens": 5}
+    assert options_after(options, "--drop", "seed", "--allow", "raise-token-limit") == {
+        "model_kwargs": {"user": "a"},
+        "max_tokens": 16,
+        "use_responses_api": True,
+        "store": False,
+    }
+
+
+@pytest.mark.parametrize(
+    "options", [{"model_kwargs": {"stop": ["x"]}}, {"streaming": True}, {"max_tokens": 5}]
+)
+def test_a_configured_option_that_would_act_differently_raises(options):
+    with pytest.raises(ValueError, match="Responses"):
+        options_after(options)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "AzureChatOpenAI(azure_deployment='prod', **options)",
+        "ChatOpenAI(**{'streaming': True, **options})",
+        "import functools\nfunctools.partial(ChatOpenAI, **options)(**options)",
+    ],
+)
+def test_configured_options_block_where_a_check_is_not_enough(code):
+    files = project(CONFIGURED + code)
+    migration = migrate(files, *ADAPTERS)
+    assert (migration.files, "unseen-options" in migration.codes()) == (files, True)
 
 
 def test_a_model_on_responses_or_of_another_provider_is_no_site():

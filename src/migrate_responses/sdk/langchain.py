@@ -82,6 +82,15 @@ UNCHANGED = _words(
     inputs messages return_exceptions store use_responses_api strict
     """
 )
+# Those that configuration may set unseen: nothing else in the rewrite depends on them.
+CONFIGURABLE = _words(
+    """
+    model model_name temperature top_p reasoning_effort verbosity service_tier user response_format
+    api_key openai_api_key organization openai_organization base_url openai_api_base openai_proxy
+    default_headers timeout request_timeout max_retries verbose cache name tags metadata
+    stream_usage tiktoken_model_name
+    """
+)
 # Attributes of a model that neither run it nor hand it on.
 MODEL_FIELDS = UNCHANGED | _words(
     """
@@ -95,6 +104,7 @@ RUNS_MANY = _words("batch abatch")
 STREAMS = _words("stream astream")
 GENERATES = _words("generate agenerate")
 GIVE_TEXT = _words("run arun predict apredict apply aapply")
+RETRIEVES = _words("get_relevant_documents aget_relevant_documents compress_documents")
 WRAPPERS = _words("bind with_config with_retry with_types with_fallbacks configurable_fields")
 
 # They take the text or the tool calls out of a reply.
@@ -111,7 +121,18 @@ TEXT_CHAINS = _words(
     """
     LLMChain ConversationChain create_stuff_documents_chain create_history_aware_retriever
     load_qa_chain load_summarize_chain RetrievalQA.from_chain_type RetrievalQA.from_llm
-    ConversationalRetrievalChain.from_llm
+    ConversationalRetrievalChain.from_llm load_qa_with_sources_chain
+    RetrievalQAWithSourcesChain.from_chain_type RetrievalQAWithSourcesChain.from_llm
+    MultiQueryRetriever.from_llm LLMChainExtractor.from_llm LLMChainFilter.from_llm
+    ConversationSummaryMemory ConversationSummaryBufferMemory ConversationTokenBufferMemory
+    """
+)
+# They run chains that give only parsed text, and add nothing to their requests.
+OF_TEXT_CHAINS = _words(
+    """
+    create_retrieval_chain SequentialChain SimpleSequentialChain StuffDocumentsChain
+    ReduceDocumentsChain MapReduceDocumentsChain ConversationalRetrievalChain RetrievalQA
+    ContextualCompressionRetriever EnsembleRetriever
     """
 )
 # They bind an option that Responses lacks.

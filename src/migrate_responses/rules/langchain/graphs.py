@@ -151,6 +151,8 @@ def method(walk: Walk, name: str, call: Call, shape: Runnable) -> Steps:
     context, state = walk.context, shape.output
     walk.runs[call.node] = call
     walk.graph_runs.add(call.node)
+    if name.endswith("_state"):
+        walk.state_calls.add(call.node)
     if name.endswith("get_state"):
         walk.follow_result(call, Keyed(state, frozenset({"values"})))
     elif name.endswith("stream"):

@@ -28,8 +28,16 @@ def of_call(context: Context, call: Call) -> Steps:
 
 
 def judge(context: Context, given: Options) -> Steps:
+    yield from of_unseen(context, given)
+    yield from of_seen(given)
+
+
+def of_unseen(context: Context, given: Options) -> Steps:
     for value, cell in given.unseen:
         yield from unseen.source(context, value, cell, "unseen-options", "an option")
+
+
+def of_seen(given: Options) -> Steps:
     for name, named in given.by_name.items():
         yield from (Then(_option, name, option) for option in named)
 

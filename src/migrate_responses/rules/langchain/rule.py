@@ -62,7 +62,8 @@ def _needs_1(walk: Walk, streams: list[Node]) -> bool:
 def _streams(context: Context, model: Model, walk: Walk) -> list[Node]:
     switches = (v for o in model.options["streaming"] for v in context.present(o.cell))
     is_on = any(getattr(value, "value", True) for value in switches)
-    return [*walk.streams, *(walk.runs or [model.node] if is_on else ())]
+    runs = [node for node in walk.runs if node not in walk.state_calls]
+    return [*walk.streams, *(runs or [model.node] if is_on else ())]
 
 
 def _of_streams(context: Context, streams: list[Node]) -> Steps:

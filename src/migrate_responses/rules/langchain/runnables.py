@@ -118,6 +118,8 @@ def _method(walk: Walk, use: Use, call: Call, shape: Runnable) -> Steps:
         if name in ("bind", "configurable_fields"):
             yield from request.of_call(context, call)
         walk.follow_result(call, shape)
+    elif name in langchain.RETRIEVES and shape.output == PLAIN:
+        yield from _run(walk, call, shape)
     elif name in ("assign", "pick", "map") and shape.output == PLAIN:
         walk.follow_result(call, shape)
     elif name == "pipe":
@@ -222,7 +224,7 @@ def _handed_on(walk: Walk, use: Use, call: Call, value: Value, shape: Runnable) 
         yield Problem("unsupported-parameter", use.node, message, fix=fix, final=True)
     elif name in langchain.TEXT_CHAINS and not use.nested:
         yield from _text_chain(walk, call)
-    elif name == "create_retrieval_chain" and shape.output == PLAIN:
+    elif name in langchain.OF_TEXT_CHAINS and shape.output == PLAIN:
         walk.follow_result(call, shape)
     elif name == "RunnableWithMessageHistory" and not use.nested:
         yield from _with_history(walk, call, shape)

@@ -3,13 +3,14 @@
 import libcst as cst
 
 from migrate_responses.engine.context import Context
+from migrate_responses.engine.options import Option
 from migrate_responses.engine.steps import Needs, Problem, Skip, Steps, Then
 from migrate_responses.flow.model import GAP, Bound, Value
 from migrate_responses.flow.queries.identity import are_equal
-from migrate_responses.queries import testcode
-from migrate_responses.rewrite.edits import Append, CannotRewrite
+from migrate_responses.queries import effects, testcode
+from migrate_responses.rewrite.edits import Append, CannotRewrite, Verbatim
 from migrate_responses.rules.client import clients, endpoints, http_hooks, watchers
-from migrate_responses.rules.langchain import models, request, versions
+from migrate_responses.rules.langchain import configured, models, request, versions
 from migrate_responses.rules.langchain.models import Model
 from migrate_responses.rules.request import parameters, storing
 from migrate_responses.sdk import langchain
@@ -58,25 +59,57 @@ def endpoint(context: Context, model: Model) -> Steps:
 def _deployment(context: Context, model: Model) -> Steps:
     """On Responses, LangChain sends `model` if there is one, and only otherwise the deployment."""
     yield from versions.floor(langchain.AZURE)
-    for deployment in model.options["azure_deployment"]:
-        for named in model.options["model"]:
-            names = {name.rpartition(":")[2] for name in context.graph.strings(named.cell)}
-            is_same = (
-                len(names) == 1
-                and GAP not in "".join(names)
-                and names == context.graph.strings(deployment.cell)
-            )
-            if not is_same and not are_equal(context.graph, deployment.cell, named.cell):
-                message = f"{context.code(named.node)} would be sent in place of the deployment"
-                fix = "Give `model` the deployment's name, or remove it, and run again."
-                yield Problem("azure-deployment", named.node, message, fix=fix)
+    given = model.options
+    for deployment in given["azure_deployment"]:
+        others = [each for each in given["model"] if not _is_same(context, deployment, each)]
+        if not others and not given.unseen:
+            continue
+        if _can_repeat(context, model, deployment):
+            yield deployment.add("extra_body", Verbatim(_as_model(context, deployment)))
+            continue
+        for node in [each.node for each in others] or [model.node]:
+            message = f"the model of {context.code(node)} would be sent in place of the deployment"
+            fix = "Give `model` the deployment's name, or remove it, and run again."
+            yield Problem("azure-deployment", node, message, fix=fix)
+
+
+def _is_same(context: Context, deployment: Option, named: Option) -> bool:
+    names = {name.rpartition(":")[2] for name in context.graph.strings(named.cell)}
+    is_known = len(names) == 1 and GAP not in "".join(names)
+    if is_known and names == context.graph.strings(deployment.cell):
+        return True
+    return are_equal(context.graph, deployment.cell, named.cell)
+
+
+def _can_repeat(context: Context, model: Model, deployment: Option) -> bool:
+    """Whether the deployment is a keyword of the call, and gives the same value once more."""
+    call, given = model.node, model.options
+    if not isinstance(call, cst.Call) or deployment.node not in call.args or given["base_url"]:
+        return False
+    later = [each.value for each in call.args[call.args.index(deployment.node) + 1 :]]
+    return (
+        len(given["azure_deployment"]) == 1
+        and not effects.acts(context, deployment.value)
+        and effects.can_pass(context, deployment.value, later)
+    )
+
+
+def _as_model(context: Context, deployment: Option) -> str:
+    """An `extra_body` that overrides `model`, which LangChain still needs for tokens and prices."""
+    name = context.tree.text(deployment.value)
+    body = f'{{"model": {name}}}'
+    if isinstance(deployment.value, cst.SimpleString | cst.FormattedString):
+        return body
+    test = f"({name})" if isinstance(deployment.value, cst.IfExp) else name
+    return f"{body} if {test} else None"
 
 
 def switch(context: Context, model: Model) -> Steps:
     (construction,), given = model.requests, model.options
     yield from versions.base(context, model.node)
-    yield from request.judge(context, given)
-    yield from request.of_dicts(context, given)
+    hidden = [*request.of_unseen(context, given), *request.of_dicts(context, given)]
+    yield from configured.checked(context, model, hidden)
+    yield from request.of_seen(given)
     for option in given["model"]:
         yield from parameters.model(context, construction, option)
     call = _own_call(context, model)

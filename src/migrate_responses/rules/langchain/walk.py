@@ -36,6 +36,7 @@ class Walk:
     steps: list[Step] = field(default_factory=list)
     runs: dict[Node, Call] = field(default_factory=dict)  # the calls that run the model
     graph_runs: set[Node] = field(default_factory=set)  # those of them that run a graph
+    state_calls: set[Node] = field(default_factory=set)  # and those that only read or set its state
     # The calls that get its replies as input, each with the keys that they are under.
     replays: dict[Node, set[object]] = field(default_factory=dict)
     streams: list[Node] = field(default_factory=list)
