@@ -9,7 +9,7 @@ from migrate_responses.queries import unseen
 from migrate_responses.rewrite.edits import CannotRewrite
 from migrate_responses.rules.langchain import graphs, listeners, models, replies, runnables, shapes
 from migrate_responses.rules.langchain.models import Model
-from migrate_responses.rules.langchain.shapes import Builder, Runnable, Shape
+from migrate_responses.rules.langchain.shapes import Builder, Form, Runnable
 from migrate_responses.rules.langchain.walk import Walk
 
 _MOST_SHAPES = 12  # of one value; a chain that a loop extends could have any number
@@ -33,7 +33,7 @@ def of_all(context: Context) -> dict[Model, Walk]:
     return {model: walk_of(context, model) for model in models.in_project(context)}
 
 
-def _steps(walk: Walk, value: Value, shape: Shape) -> Steps:
+def _steps(walk: Walk, value: Value, shape: Form) -> Steps:
     for use in unseen.uses_of(walk.context, value):
         if isinstance(shape, Runnable):
             yield from runnables.use_of(walk, use, value, shape)

@@ -14,14 +14,14 @@ from migrate_responses.flow.model import Call, Function
 from migrate_responses.queries import mentions
 from migrate_responses.rewrite.edits import Imported, Wrap
 from migrate_responses.rules.langchain import shapes, versions
-from migrate_responses.rules.langchain.shapes import MESSAGES, Fields, Keyed, Many, Pair, Shape
+from migrate_responses.rules.langchain.shapes import MESSAGES, Fields, Form, Keyed, Many, Pair
 from migrate_responses.rules.langchain.walk import CONSUMER, Walk
 from migrate_responses.sdk import langchain
 from migrate_responses.syntax.tree import Node
 
 _EVENTS = Many(Keyed(Fields(frozenset({"chunk", "input", "output"})), frozenset({"data"})))
 # What each callback gets, and at which position.
-_CALLBACKS: dict[str, tuple[Shape, int]] = {
+_CALLBACKS: dict[str, tuple[Form, int]] = {
     "on_llm_end": (shapes.LLM_RESULT, 0),
     "on_chat_model_start": (MESSAGES, 1),
     "on_chain_start": (MESSAGES, 1),

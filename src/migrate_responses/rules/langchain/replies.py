@@ -17,10 +17,10 @@ from migrate_responses.rules.langchain.shapes import (
     USAGE,
     Builder,
     Fields,
+    Form,
     Keyed,
     Many,
     Pair,
-    Shape,
 )
 from migrate_responses.rules.langchain.walk import REPLY, Walk, lost
 from migrate_responses.sdk import langchain
@@ -32,7 +32,7 @@ _RUNNERS = langchain.RUNS | langchain.RUNS_MANY | langchain.STREAMS | {"astream_
 _FORMATTERS = ("format_messages", "format_prompt")
 
 
-def use_of(walk: Walk, use: Use, value: Value, shape: Shape) -> Steps:
+def use_of(walk: Walk, use: Use, value: Value, shape: Form) -> Steps:
     context = walk.context
     is_none_test = (
         use.kind == "compare" and use.cell.node and nodes.presence_test(context.tree, use.cell.node)
@@ -49,7 +49,7 @@ def use_of(walk: Walk, use: Use, value: Value, shape: Shape) -> Steps:
         yield lost(context, use, "a reply", walking.CONSUMER if is_whole else REPLY)
 
 
-def _is_read(walk: Walk, use: Use, shape: Shape) -> bool:
+def _is_read(walk: Walk, use: Use, shape: Form) -> bool:
     """Follow what a read gives, if the read is a known one."""
     if use.kind in ("has", "contains", "set-item", "delete", "keys"):
         return True
@@ -76,13 +76,13 @@ def _is_update(walk: Walk, use: Use) -> bool:
     return isinstance(walk.context.tree.parent(use.node), cst.AugAssign)
 
 
-def _element(shape: Shape) -> Shape:
+def _element(shape: Form) -> Form:
     if isinstance(shape, Many | Pair):
         return shape.inner
     return shape if shape in (MESSAGES, LLM_RESULT) else PLAIN
 
 
-def _item(shape: Shape, key: object) -> Shape:
+def _item(shape: Form, key: object) -> Form:
     if isinstance(shape, Fields):
         return MESSAGES if key is None or key in shape.keys else PLAIN
     if isinstance(shape, Keyed):
@@ -92,7 +92,7 @@ def _item(shape: Shape, key: object) -> Shape:
     return PLAIN if isinstance(key, str) else _element(shape)
 
 
-def _is_copied(walk: Walk, use: Use, shape: Shape) -> bool:
+def _is_copied(walk: Walk, use: Use, shape: Form) -> bool:
     """`+` joins chunks or lists. The graph goes on with a list's copy as an iteration."""
     context = walk.context
     if use.result:
@@ -110,7 +110,7 @@ def _is_copied(walk: Walk, use: Use, shape: Shape) -> bool:
     )
 
 
-def _is_known_attribute(walk: Walk, use: Use, shape: Shape) -> bool:
+def _is_known_attribute(walk: Walk, use: Use, shape: Form) -> bool:
     name = str(use.key)
     if isinstance(shape, Fields | Keyed):
         _of_dict(walk, use, shape)
@@ -147,7 +147,7 @@ def _of_dict(walk: Walk, use: Use, shape: Fields | Keyed) -> None:
             walk.follow_result(call, shape)
 
 
-def _of_metadata(walk: Walk, use: Use, shape: Shape) -> Steps:
+def _of_metadata(walk: Walk, use: Use, shape: Form) -> Steps:
     """Only reads by a written key are known: the other keys differ between the APIs."""
     read = walking.keyed_read(use)
     if read and shape == METADATA and read.key in langchain.METADATA_KEYS:
@@ -163,7 +163,7 @@ def _of_metadata(walk: Walk, use: Use, shape: Shape) -> Steps:
         yield lost(walk.context, use, f"{what}, whose keys change,", REPLY)
 
 
-def _is_passed_on(walk: Walk, use: Use, value: Value, shape: Shape) -> bool:
+def _is_passed_on(walk: Walk, use: Use, value: Value, shape: Form) -> bool:
     """Follow the value into LangChain's own code, if it goes to a known place there."""
     context = walk.context
     if use.kind == "returned":
@@ -191,7 +191,7 @@ def _is_passed_on(walk: Walk, use: Use, value: Value, shape: Shape) -> bool:
     return False
 
 
-def _as_state(walk: Walk, use: Use, value: Value, shape: Shape) -> Fields | None:
+def _as_state(walk: Walk, use: Use, value: Value, shape: Form) -> Fields | None:
     """The shape of the update in which a node hands the value to its graph."""
     if isinstance(shape, Fields):
         return None if use.nested else shape
@@ -227,7 +227,7 @@ def _is_added(walk: Walk, receiver: Cell) -> bool:
     return bool(unseen)
 
 
-def _is_input(walk: Walk, use: Use, method: Use, value: Value, shape: Shape) -> bool:
+def _is_input(walk: Walk, use: Use, method: Use, value: Value, shape: Form) -> bool:
     """Replies go back to a model as history. Whether it migrates too is asked later."""
     context = walk.context
     assert use.call is not None

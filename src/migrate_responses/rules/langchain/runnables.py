@@ -10,7 +10,7 @@ from migrate_responses.queries import doubles, handlers
 from migrate_responses.rules.langchain import graphs, request, shapes
 from migrate_responses.rules.langchain import walk as walking
 from migrate_responses.rules.langchain.models import options_of
-from migrate_responses.rules.langchain.shapes import MESSAGES, PLAIN, Runnable, Shape
+from migrate_responses.rules.langchain.shapes import MESSAGES, PLAIN, Form, Runnable
 from migrate_responses.rules.langchain.walk import CONSUMER, Walk, lost
 from migrate_responses.sdk import errors, langchain
 from migrate_responses.syntax.tree import Node
@@ -51,7 +51,7 @@ def in_dicts(walk: Walk, value: Value, shape: Runnable) -> Steps:
                     yield from _piped(walk, use, _as_field(shape, key))
 
 
-def as_step(walk: Walk, function: Function, output: Shape) -> bool:
+def as_step(walk: Walk, function: Function, output: Form) -> bool:
     """Follow the chains in which a function is a step, if nothing else hands it out of sight."""
     context, shape = walk.context, Runnable(output)
     uses = [use for use in context.graph.uses(function) if use.kind != "call"]
@@ -178,11 +178,11 @@ def _sequence(walk: Walk, made: Use | Call, later: list[Cell], shape: Runnable) 
         walk.follow_result(made, Runnable(output, "chain", shape.is_structured))
 
 
-def _through(walk: Walk, step: Cell, given: Shape, problems: list[Problem]) -> list[Shape]:
+def _through(walk: Walk, step: Cell, given: Form, problems: list[Problem]) -> list[Form]:
     """What a step of a chain makes of its input."""
     if given == PLAIN:
         return [PLAIN]
-    context, found = walk.context, list[Shape]()
+    context, found = walk.context, list[Form]()
     for value in context.present(step):
         name, call = walking.made_by(value)
         if _is_parser(walk, value) and given == MESSAGES:

@@ -24,7 +24,7 @@ class Fields:
 class Keyed:
     """A dict with one shape under any of these keys; with no keys, under every key."""
 
-    inner: "Shape"
+    inner: "Form"
     keys: frozenset[str] = frozenset()
 
 
@@ -32,14 +32,14 @@ class Keyed:
 class Many:
     """A list or a stream."""
 
-    inner: "Shape"
+    inner: "Form"
 
 
 @dataclass(frozen=True)
 class Pair:
     """A tuple with one shape at one position."""
 
-    inner: "Shape"
+    inner: "Form"
     position: int
 
 
@@ -47,7 +47,7 @@ class Pair:
 class Runnable:
     """The model, or something that runs it, and what invoking that gives."""
 
-    output: "Shape"
+    output: "Form"
     kind: Literal["model", "chain", "graph"] = "chain"
     is_structured: bool = False
 
@@ -59,16 +59,16 @@ class Builder:
     state: Fields
 
 
-Shape = Part | Fields | Keyed | Many | Pair | Runnable | Builder
+Form = Part | Fields | Keyed | Many | Pair | Runnable | Builder
 MODEL = Runnable(MESSAGES, "model")
 CONVERSATION = Fields(frozenset({"messages"}))
 
 
-def many(inner: Shape) -> Shape:
+def many(inner: Form) -> Form:
     return inner if inner in (PLAIN, MESSAGES) else Many(inner)
 
 
-def under(key: str, inner: Shape) -> Shape:
+def under(key: str, inner: Form) -> Form:
     if inner == MESSAGES:
         return Fields(frozenset({key}))
     return PLAIN if inner == PLAIN else Keyed(inner, frozenset({key}))

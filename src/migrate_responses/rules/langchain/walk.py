@@ -20,7 +20,7 @@ from migrate_responses.flow.model import (
     Value,
 )
 from migrate_responses.queries import unseen
-from migrate_responses.rules.langchain.shapes import PLAIN, Fields, Shape
+from migrate_responses.rules.langchain.shapes import PLAIN, Fields, Form
 from migrate_responses.sdk import langchain
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -32,7 +32,7 @@ REPLY = "langchain-reply"
 @dataclass(eq=False)
 class Walk:
     context: Context
-    reached: list[tuple[Value, Shape]] = field(default_factory=list)  # also the work to do
+    reached: list[tuple[Value, Form]] = field(default_factory=list)  # also the work to do
     steps: list[Step] = field(default_factory=list)
     runs: dict[Node, Call] = field(default_factory=dict)  # the calls that run the model
     graph_runs: set[Node] = field(default_factory=set)  # those of them that run a graph
@@ -45,30 +45,30 @@ class Walk:
     bindings: dict[Use, bool] = field(default_factory=dict)  # of tools; True for structured output
     # Functions that LangChain calls, and whose result is followed from there.
     providers: set[Node] = field(default_factory=set)
-    _seen: set[tuple[Value, Shape]] = field(default_factory=set)
+    _seen: set[tuple[Value, Form]] = field(default_factory=set)
 
     @property
     def has_tools(self) -> bool:
         """Whether a reply may call tools: the model is given some, or runs in a graph."""
         return not all(self.bindings.values()) or bool(self.graph_runs)
 
-    def follow(self, values: Iterable[Value], shape: Shape) -> None:
+    def follow(self, values: Iterable[Value], shape: Form) -> None:
         for value in values:
             if shape != PLAIN and (value, shape) not in self._seen:
                 self._seen.add((value, shape))
                 self.reached.append((value, shape))
 
-    def follow_result(self, made: Use | Call, shape: Shape) -> None:
+    def follow_result(self, made: Use | Call, shape: Form) -> None:
         """Follow what a read, a call or an operator gives."""
         values = self.context.graph.origins(made.result) if made.result and shape != PLAIN else []
         own = (v for v in values if v.node is made.node and not isinstance(v, Container))
         self.follow(own, shape)
 
-    def follow_calls(self, method: Use, shape: Shape) -> None:
+    def follow_calls(self, method: Use, shape: Form) -> None:
         for call in calls_of(self.context, method):
             self.follow_result(call, shape)
 
-    def follow_parameter(self, function: Function, shape: Shape, position: int = 0) -> bool:
+    def follow_parameter(self, function: Function, shape: Form, position: int = 0) -> bool:
         """Follow what a library passes to the function, if the graph has a value for that."""
         parameters = [each for each in function.parameters if each is not function.receiver]
         if position >= len(parameters):
@@ -81,7 +81,7 @@ class Walk:
         self.follow(given, shape)
         return bool(given)
 
-    def has(self, value: Value, shape: Shape) -> bool:
+    def has(self, value: Value, shape: Form) -> bool:
         return (value, shape) in self._seen
 
 
