@@ -104,3 +104,13 @@ def test_a_lack_of_memory_is_a_finding_and_changes_nothing(monkeypatch, tmp_path
     outcome = migrate_project(Project([tmp_path]), Settings())
     assert [finding.code for finding in outcome.findings] == ["out-of-memory"]
     assert not outcome.changes
+
+
+def test_a_kept_call_stays_even_if_no_glance_saw_it(monkeypatch):
+    monkeypatch.setattr(passes, "SMALL_PROJECT", 0)
+    monkeypatch.setattr(passes, "GLANCES", (passes.Depth(0, 1),))
+    monkeypatch.setattr(passes, "MOST_EFFORT", -(10**6))
+    calls = [CALL.format(HI)] * 11 + [CALL.format(HI) + "  # migrate-responses: keep"]
+    files = {"main.py": "\n".join(["from openai import OpenAI", *calls])}
+    found = verdicts(migrate(files, "--allow", "routing"))
+    assert found == [("rewritten", "routed")] * 11 + [("skipped", None)]

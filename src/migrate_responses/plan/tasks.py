@@ -113,9 +113,7 @@ class Tasks:
         rules = site.route.rules[site.how]
         if site.how == "in-place" and (known := self.blocked.get(site.node)):
             root.problems += known.problems
-            # What the request holds still decides between the other ways.
-            converted = site.route.rules.get("converted", ()) if "converted" in known.ways else ()
-            rules = [rule for rule in rules if rule in converted]
+            rules = _still_needed(site, known.ways)
         self._waiting.append((site, iter(rules)))
 
     def _next_rule(self) -> bool:
@@ -203,6 +201,20 @@ class Tasks:
                 task.reshapes = True
             case _:
                 task.edits.append(step)
+
+
+def _still_needed(site: Site, ways: tuple[Way, ...]) -> list[Rule]:
+    """The rules in place that matter to a call that can only take these other ways.
+
+    The first rules, up to the client's, say whether to leave it alone. Those of the request decide
+    between conversion and routing.
+    """
+    rules = site.route.rules
+    in_place, wrapped = rules["in-place"], rules.get("wrapped", ())
+    client = next((at for at, rule in enumerate(in_place) if rule in wrapped), 0)
+    converted = rules.get("converted", ()) if "converted" in ways else ()
+    needed = [*in_place[: client + 1], *converted] if ways else []
+    return [rule for rule in in_place if rule in needed]
 
 
 def is_sure(problem: Problem) -> bool:
