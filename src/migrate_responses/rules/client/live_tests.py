@@ -23,6 +23,11 @@ def live_tests(context: Context, site: Site) -> Steps:
             yield replace(doubles.stale(url, message), by_absence=True)
 
 
+def really_sends(context: Context, value: Node, site: Site) -> bool:
+    """Whether the test that writes this value runs the call without a double."""
+    return not doubles.is_faked(context, site) and _runs_the_call(context, value, site)
+
+
 def _hosts_of_tests(context: Context, site: Site) -> Iterator[tuple[Node, str]]:
     trusted = (*providers.OPENAI_HOSTS, *providers.AZURE_HOSTS, *context.settings.allow_host)
     for client, _ in origins.clients_of(context, site):

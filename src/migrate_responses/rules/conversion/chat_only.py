@@ -47,9 +47,9 @@ def _is_there_from_the_start(context: Context, option: Option) -> bool:
     tree, made = context.tree, option.home.node if option.home else None
     if made is None or option.holder is made:
         return made is not None
-    lines = [nodes.statement_of(tree, node) for node in (made, option.node)]
-    is_assigned = tree.enclosing(option.node, cst.Assign) or isinstance(option.node, cst.Assign)
-    return bool(is_assigned) and tree.parent(lines[0]) is tree.parent(lines[1])
+    first, line = (nodes.statement_of(tree, node) for node in (made, option.node))
+    is_assigned = isinstance(line, cst.SimpleStatementLine) and isinstance(line.body[0], cst.Assign)
+    return is_assigned and tree.parent(first) is tree.parent(line)
 
 
 def _always_brings(context: Context, cell: Cell, option: Option, seen: frozenset[Value]) -> bool:

@@ -11,7 +11,7 @@ from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Floor, Problem, Steps
 from migrate_responses.flow.model import Constant, Container, Value, is_none
 from migrate_responses.flow.queries import paths, reflection
-from migrate_responses.queries import effects, signs, unseen
+from migrate_responses.queries import deployed, effects, signs, unseen
 from migrate_responses.rewrite.edits import (
     CannotRewrite,
     Imported,
@@ -21,7 +21,7 @@ from migrate_responses.rewrite.edits import (
     Wrap,
     text,
 )
-from migrate_responses.rules.client import endpoints
+from migrate_responses.rules.client import endpoints, live_tests
 from migrate_responses.rules.common import keys, removing
 from migrate_responses.sdk import providers
 from migrate_responses.sdk.keywords import CHAT_ONLY, SHARED, first_sdk
@@ -46,9 +46,12 @@ def model(context: Context, request: Request, option: Option) -> Steps:
         if providers.matches(sign.text, providers.CHAT_ONLY_MODELS):
             message = f"{sign.where}, names a model that only Chat Completions serves"
             yield Problem("chat-only-model", option.node, message, final=True)
+    in_use = deployed.strings(context, option)
     for name in sorted(context.graph.strings(option.cell)):
         written = (c.node for c in context.constants(option.cell) if c.value == name and c.node)
         node = next(written, option.node)
+        if name not in in_use and not live_tests.really_sends(context, node, request.site):
+            continue
         if providers.matches(name, providers.CHAT_ONLY_MODELS):
             message = f"{context.code(node)} is served by Chat Completions only"
             yield Problem("chat-only-model", node, message, final=True)
