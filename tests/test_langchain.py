@@ -194,6 +194,20 @@ REWRITTEN = {
         "graph.invoke({})\ntry: graph.get_state({})\nexcept ValueError: pass",
         [SWITCH],
     ),
+    "a state in a stream of events": (
+        GRAPH + "async def main():\n    async for event in builder.compile().astream_events({}):\n"
+        "        print(event['data']['output'].get('messages')[-1].content)\n"
+        "        print(event['data']['chunk']['ask']['messages'][0].content)\n"
+        "        print(event['data']['chunk'].content)",
+        ["[-1].text", "[0].text", "['chunk'].text"],
+    ),
+    "a dict of replies in a callback": (
+        LLM + "from langchain_core.runnables import RunnableParallel\n"
+        "class Log:\n    def on_chain_end(self, outputs, **rest):\n"
+        "        print(outputs['said'].content)\n"
+        "RunnableParallel(said=llm).invoke('a', {'callbacks': [Log()]})",
+        ["outputs['said'].text"],
+    ),
     "an explicit store": ("ChatOpenAI(store=True)", [f"ChatOpenAI(store=True, {SWITCH})"]),
 }
 

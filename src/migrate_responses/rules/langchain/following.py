@@ -9,7 +9,7 @@ from migrate_responses.queries import unseen
 from migrate_responses.rewrite.edits import CannotRewrite
 from migrate_responses.rules.langchain import graphs, listeners, models, replies, runnables, shapes
 from migrate_responses.rules.langchain.models import Model
-from migrate_responses.rules.langchain.shapes import Builder, Form, Runnable
+from migrate_responses.rules.langchain.shapes import Builder, Fields, Form, Keyed, Runnable
 from migrate_responses.rules.langchain.walk import Walk
 
 _MOST_SHAPES = 12  # of one value; a chain that a loop extends could have any number
@@ -43,5 +43,7 @@ def _steps(walk: Walk, value: Value, shape: Form) -> Steps:
             yield from replies.use_of(walk, use, value, shape)
     if isinstance(shape, Runnable):
         yield from runnables.in_dicts(walk, value, shape)
+        if isinstance(shape.output, Fields | Keyed):
+            listeners.follow_dict(walk, shape.output)
     elif isinstance(shape, Builder):
         yield from graphs.reducers(walk.context, value, shape.state)

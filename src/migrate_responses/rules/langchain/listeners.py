@@ -37,7 +37,7 @@ def follow(walk: Walk) -> Steps:
             if not is_followed and _reads_the_rest(context, method):
                 message = f"`{name}` gets the replies in a way that is not followed"
                 yield Problem(CONSUMER, method.node, message, final=True)
-    for call in _calls_at(context, "astream_events", r"astream_events\("):
+    for call in _event_streams(context):
         walk.streams.append(call.node)
         walk.follow_result(call, _EVENTS)
     for call in _calls_at(context, "stream_mode", r"stream_mode\s*="):
@@ -49,6 +49,23 @@ def follow(walk: Walk) -> Steps:
             if context.graph.strings(mode.cell) != {"messages"} or call.keyword("subgraphs"):
                 message = "the graph's stream has a form that is not followed"
                 yield Problem(CONSUMER, call.node, message, final=True)
+
+
+def follow_dict(walk: Walk, form: Fields | Keyed) -> None:
+    """Events and callbacks also get the dicts that hold replies, such as a graph's state."""
+    for name in ("on_chain_start", "on_chain_end"):
+        for method in _methods(walk.context, name):
+            walk.follow_parameter(method, form, _CALLBACKS[name][1])
+    whole = Keyed(form, frozenset({"chunk", "input", "output"}))
+    by_node = Keyed(Keyed(form), frozenset({"chunk"}))
+    for call in _event_streams(walk.context):
+        for data in (whole, by_node):
+            walk.follow_result(call, Many(Keyed(data, frozenset({"data"}))))
+
+
+@remembered
+def _event_streams(context: Context) -> list[Call]:
+    return list(_calls_at(context, "astream_events", r"astream_events\("))
 
 
 def of_tokens(context: Context, stream: Node) -> Steps:

@@ -117,6 +117,8 @@ def _is_known_attribute(walk: Walk, use: Use, shape: Form) -> bool:
         return name not in ("model_dump", "dict", "__dict__")
     if name in ("close", "aclose", "clear", "add_user_message", *_ADDERS):
         return True
+    if shape == MESSAGES and walking.keyed_read(use):
+        return True  # no message has `get`, and a dict that holds one is followed as such
     if name in ("pop", "copy", "__anext__", "__next__"):
         walk.follow_calls(use, shape if name == "copy" else _element(shape))
     elif shape == MESSAGES and name == "content":
@@ -134,7 +136,7 @@ def _is_known_attribute(walk: Walk, use: Use, shape: Form) -> bool:
 
 def _of_dict(walk: Walk, use: Use, shape: Fields | Keyed) -> None:
     calls = walking.calls_of(walk.context, use)
-    if not calls:  # a field of a state that is a class, or of a snapshot
+    if not calls and shape.keys:  # a field of a state that is a class, or of a snapshot
         walk.follow_result(use, _item(shape, use.key))
     for call in calls:
         if use.key in ("get", "pop", "setdefault") and call.positional:
