@@ -291,7 +291,7 @@ def test_a_host_without_responses_can_be_ignored_or_allowed():
         migration = migrate(main, flag, GEMINI)
         assert (
             migration.report["summary"]["rewritten"],
-            migration.codes() - {"model-shutdown"},
+            migration.codes(),
         ) == (1, {note})
 
 

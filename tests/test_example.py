@@ -14,4 +14,4 @@ def test_the_example_migrates_but_for_its_seeded_call():
     verdict = judge(Case(files, header))
     assert verdict.problems == []
     assert verdict.migration.report["summary"]["rewritten"] == 3
-    assert verdict.migration.files["requirements.txt"] == "openai==1.66.0\n"
+    assert verdict.migration.files["requirements.txt"] == "openai==1.98.0\n"

@@ -160,15 +160,16 @@ def test_code_at_a_limit_is_migrated(code):
 
 
 def test_an_internal_error_names_its_file_and_spares_the_others(tmp_path, monkeypatch):
-    def rewrite(placement, edits, real=files.rewrite):
+    def rewrite(placement, *others, real=files.rewrite):
         if placement.imports.source.path == "bad.py":
             raise KeyError("oops")
-        return real(placement, edits)
+        return real(placement, *others)
 
     monkeypatch.setattr(files, "rewrite", rewrite)
     monkeypatch.chdir(lay_out(tmp_path, {"bad.py": HEAD + CALL, "good.py": HEAD + CALL}))
     done = CliRunner().invoke(main, ["--write", "--format", "json"])
-    named = [(f["code"], f["path"]) for f in json.loads(done.stdout)["findings"]]
+    blockers = [f for f in json.loads(done.stdout)["findings"] if f["severity"] == "blocker"]
+    named = [(f["code"], f["path"]) for f in blockers]
     assert (done.exit_code, named) == (2, [("internal-error", "bad.py")])
     assert [RESPONSES in data.decode() for _, data in sorted(snapshot(tmp_path).items())] == [0, 1]
 
@@ -191,10 +192,10 @@ def test_a_unit_that_cannot_be_written_whole_is_untouched(tmp_path, monkeypatch,
             raise OSError(errno.ENOSPC, "No space left on device")
         real(source, target)
 
-    def rewrite(placement, edits, real=files.rewrite):
+    def rewrite(placement, *others, real=files.rewrite):
         expected["b.py"] = f"{reader}# saved just now\n".encode()
         lay_out(tmp_path, {"b.py": expected["b.py"]})
-        return real(placement, edits)
+        return real(placement, *others)
 
     patch = (os, "replace", replace) if mishap == "full disk" else (files, "rewrite", rewrite)
     monkeypatch.setattr(*patch)

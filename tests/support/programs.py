@@ -41,7 +41,8 @@ class Migration(NamedTuple):
     report: Json
 
     def codes(self) -> set[str]:
-        return {finding["code"] for finding in self.report["findings"]}
+        """Those of all findings, less the note that nearly every model's name gets."""
+        return {finding["code"] for finding in self.report["findings"]} - {"model-shutdown"}
 
 
 class ToolFailed(AssertionError):

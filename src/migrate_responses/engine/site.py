@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
 
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
@@ -23,7 +22,6 @@ class Site:
     use: Use
     resources: list[Use] = field(default_factory=list)  # the reads of `.completions` before it
     wrapper: str | None = None
-    result_is_dict: ClassVar[bool] = False  # it is read by key and `.get` as well as by attribute
 
     @property
     def node(self) -> Node:

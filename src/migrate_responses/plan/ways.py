@@ -15,6 +15,7 @@ from migrate_responses.plan.tasks import Above, Tasks, is_sure, reach
 from migrate_responses.plan.units import Unit
 from migrate_responses.plan.verdicts import shared_causes
 from migrate_responses.rules.client import hosts
+from migrate_responses.rules.client.destinations import UNKNOWN
 from migrate_responses.rules.common import adapting
 
 FLAGS: dict[Way, str] = {
@@ -130,9 +131,9 @@ class Ways:
         return attempt.needs_a_person, len(flags) + lacks_its_flag
 
     def _still_wanted(self, site: Site, attempt: Attempt) -> list[Problem]:
-        """Routing alone would leave every request to a configured endpoint on chat."""
+        """Routing alone leaves a configured endpoint on chat, and may hide a client's host."""
         in_place = self.attempts[site][0].blockers if attempt.way == "routed" else []
-        return [problem for problem in in_place if problem.flag == hosts.CUSTOM]
+        return [problem for problem in in_place if problem.flag in (hosts.CUSTOM, UNKNOWN)]
 
     def _blockers(self, unit: Unit) -> dict[Site, list[Problem]]:
         """What holds back each site of a blocked unit: its own causes, or else the others' too."""
@@ -167,7 +168,8 @@ class Ways:
         if best is in_place or 0 < best.needs_a_person == in_place.needs_a_person:
             return []
         if not self._grants(FLAGS[best.way]):
-            best = best._replace(blockers=[*best.blockers, *self._still_wanted(site, best)])
+            wanted = (each for each in self._still_wanted(site, best) if each.flag != UNKNOWN)
+            best = best._replace(blockers=[*best.blockers, *wanted])
         staying = {(problem.code, problem.node) for problem in best.blockers}
         lifted = [p for p in in_place.blockers if (p.code, p.node) not in staying]
         if self._grants(FLAGS[best.way]):

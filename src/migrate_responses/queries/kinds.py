@@ -41,11 +41,6 @@ class Sources:
     messages: set[Use] = field(default_factory=set)  # the reads of `.message` on the way
     is_dumped: bool = False  # on the way, an object is dumped to a dict
 
-    @property
-    def is_dict(self) -> bool:
-        """Whether the program may read the SDK's result by key."""
-        return self.is_dumped or any(site.result_is_dict for site in self.sites)
-
     def offer(self, option: str) -> bool:
         return any(site.offers(option) for site in self.sites)
 

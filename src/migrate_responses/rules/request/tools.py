@@ -24,6 +24,8 @@ from migrate_responses.syntax import nodes
 _CODE = "unseen-definition"
 _LABELS = ("name", "description")
 DEFAULTS = {"parameters": "None", "strict": "False"}
+# The spread of a pydantic tool sets both again, but a type checker cannot tell that it does.
+_REQUIRED_KEYS = '"parameters": None, "strict": True'
 
 
 def tools(context: Context, request: Request, option: Option) -> Steps:
@@ -161,7 +163,7 @@ def _built_tool(context: Context, tool: Value, is_create: bool) -> Steps:
     """`parse` and `stream` flatten what `pydantic_function_tool` makes; `create` does not."""
     if not is_create or not isinstance(tool.node, cst.Call):
         return
-    yield Wrap(tool.node, ('{"type": "function", **',), ('["function"]}',))
+    yield Wrap(tool.node, (f'{{"type": "function", {_REQUIRED_KEYS}, **',), ('["function"]}',))
     yield Reshapes()
     if _is_parsed(context, tool):
         raise CannotRewrite(tool.node, "`create` and `parse` need this tool in different shapes")

@@ -28,7 +28,7 @@ def _created(context: Context, use: Use) -> Steps:
 def _message(context: Context, use: Use) -> Steps:
     in_place = Then(_collapsed_message, use)
     found = kinds.sources(context, use.cell, "choice")
-    if not found.is_dict and all(site.method == "create" for site in found.sites):
+    if not found.is_dumped and all(site.method == "create" for site in found.sites):
         yield Adaptable("history", in_place, Then(_converted_message, use))
     else:
         yield in_place

@@ -105,7 +105,7 @@ def _is_on_a_dict(context: Context, use: Use, shape: Shape) -> bool:
     return (
         may_tell
         and not result_shape.is_json(shape.kind)
-        and kinds.sources(context, use.cell, shape.kind).is_dict
+        and kinds.sources(context, use.cell, shape.kind).is_dumped
     )
 
 
