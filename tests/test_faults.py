@@ -9,7 +9,7 @@ import pytest
 from shell import lay_out, run
 
 from migrate_responses.catalog import entries
-from support.cases import case_name, case_paths, read_case
+from support.cases import case_name, case_paths, read_case, sampled
 from support.programs import migrate
 
 SAMPLES = Path(__file__).parent / "fixtures" / "faults"  # `--- NAME` starts each program
@@ -369,7 +369,9 @@ def test_a_fault_of_a_pending_call_goes_with_the_rewrite(tmp_path):
     assert run(tmp_path, "--write", "--check").returncode == 0
 
 
-@pytest.mark.parametrize("path", [p for p in case_paths() if read_case(p).expected], ids=case_name)
+@pytest.mark.parametrize(
+    "path", sampled([p for p in case_paths() if read_case(p).expected], 4), ids=case_name
+)
 def test_the_tools_own_output_raises_no_fault(path):
     case = read_case(path)
     report = migrate(case.files | case.expected, *case.words("flags")).report

@@ -77,6 +77,7 @@ def test_no_new_lint_errors(programs, tmp_path):
     assert not (new := gained(errors)), "\n".join(new)
 
 
+@pytest.mark.needs
 def test_no_new_type_errors(programs, tmp_path, pytestconfig):
     for package, files in programs.items():
         write_files(tmp_path, as_package(package, files))

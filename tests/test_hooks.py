@@ -57,6 +57,7 @@ def test_end_to_end_marking_lets_the_check_pass(tmp_path):
     assert hook(tmp_path, "migrate-responses-check", "a.py").returncode == 0
 
 
+@pytest.mark.needs
 def test_end_to_end_pre_commit_installs_and_runs_both_hooks(tmp_path):
     """pre-commit builds an environment, so this one needs a package index."""
     source, project = tmp_path / "source", tmp_path / "project"

@@ -10,7 +10,7 @@ from migrate_responses.flow.graph import Graph
 from migrate_responses.migrate import migrate as migrate_project
 from migrate_responses.plan import passes
 from migrate_responses.settings import Settings
-from support.cases import case_name, case_paths, changed, read_case
+from support.cases import case_name, case_paths, changed, read_case, sampled
 from support.programs import migrate
 
 CASES = [path for path in case_paths() if path.parent.name not in ("basics", "layout")]
@@ -46,7 +46,7 @@ def verdicts(migration):
     return [(site["status"], site.get("how")) for site in migration.report["sites"]]
 
 
-@pytest.mark.parametrize("path", CASES, ids=case_name)
+@pytest.mark.parametrize("path", sampled(CASES, 3), ids=case_name)
 def test_the_shortest_glance_leads_to_the_same_changes(path, monkeypatch):
     monkeypatch.setattr(passes, "SMALL_PROJECT", 0)
     monkeypatch.setattr(passes, "GLANCES", (passes.Depth(0, 1), passes.Depth(0, 300)))

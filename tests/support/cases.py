@@ -5,6 +5,8 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pytest
+
 Files = dict[str, str]
 
 CASES = Path(__file__).parents[1] / "fixtures" / "cases"
@@ -39,6 +41,12 @@ def case_paths(needs: bool = False) -> list[Path]:
     """The cases that run on the packages of this environment, or those that need their own."""
     paths = sorted(CASES.rglob("*.case"))
     return [path for path in paths if ("needs" in read_case(path).header) == needs]
+
+
+def sampled(paths: list[Path], step: int) -> list[object]:
+    """Parameters of which one in `step` runs with the quick tests, and the rest under --needs."""
+    slow = [pytest.mark.needs]
+    return [pytest.param(p, marks=slow if n % step else []) for n, p in enumerate(paths)]
 
 
 def case_name(path: Path) -> str:

@@ -82,7 +82,7 @@ def sources(context: Context, cell: Cell, kind: Kind) -> Sources:
                 found.messages.add(value.use)
     for value, current, expected in dicts:
         if (
-            found.is_dict or _looks_like_a_body(context, value, expected)
+            found.is_dumped or _looks_like_a_body(context, value, expected)
         ) and not doubles.is_double(context, value):
             found.foreign.append((value, current))
     return found

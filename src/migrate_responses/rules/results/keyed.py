@@ -1,4 +1,4 @@
-"""A result that is read as a dict: a dump of it, or what the SDK before 1.0 returned.
+"""A dump of a result, which is read by key as a dict is.
 
 It becomes the response object, so each key becomes an attribute, which the usual readers rewrite.
 """
