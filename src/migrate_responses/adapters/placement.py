@@ -154,7 +154,7 @@ def _top_package(project: Project, folder: str) -> str:
     """
     parent, name = posixpath.split(folder)
     if not folder or any(
-        _names_package(project, folder, each) for _, each in imports.naming(project, name)
+        _names_package(project, folder, each) for _, each in imports.of_package(project, name)
     ):
         return folder
     return _top_package(project, parent)
@@ -163,7 +163,7 @@ def _top_package(project: Project, folder: str) -> str:
 @lru_cache(maxsize=256)
 def _imports_itself(project: Project, folder: str) -> bool:
     """Whether the package's own modules import it by name, so that this always works."""
-    found = imports.naming(project, posixpath.basename(folder))
+    found = imports.of_package(project, posixpath.basename(folder))
     inside = (each for path, each in found if path.startswith(f"{folder}/"))
     return any(_names_package(project, folder, each) for each in inside)
 

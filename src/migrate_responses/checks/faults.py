@@ -81,7 +81,7 @@ class Faults:
         return {path for path in others if may_call_responses(project.read(path))}
 
     def _suppliers(self, source: Source) -> list[Source]:
-        offsets = calls.result_reads(source)
+        offsets = [] if self._parsed.project.is_all_chosen else calls.result_reads(source)
         if not offsets or not self._unchosen:
             return []
         context = self._glance(_FOR_A_READER, _FOR_A_READER)

@@ -21,7 +21,8 @@ def mentions(
     source: Source, imported: Iterable[Import], wanted: tuple[str, ...]
 ) -> Iterator[Mention]:
     """The uses in code of these members of what the imports bind."""
-    code, statements = source.blanked, list(imported)
+    statements = list(imported)
+    code = source.blanked if statements else ""
     member = rf"(?:\.\w+)*?\.(?:{'|'.join(wanted)})"
     for name, path in dict(pair for each in statements for pair in _bound(each, wanted)).items():
         rest = "" if path.rpartition(".")[2] in wanted else member

@@ -206,6 +206,8 @@ def _is_only_shown(context: Context, read: Use) -> bool:
     if read.kind != "item" or not read.result or not isinstance(holder, cst.Expr | cst.WithItem):
         return False
     graph, field = context.graph, read.result
+    if field.targets:
+        return False
     uses = [use for value in graph.origins(field) for use in graph.uses(value) if use.cell is field]
     is_shown = (use.kind == "format" or "" not in unseen.callee_roots(context, use) for use in uses)
     return bool(uses) and not field.targets and all(is_shown)

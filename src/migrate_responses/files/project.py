@@ -94,6 +94,11 @@ class Project:
             return True
         return path.startswith(self._named_folders) and not self._is_excluded(path)
 
+    @property
+    def is_all_chosen(self) -> bool:
+        """Whether the root is one of the PATHs."""
+        return "" in self._named_folders
+
     def is_named(self, path: str) -> bool:
         """Whether the file is a PATH itself, as each is that a hook passes."""
         return path in self._named_files

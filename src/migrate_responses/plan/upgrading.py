@@ -53,4 +53,5 @@ def _names_the_old_sdk(project: Project, path: str) -> bool:
     if path.endswith(".ipynb") or re.search(_OLD_USE, code):
         return True
     named = (each for each in imports.in_file(project, path) if each.name == "ChatCompletion")
-    return any(not each.module.startswith("openai.types") for each in named)
+    unjudged = (each for each in named if each.alias or each.package == "openai")
+    return any(not each.module.startswith("openai.types") for each in unjudged)

@@ -9,7 +9,7 @@ from migrate_responses.files.project import ancestry
 def is_the_projects(context: Context, importer: str, package: str) -> bool:
     """Whether this file's import of the name finds a module or a package of the project's."""
     found = _beside_or_above(context, posixpath.dirname(importer), package)
-    return found is not None and found != importer
+    return found is not None and (found != importer or found.endswith("/__init__.py"))
 
 
 @remembered

@@ -23,11 +23,17 @@ def nodes(context: Context, word: str, pattern: str, in_tests: bool = True) -> I
             yield from in_file(context, path, pattern)
 
 
-def in_file(context: Context, path: str, pattern: str) -> Iterator[Node]:
+def in_file(context: Context, path: str, pattern: str, within: str = "") -> Iterator[Node]:
+    """With `within`, only where that name stands earlier in the same function, class or module."""
     source = context.graph.source(path)
     if source is None:
         return
     for found in re.finditer(pattern, source.text):
+        if (
+            within
+            and source.blanked.rfind(within, source.top.at(found.start()).start, found.start()) < 0
+        ):
+            continue
         root = context.graph.load_at(source, found.start())
         before = context.tree.between(root, 0, found.start() + 1) if root else []
         around = (before[-1], *context.tree.ancestors(before[-1])) if before else ()

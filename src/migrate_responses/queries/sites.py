@@ -22,6 +22,7 @@ RESOURCE_CLASS = re.compile(
     r"openai\.resources\.(?:beta\.)?chat\.(?:completions\.)*(?:Async)?Completions"
 )
 _CHAT_CLASS = re.compile(r"openai\.resources\.(?:chat\.)*(?:Async)?Chat")
+_CLASS_NAME = re.compile(r"(?:Completions|Chat)\b|import \*")
 _MENTION = re.compile(r"completions\b(?![\w.]* import\b)")
 _MODULE_CHATS = ("openai.chat", "langfuse.openai.openai.chat")
 
@@ -183,7 +184,8 @@ def _is_in_a_field(source: Source, at: int) -> bool:
 @remembered
 def _follow_getattr(context: Context, path: str) -> None:
     """`getattr(chat, "completions")` counts as a read once the graph knows what is called."""
-    for name in mentions.in_file(context, path, r"""completions(?<=["']completions)["']\s*[,)]"""):
+    pattern = r"""completions(?<=["']completions)["']\s*[,)]"""
+    for name in mentions.in_file(context, path, pattern, within="getattr"):
         call = context.tree.enclosing(name, cst.Call)
         if call and nodes.dotted(call.func) == "getattr":
             context.graph.origins(call.func)
@@ -192,7 +194,8 @@ def _follow_getattr(context: Context, path: str) -> None:
 @remembered
 def _by_attrgetter(context: Context, path: str) -> list[SdkSite]:
     sites = []
-    for name in mentions.in_file(context, path, r"""chat\.completions[\w.]*["']\s*\)"""):
+    pattern = r"""chat\.completions[\w.]*["']\s*\)"""
+    for name in mentions.in_file(context, path, pattern, within="attrgetter"):
         call = context.tree.enclosing(name, cst.Call)
         if call and (nodes.dotted(call.func) or "").endswith("attrgetter"):
             sites.append(SdkSite(context, Use("attribute", call, context.graph.cell(call))))
@@ -216,8 +219,13 @@ def _on_the_class(context: Context, paths: set[str]) -> Iterator[SdkSite]:
 
 
 def _imports_resources(context: Context, path: str) -> bool:
+    """Whether the file has the SDK's package of resources, and names a class of chat's."""
+    data = context.project.read(path)
+    source = context.graph.source(path) if b"openai" in data else None
+    if source is None or not _CLASS_NAME.search(source.blanked):
+        return False
     found = imports.in_file(context.project, path)
-    is_named = b"openai.resources" in context.project.read(path)
+    is_named = b"openai.resources" in data
     return is_named or any(each.dotted.startswith("openai.resources") for each in found)
 
 

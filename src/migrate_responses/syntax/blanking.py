@@ -11,6 +11,7 @@ _LITERAL = re.compile(
     re.DOTALL,
 )
 _FORMATTED = re.compile(r"""(?i:(?<=\b[ft])|(?<=\br[ft])|(?<=\b[ft]r))('''|\"\"\"|'|")""")
+_ENDS_A_PREFIX = "fFtTrR"  # of a string that may have fields
 _IN_TEXT = re.compile(r"""\\N\{[\w -]+\}|\\[^{}]|\{\{|[{\n"']""")
 _IN_FIELD = re.compile(r"""[][(){}:#"']|!(?!=)""")
 
@@ -26,11 +27,14 @@ class Literal(NamedTuple):
 def literals(text: str) -> Iterator[Literal]:
     at, is_sound = 0, True
     while found := _LITERAL.search(text, at):
-        literal = _literal(text, found) if is_sound else None
-        is_sound = literal is not None  # after one endless field, do not search for more ends
-        literal = literal or Literal(*found.span())
-        at = literal.end
-        yield literal
+        start, at = found.span()
+        if is_sound and text[start - 1] in _ENDS_A_PREFIX:
+            if literal := _literal(text, found):
+                at = literal.end
+                yield literal
+                continue
+            is_sound = False  # after one endless field, do not search for more ends
+        yield Literal(start, at)
 
 
 def blank(text: str, *, show_fields: bool = False, stop: int | None = None) -> str:

@@ -74,15 +74,28 @@ def in_file(project: Project, path: str) -> list[Import]:
 def naming(project: Project, word: str) -> Iterator[tuple[str, Import]]:
     """Each import in the project whose dotted name has this word as a part, with its file."""
     for path in project.containing(word.encode()):
-        if path.endswith(".ipynb") or _may_import(project.read(path), word.encode()):
+        if may_name(project, path, word):
             named = (each for each in in_file(project, path) if word in each.dotted.split("."))
             yield from ((path, each) for each in named)
 
 
-def _may_import(data: bytes, word: bytes) -> bool:
-    """Whether the word stands on a line that could be part of an import."""
-    end = 0
-    for found in re.finditer(rb"%s(?<!\w%s)(?!\w)" % (re.escape(word), re.escape(word)), data):
+def of_package(project: Project, name: str) -> Iterator[tuple[str, Import]]:
+    """Each absolute import in the project that starts with this name, with its file."""
+    for path in project.containing(name.encode()):
+        if may_name(project, path, name, is_first=True):
+            yield from ((path, each) for each in in_file(project, path) if each.package == name)
+
+
+def may_name(project: Project, path: str, word: str, is_first: bool = False) -> bool:
+    """Whether the word stands on a line that could be part of an import. This reads only bytes.
+
+    With `is_first`, it must start a dotted name.
+    """
+    if path.endswith(".ipynb"):
+        return True
+    data, name, end = project.read(path), re.escape(word.encode()), 0
+    before = rb"[\w.]" if is_first else rb"\w"
+    for found in re.finditer(rb"%s(?<!%s%s)(?!\w)" % (name, before, name), data):
         if found.start() >= end:
             end = data.find(b"\n", found.end()) + 1 or len(data)
             line = data[data.rfind(b"\n", 0, found.start()) + 1 : end]

@@ -37,6 +37,9 @@ def exceeded(code: str, blanked: str) -> str | None:
         for joined in _JOINED.findall(blank(code)):
             if len(re.findall('"+', joined)) > MOST_STRINGS:
                 return f"more than {MOST_STRINGS:,} strings joined into one"
+    is_short = len(blanked) - blanked.count(" ") - blanked.count('"') <= MOST_OPERATORS
+    if is_short and sum(map(blanked.count, "([{")) <= MOST_BRACKETS:
+        return None
     return _nesting(blanked)
 
 

@@ -9,7 +9,7 @@ _END = re.compile(r"\r\n?|\n")
 
 
 def normalise(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def restore_ends(original: str, edited: str) -> str:

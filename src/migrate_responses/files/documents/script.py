@@ -11,8 +11,9 @@ class Script:
     is_notebook = False
 
     def __init__(self, data: bytes) -> None:
+        head = data[: data.find(b"\n", data.find(b"\n") + 1) + 1 or None]  # two lines or more
         try:
-            self._encoding, _ = tokenize.detect_encoding(iter(data.splitlines(True)).__next__)
+            self._encoding, _ = tokenize.detect_encoding(iter(head.splitlines(True)).__next__)
             self._original = data.decode(self._encoding)
         except (SyntaxError, UnicodeError, LookupError) as error:
             raise Unreadable(f"bad encoding: {error}") from error

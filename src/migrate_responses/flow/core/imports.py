@@ -98,11 +98,19 @@ class Resolver:
             self._importers[path] = [
                 (importer, each)
                 for importer in sorted(self.may_import(path) - {path})
+                if self._may_run(path, importer)
                 for each in imports.in_file(self.project, importer)
                 if (each.level or module_name(path) in each.dotted)
                 and path in self.targets(importer, each)
             ]
         return self._importers[path]
+
+    def _may_run(self, path: str, importer: str) -> bool:
+        """A file outside the module's own package must name it in an import."""
+        name, folder = module_name(path), self.package_folder(path)
+        if not name.isidentifier() or (folder is not None and importer.startswith(folder)):
+            return True
+        return imports.may_name(self.project, importer, name)
 
     def is_taken_from(self, path: str, name: str) -> bool:
         """Whether another file may get this name from the module.

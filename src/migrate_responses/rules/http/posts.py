@@ -20,6 +20,9 @@ PATH = "chat/completions"
 _ENDS_A_URL = re.compile(rf"{PATH}/?[\"']")
 _POSTS = re.compile(rb"(?:requests|httpx)\.(?:post|request|Session|Client|AsyncClient)\(")
 _OPENAI_URL = re.compile(rb"https://api\.openai\.com/v1/chat/completions/?[\"']")
+_SERVES = re.compile(r"@[\w.]+\.(?:post|route|api_route)\(")
+_DEFINES = re.compile(r"\b(?:def|class)\b")
+_IS_SOUGHT = re.compile(r" +(?:not +)?in\b")
 _LIBRARIES = ("requests.", "httpx.")
 
 
@@ -125,10 +128,33 @@ def _urls(context: Context, source: Source) -> Iterator[Node]:
     for found in _ENDS_A_URL.finditer(source.text):
         at = found.start()
         is_url = source.blanked[at] == '"' and source.blanked[found.end() : found.end() + 1] != '"'
-        if is_url and (root := context.graph.load_at(source, at)):
+        if not is_url or _is_never_posted_to(source, at, found.end()):
+            continue
+        if root := context.graph.load_at(source, at):
             strings = context.tree.within(root, cst.BaseString)
             spots = (context.tree.spot(s) for s in strings if context.graph.knows(s))
             yield from (s.node for s in spots if s.start <= at < s.end <= found.end() + 2)
+
+
+def _is_never_posted_to(source: Source, at: int, end: int) -> bool:
+    """Whether the text shows a route that is served, or a path that is only looked up.
+
+    Such strings tend to stand in a server's largest modules, which then need not be parsed.
+    """
+    code = source.blanked
+    line = code.rfind("\n", 0, at) + 1
+    start = line + len(code[line:at].rstrip('"'))
+    if _IS_SOUGHT.match(code, end):
+        return True
+    if source.text[start] not in "\"'" or "://" in source.text[start:at]:
+        return False
+    part = source.top.at(at)
+    decorator = code.rfind("@", part.start, at) if part.definition else -1
+    if decorator >= 0 and _SERVES.match(code, decorator):
+        if not _DEFINES.search(code, part.start, at):
+            return True
+    is_key = code[end : end + 1] == ":" and not code[line:start].strip()
+    return is_key and source.text[start + 1] == "/"
 
 
 def _post(context: Context, use: Use) -> Post | None:

@@ -27,7 +27,8 @@ _KNOWN = (*switches.LITELLM_KEEPS, *LITELLM.refused, *LITELLM.limits)
 def _find(context: Context, paths: list[str]) -> Iterator[Use]:
     for use in members.calls(context, LITELLM, LITELLM_FUNCTIONS, paths):
         request = Request(switch_at(context, _CALL, use), use)
-        names = _names(context, _models(request))
+        may_be_moved = context.project.containing(b"responses/")
+        names = _names(context, _models(request)) if may_be_moved else set()
         is_moved = bool(names) and all("responses/" in name for name in names)
         routes_all = _global(context, "route_all_chat_openai_to_responses")
         is_routed = any(c.value for option in routes_all for c in context.constants(option.cell))
