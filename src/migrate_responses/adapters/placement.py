@@ -214,8 +214,8 @@ def _is_on_the_path(project: Project, source: str) -> bool:
         return True
     if stem in _INSTALLED or stem == posixpath.basename(posixpath.dirname(source)):
         return False
-    found = imports.naming(project, stem)
-    return any(path != source and each.module == stem and not each.level for path, each in found)
+    found = imports.of_package(project, stem)
+    return any(path != source and each.module == stem for path, each in found)
 
 
 def _imports_a_sibling(project: Project, source: str) -> bool:

@@ -78,7 +78,8 @@ _FRAMEWORKS = (
 
 def packages(source: Source) -> set[str]:
     """Those that have a member of which the file holds the name."""
-    rows = (row for row in _FRAMEWORKS if row.package in source.text)
+    named = {each for each in {row.package for row in _FRAMEWORKS} if each in source.text}
+    rows = (row for row in _FRAMEWORKS if row.package in named)
     return {row.package for row in rows if any(name in source.text for name in row.members)}
 
 

@@ -11,6 +11,7 @@ from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.site import Request, Site
 from migrate_responses.flow.model import ESCAPES, NO_VALUE, Cell, Outside, Use, Value
 from migrate_responses.queries import mentions, testcode
+from migrate_responses.sdk.needles import may_call_chat
 from migrate_responses.syntax import imports, nodes
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
@@ -22,7 +23,7 @@ RESOURCE_CLASS = re.compile(
     r"openai\.resources\.(?:beta\.)?chat\.(?:completions\.)*(?:Async)?Completions"
 )
 _CHAT_CLASS = re.compile(r"openai\.resources\.(?:chat\.)*(?:Async)?Chat")
-_CLASS_NAME = re.compile(r"(?:Completions|Chat)\b|import \*")
+_CLASS_NAME = re.compile(r"\b(?:Async)?(?:Completions|Chat)\b|import \*")
 _MENTION = re.compile(r"completions\b(?![\w.]* import\b)")
 _MODULE_CHATS = ("openai.chat", "langfuse.openai.openai.chat")
 
@@ -54,7 +55,7 @@ def discover(context: Context, paths: Iterable[str]) -> list[Site]:
     """The sites that start in these files, in source order."""
     graph, chosen = context.graph, set(paths)
     for path in sorted(chosen):
-        if source := graph.source(path):
+        if may_call_chat(context.project.read(path)) and (source := graph.source(path)):
             for offset in _mentions(source):
                 graph.load_at(source, offset)
             _follow_getattr(context, path)
@@ -193,6 +194,8 @@ def _follow_getattr(context: Context, path: str) -> None:
 
 @remembered
 def _by_attrgetter(context: Context, path: str) -> list[SdkSite]:
+    if b"attrgetter" not in context.project.read(path):
+        return []
     sites = []
     pattern = r"""chat\.completions[\w.]*["']\s*\)"""
     for name in mentions.in_file(context, path, pattern, within="attrgetter"):

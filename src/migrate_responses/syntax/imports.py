@@ -16,6 +16,8 @@ _STATEMENT = re.compile(
 )
 _NAME = re.compile(r"([\w.]++|\*)(?:[\s\\]++as[\s\\]++(\w++))?")
 _ONLY_NAMES = re.compile(rb"[\s\w,.)\\\x80-\xff]*+(?:[#;]|\Z)")
+_PROSE = re.compile(rb"\b(?!from\b|as\b)\w++ (?!as\b)\w")
+_PLAIN_IMPORT = re.compile(rb"(?:^|[;:\r\xbf])[ \t\f]*+import\b")
 _DEFINITION = re.compile(r"\n(?:def|class) ")
 _READ: WeakKeyDictionary[Project, dict[str, list["Import"]]] = WeakKeyDictionary()
 
@@ -99,9 +101,21 @@ def may_name(project: Project, path: str, word: str, is_first: bool = False) -> 
         if found.start() >= end:
             end = data.find(b"\n", found.end()) + 1 or len(data)
             line = data[data.rfind(b"\n", 0, found.start()) + 1 : end]
-            if b"import" in line or _ONLY_NAMES.match(line):
+            is_continued = data.endswith((b"\\\n", b"\\\r\n"), 0, end - len(line))
+            if is_continued or (_starts_a_name(line, name) if is_first else _holds_names(line)):
                 return True
     return False
+
+
+def _starts_a_name(line: bytes, name: bytes) -> bool:
+    return bool(_PLAIN_IMPORT.search(line) or re.search(rb"from[ \t]++%s" % name, line))
+
+
+def _holds_names(line: bytes) -> bool:
+    if b"import" in line:
+        return True
+    names = _ONLY_NAMES.match(line)
+    return names is not None and not _PROSE.search(names[0])
 
 
 def _end_of_imports(text: str) -> int:

@@ -12,6 +12,8 @@ ROUTING = "--allow routing"
 
 
 def function(context: Context, name: str, at: Node) -> Imported:
+    if not context.settings.grants(FLAG) and not context.settings.grants(ROUTING):
+        return Imported("", name)  # the way is only tried, and finding the adapter's place is dear
     path, module = adapter_module(context.project, context.tree.source(at).path)
     return Imported(module, name, file=path)
 

@@ -21,6 +21,7 @@ _CHAT_WORDS = ("context length", "maximum context", "messages resulted in", "red
 _NEW_WORDS = '"exceeds the context window"'
 _KNOWS_BOTH = re.compile(rb"""(?m)^[^#\n]*["'][^"'\n]*(context window|context_length_exceeded)""")
 _ALSO: dict[type, str] = {cst.In: f" or {_NEW_WORDS} in ", cst.NotIn: f" and {_NEW_WORDS} not in "}
+_DOCSTRING = re.compile(r':[ \t]*+\n\s*+r?("++)[ \t]*+\n(?!\s*+[]),}"+%.])')  # in blanked code
 _SEARCHES = (".search", ".match", ".findall", ".compile", ".find", ".startswith")
 
 
@@ -36,7 +37,21 @@ def handlers(context: Context, site: Site) -> Steps:
 def _paths(context: Context) -> list[str]:
     found = sorted({p for words in _CHAT_WORDS for p in context.project.containing(words.encode())})
     unaware = (path for path in found if not _KNOWS_BOTH.search(context.project.read(path)))
-    return [path for path in unaware if not testcode.is_collected(path)]
+    sources = (context.graph.source(path) for path in unaware if not testcode.is_collected(path))
+    return [source.path for source in sources if source and _offsets(source)]
+
+
+def _offsets(source: Source) -> list[int]:
+    """Where the words stand in a string that is no docstring."""
+    code = source.blanked
+    found = (each.start() for each in re.finditer("|".join(_CHAT_WORDS), source.text))
+    return [at for at in found if code[at] == '"' and not _is_in_a_docstring(source, at)]
+
+
+def _is_in_a_docstring(source: Source, at: int) -> bool:
+    code, part = source.blanked, source.top.at(at)
+    opening = _DOCSTRING.search(code, part.start, part.end) if part.definition else None
+    return opening is not None and opening.start(1) <= at < opening.end(1)
 
 
 @remembered
@@ -47,10 +62,10 @@ def _widen_all(context: Context, path: str) -> list[Step]:
 
 
 def _strings(context: Context, source: Source) -> Iterator[Node]:
-    for found in re.finditer("|".join(_CHAT_WORDS), source.text):
-        if root := context.graph.load_at(source, found.start()):
+    for at in _offsets(source):
+        if root := context.graph.load_at(source, at):
             for spot in map(context.tree.spot, context.tree.within(root, cst.BaseString)):
-                if spot.start <= found.start() < spot.end and context.graph.knows(spot.node):
+                if spot.start <= at < spot.end and context.graph.knows(spot.node):
                     yield spot.node
 
 
