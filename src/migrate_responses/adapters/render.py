@@ -1,12 +1,10 @@
 """Write a project's adapter: the wanted definitions of `library/`, and what they use."""
 
 import ast
-import hashlib
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from collections.abc import Set as AbstractSet
 from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
 Choices = Mapping[str, tuple[str, ...] | bool]  # values for the constants that record the options
@@ -19,8 +17,6 @@ What has no equivalent raises ValueError, or stays on chat if it is routed.
 """'''
 _MODULES = ("routing", "calls", "parsing", "options", "messages", "results", "chunks", "fields")
 _WIDTH = 79
-# The `_digest` of each definition that an earlier release wrote.
-_RELEASED = frozenset(files(__package__).joinpath("released.txt").read_text("ascii").split())
 
 
 class _Definition(NamedTuple):
@@ -90,10 +86,10 @@ def _merged(module: _Module, choices: Choices) -> Choices:
 def _is_ours(name: str, definition: _Definition, choices: Choices) -> bool:
     """Whether the user has left this definition as some release wrote it."""
     if name not in _library().definitions:
-        return _digest(definition.text) in _RELEASED
+        return _digest(definition.text) in _released()
     value = _literal(definition.node)
     current = _text(name, {name: value} if name in choices and value is not None else {})
-    return _digest(definition.text) in (*_RELEASED, _digest(current))
+    return _digest(definition.text) in (*_released(), _digest(current))
 
 
 def _holds_only(text: str, module: _Module, ours: AbstractSet[str]) -> bool:
@@ -110,6 +106,8 @@ def _holds_only(text: str, module: _Module, ours: AbstractSet[str]) -> bool:
 
 def _digest(text: str) -> str:
     """The same for any layout of the same code and comments."""
+    import hashlib
+
     comments = [line.partition("# ")[2] for line in text.split("\n") if "# " in line]
     return hashlib.sha256(repr((ast.unparse(ast.parse(text)), comments)).encode()).hexdigest()[:12]
 
@@ -196,8 +194,18 @@ def _imports(statement: ast.stmt) -> Iterator[_Import]:
 
 
 @cache
+def _released() -> frozenset[str]:
+    """The `_digest` of each definition that an earlier release wrote."""
+    from importlib.resources import files
+
+    return frozenset(files(__package__).joinpath("released.txt").read_text("ascii").split())
+
+
+@cache
 def _library() -> _Module:
     """All of `library/` as one module, with its public functions first."""
+    from importlib.resources import files
+
     folder, whole = files(__package__).joinpath("library"), _Module({}, {})
     for name in _MODULES:
         module = _read(folder.joinpath(f"{name}.py").read_text("utf-8"))
