@@ -113,6 +113,7 @@ class _LargeProject:
     def _in_full(self, left: list[Site], aliased: list[str]) -> Pass:
         """Whatever passes its limit spoils the graph, but what was parsed serves the next one."""
         garbage = 0
+        gc.freeze()  # the glances and their trees stay, so no collection need visit them
         while True:
             exact = Pass(self._job, Budget(), self._blocked)
             if all(site.node in self._hurried for site in left) and not aliased:

@@ -9,12 +9,21 @@ from migrate_responses.queries import testcode
 from migrate_responses.syntax.tree import Node
 
 
-def nodes(context: Context, word: str, pattern: str, in_tests: bool = True) -> Iterator[Node]:
+def nodes(
+    context: Context,
+    word: str,
+    pattern: str,
+    in_tests: bool = True,
+    witness: re.Pattern[bytes] | None = None,
+) -> Iterator[Node]:
     """The innermost node at the start of each match, in the files that hold the word.
 
-    The pattern only narrows down what is parsed. The caller judges the nodes.
+    The pattern only narrows down what is parsed. The caller judges the nodes. With a `witness`,
+    a file must match that too.
     """
     for path in context.graph.files_with(word):
+        if witness and not witness.search(context.project.read(path)):
+            continue
         if not path.endswith(".ipynb") and not re.search(
             pattern.encode(), context.project.read(path)
         ):

@@ -23,7 +23,7 @@ RESOURCE_CLASS = re.compile(
     r"openai\.resources\.(?:beta\.)?chat\.(?:completions\.)*(?:Async)?Completions"
 )
 _CHAT_CLASS = re.compile(r"openai\.resources\.(?:chat\.)*(?:Async)?Chat")
-_CLASS_NAME = re.compile(r"\b(?:Async)?(?:Completions|Chat)\b|import \*")
+_CLASS_NAME = re.compile(r"\b(?:Async)?(?:Completions|Chat)\b|resources[\w.]* import \*")
 _MENTION = re.compile(r"completions\b(?![\w.]* import\b)")
 _MODULE_CHATS = ("openai.chat", "langfuse.openai.openai.chat")
 
@@ -224,12 +224,13 @@ def _on_the_class(context: Context, paths: set[str]) -> Iterator[SdkSite]:
 def _imports_resources(context: Context, path: str) -> bool:
     """Whether the file has the SDK's package of resources, and names a class of chat's."""
     data = context.project.read(path)
-    source = context.graph.source(path) if b"openai" in data else None
-    if source is None or not _CLASS_NAME.search(source.blanked):
-        return False
-    found = imports.in_file(context.project, path)
-    is_named = b"openai.resources" in data
-    return is_named or any(each.dotted.startswith("openai.resources") for each in found)
+    if b"openai.resources" not in data:
+        is_imported = b"openai" in data and imports.may_name(context.project, path, "resources")
+        found = imports.in_file(context.project, path) if is_imported else []
+        if not any(each.dotted.startswith("openai.resources") for each in found):
+            return False
+    source = context.graph.source(path)
+    return source is not None and _CLASS_NAME.search(source.blanked) is not None
 
 
 def _is_of_the_class(context: Context, method: Use) -> bool:

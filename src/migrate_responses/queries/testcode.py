@@ -52,8 +52,7 @@ def is_test_file(context: Context, path: str) -> bool:
         return False
     if _makes_requests(project.read(path)):
         return False
-    importers = context.graph.imports.importers(path)
-    return bool(importers) and all(importer in tests for importer, _ in importers)
+    return context.graph.imports.is_only_imported_by(path, tests)
 
 
 def _makes_requests(data: bytes) -> bool:

@@ -27,7 +27,9 @@ _FRAMEWORKS = (
     (b"semantic_kernel", re.compile(rb"ChatCompletion")),
     (b"autogen", re.compile(rb"autogen(?!erat)")),
     (b"crewai", re.compile(rb"Agent|LLM")),
-    (b"litellm", re.compile(rb"Router\b|batch_completion|LitellmModel")),
+    (b"litellm", re.compile(rb"Router\b")),  # apart, as alternatives are slow to find
+    (b"litellm", re.compile(rb"batch_completion")),
+    (b"litellm", re.compile(rb"LitellmModel")),
     (b"langchain", re.compile(rb"ChatLiteLLM|create_agent")),
     (b"langgraph", re.compile(rb"create_react_agent")),
 )

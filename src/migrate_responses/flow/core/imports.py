@@ -4,6 +4,7 @@ import posixpath
 import re
 import sys
 from collections import defaultdict
+from collections.abc import Container, Iterator
 from functools import cached_property
 
 from migrate_responses.files.project import Project, ancestry
@@ -95,15 +96,23 @@ class Resolver:
     def importers(self, path: str) -> list[tuple[str, Import]]:
         """The imports that run this module, each with the file that it stands in."""
         if path not in self._importers:
-            self._importers[path] = [
-                (importer, each)
-                for importer in sorted(self.may_import(path) - {path})
-                if self._may_run(path, importer)
-                for each in imports.in_file(self.project, importer)
-                if (each.level or module_name(path) in each.dotted)
-                and path in self.targets(importer, each)
-            ]
+            self._importers[path] = list(self._imports_of(path))
         return self._importers[path]
+
+    def is_only_imported_by(self, path: str, files: Container[str]) -> bool:
+        """Whether these files import the module and no others do. The first other one ends it."""
+        are_among = (importer in files for importer, _ in self._imports_of(path))
+        return next(are_among, False) and all(are_among)
+
+    def _imports_of(self, path: str) -> Iterator[tuple[str, Import]]:
+        return (
+            (importer, each)
+            for importer in sorted(self.may_import(path) - {path})
+            if self._may_run(path, importer)
+            for each in imports.in_file(self.project, importer)
+            if (each.level or module_name(path) in each.dotted)
+            and path in self.targets(importer, each)
+        )
 
     def _may_run(self, path: str, importer: str) -> bool:
         """A file outside the module's own package must name it in an import."""

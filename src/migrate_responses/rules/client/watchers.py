@@ -23,7 +23,10 @@ _ASSIGNMENT = rf"\.(?:chat|completions|{_METHOD}|(?<!self\.)(?:{'|'.join(_SENDIN
 _QUOTED = (
     rf"""["'](?:[\w.:]*[.:])?(?:chat|completions|(?:Async)?Completions|{_METHOD})["']\s*[,)]"""
 )
-_MAY_PATCH = rf"{_ASSIGNMENT}|{_QUOTED}|setattr\((?!self\b|\s*[\w.]+,\s*[\"'])"
+_BY_A_COMPUTED_NAME = r"""setattr\((?!self\b|\s*[\w.]+,\s*["'])"""
+_MAY_PATCH = rf"{_ASSIGNMENT}|{_QUOTED}"
+# Not in a URL, and not as the API's name in prose.
+_NAMES_THE_RESOURCE = re.compile(rb"ompletions(?<!/completions)(?<!hat[ -][cC]ompletions)")
 _TARGET = re.compile(rf"(?:(?:Async)?Completions|chat\.completions)\.(?:{_METHOD})$")
 _ONLY_LOOK = ("getattr", "hasattr", "isinstance", "print", "attrgetter")
 
@@ -70,6 +73,10 @@ def _may_be(context: Context, one: Value, other: Value) -> bool:
 def _patches(context: Context) -> list[Patch]:
     found: dict[Patch, None] = {}
     for mention in mentions.nodes(context, "ompletions", _MAY_PATCH, in_tests=False):
+        found.update(dict.fromkeys(_patches_at(context, mention)))
+    for mention in mentions.nodes(
+        context, "ompletions", _BY_A_COMPUTED_NAME, in_tests=False, witness=_NAMES_THE_RESOURCE
+    ):
         found.update(dict.fromkeys(_patches_at(context, mention)))
     return list(found)
 

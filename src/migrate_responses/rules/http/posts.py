@@ -137,7 +137,7 @@ def _urls(context: Context, source: Source) -> Iterator[Node]:
 
 
 def _is_never_posted_to(source: Source, at: int, end: int) -> bool:
-    """Whether the text shows a route that is served, or a path that is only looked up.
+    """Whether the text shows a sentence, a route that is served, or a path that is looked up.
 
     Such strings tend to stand in a server's largest modules, which then need not be parsed.
     """
@@ -145,6 +145,8 @@ def _is_never_posted_to(source: Source, at: int, end: int) -> bool:
     line = code.rfind("\n", 0, at) + 1
     start = line + len(code[line:at].rstrip('"'))
     if _IS_SOUGHT.match(code, end):
+        return True
+    if " " in source.text[start:at].lstrip("\"' \n"):  # a sentence
         return True
     if source.text[start] not in "\"'" or "://" in source.text[start:at]:
         return False
