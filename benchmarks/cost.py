@@ -1,7 +1,7 @@
 """CPU time and peak memory of a preview of each real repository, beside pyupgrade on the same tree.
 
     pip install -e ".[bench]"
-    python benchmarks/cost.py CLONES --repos benchmarks/heavy-repos.tsv
+    python benchmarks/cost.py CLONES --repos benchmarks/heavy.tsv
 
 CLONES is as for measure.py. A preview may take a share of pyupgrade's time, plus a fixed allowance
 that is counted in starts of pyupgrade.

@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 from shell import COMMAND, PLAIN, lay_out, snapshot
 
-from support.cases import case_name, case_paths, read_case
+from support.cases import CASES, case_name, read_case
 from support.packages import python_with
 from support.programs import migrate
-from support.proof import commit, is_migrated_script
+from support.proof import commit
 
 slow = pytest.mark.needs
 # The user's own sitecustomize. It stands in for the system's connect and name lookup, which raise
@@ -205,7 +205,9 @@ import asyncio, openai
 
 turns = [{"role": "user", "content": "Hi"}]
 print(openai.ChatCompletion.create(model="m", messages=turns).choices[0].message.content)
-reply = asyncio.run(openai.ChatCompletion.acreate(model="m", messages=turns))
+async def ask():
+    return await openai.ChatCompletion.acreate(model="m", messages=turns)
+reply = asyncio.run(ask())
 print(reply.choices[0].message.content)
 """
     by_hand = """\
@@ -251,7 +253,8 @@ def test_the_example_passes(project):
     assert printed.endswith("Passed: 3 same, in 12 runs.\n")
 
 
-OWN_PACKAGES = [path for path in case_paths(needs=True) if is_migrated_script(read_case(path))]
+# Each takes a dozen starts of its libraries, so only these run. test_programs.py runs them all.
+OWN_PACKAGES = [CASES / f"{name}.case" for name in ("langchain/before-1.0", "legacy/function-loop")]
 
 
 @slow
