@@ -35,14 +35,19 @@ def script_module(project: Project, source: str) -> str | None:
 
 
 def adapter_change(
-    project: Project, path: str, names: AbstractSet[str], settings: Settings
+    project: Project,
+    path: str,
+    names: AbstractSet[str],
+    settings: Settings,
+    own_chat_hosts: tuple[str, ...] = (),
 ) -> Change | None:
     """Create the adapter file with these functions, or add those that it lacks."""
+    choices = choices_for(settings, own_chat_hosts)
     if not (project.root / path).exists():
-        return Change(path, None, render(names, choices_for(settings)).encode()) if names else None
+        return Change(path, None, render(names, choices).encode()) if names else None
     before = project.read(path)
     document = open_document(path, before)
-    after = document.encode(extend(document.text, names, choices_for(settings)))
+    after = document.encode(extend(document.text, names, choices))
     return Change(path, before, after) if after != before else None
 
 

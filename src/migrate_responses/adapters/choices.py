@@ -6,7 +6,7 @@ from migrate_responses.sdk.chat_hosts import CHAT_HOSTS
 from migrate_responses.settings import Settings
 
 
-def choices_for(settings: Settings) -> Choices:
+def choices_for(settings: Settings, own_chat_hosts: tuple[str, ...] = ()) -> Choices:
     allowed = sorted(host.partition(":")[0] for host in settings.allow_host)
     known = ("*",) if "custom-endpoint" in settings.allow else providers.AZURE_HOSTS
     return {
@@ -14,7 +14,7 @@ def choices_for(settings: Settings) -> Choices:
         "_STORE": settings.store,
         "_RAISE_LIMITS": "raise-token-limit" in settings.allow,
         "_HOSTS": (*providers.OPENAI_HOSTS, *known, *allowed),
-        "_CHAT_HOSTS": CHAT_HOSTS if known == ("*",) else _under(known),
+        "_CHAT_HOSTS": (*CHAT_HOSTS, *own_chat_hosts) if known == ("*",) else _under(known),
         "_CHAT_MODELS": providers.CHAT_ONLY_MODELS,
     }
 

@@ -24,6 +24,8 @@ from migrate_responses.rewrite.imports import Imports, is_lazy
 from migrate_responses.rewrite.placement import Placement
 from migrate_responses.rewrite.statements import reflow
 from migrate_responses.rewrite.style import Style
+from migrate_responses.rules.client import hosts
+from migrate_responses.sdk import providers
 from migrate_responses.sdk.needles import CHAT
 from migrate_responses.syntax import imports
 from migrate_responses.syntax.source import Source
@@ -252,7 +254,9 @@ def _adapter_changes(context: Context, edits: list[Edit]) -> Iterator[Change]:
             names[path].add(name)
             users.setdefault(path, context.tree.source(edit.node))
     for path, user in users.items():
-        change = adapter_change(context.project, path, names[path], context.settings)
+        routes = any(name.startswith("route_") for name in names[path])
+        own = providers.LOCAL_HOSTS if routes and hosts.serves_only_chat(context) else ()
+        change = adapter_change(context.project, path, names[path], context.settings, own)
         if change and change.before is None:
             style = Style(user, partial(_settings, context))
             text = restyle(change.after.decode(), style)

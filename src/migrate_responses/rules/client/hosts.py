@@ -160,11 +160,12 @@ def _is_default(context: Context, literal: Node) -> bool:
 
 
 def _is_own_server(context: Context, host: str) -> bool:
-    return providers.matches(host, providers.LOCAL_HOSTS) and _serves_only_chat(context)
+    return providers.matches(host, providers.LOCAL_HOSTS) and serves_only_chat(context)
 
 
 @remembered
-def _serves_only_chat(context: Context) -> bool:
+def serves_only_chat(context: Context) -> bool:
+    """Whether the project has a server of its own, with chat's route and not that of Responses."""
     return _has_route(context, "chat/completions") and not _has_route(context, "/responses")
 
 

@@ -55,9 +55,6 @@ def some_client_moves(context: Context, site: Site) -> Steps:
         yield from (step for each in found for step in each.steps)
         return
     for each in found:
-        if each.serves is False and _may_serve(context, each):
-            yield from each.steps  # the project's own chat server, which the router does not know
-            continue
         flags = [s.flag for s in each.steps if isinstance(s, Problem) and s.severity == "blocker"]
         is_allowed = all(flag and context.settings.grants(flag) for flag in flags)
         yield from (step for step in each.steps if is_allowed or isinstance(step, Host))
@@ -76,7 +73,8 @@ def _may_serve(context: Context, destination: Destination) -> bool:
     grants = context.settings.grants
     if destination.kind == "host":
         host = destination.host or ""
-        is_vouched = grants(hosts.CUSTOM) and not providers.matches(host, CHAT_HOSTS)
+        lacks_it = destination.serves is False or providers.matches(host, CHAT_HOSTS)
+        is_vouched = grants(hosts.CUSTOM) and not lacks_it
         return is_vouched or grants(f"--allow-host {host}")
     is_too_old = destination.version == "old" and not grants("--allow azure-version")
     return destination.kind != "other-sdk" and not is_too_old
