@@ -5,6 +5,7 @@ Such code is reduced twice, to what runs for an object of each API. It can stay 
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import cache
 
 import libcst as cst
 
@@ -61,7 +62,10 @@ class _Reducer:
     renamed: Mapping[str, str]
     present: Mapping[str, str]  # the fields that this API has, each with its name on Chat
 
-    def reduce(self, node: Node) -> _Reduced:
+    def __post_init__(self) -> None:
+        self.reduce = cache(self._reduce)  # each enclosing statement reduces the inner ones again
+
+    def _reduce(self, node: Node) -> _Reduced:
         if read := self._read(node):
             return read
         if nodes.is_literal(node):

@@ -4,7 +4,6 @@ This folder is copied beside a generated `sitecustomize.py`, which calls `start`
 Python 3.9 and later, uses the standard library alone, and imports little until a request is made.
 """
 
-# ruff: noqa: PTH
 from __future__ import annotations
 
 import importlib

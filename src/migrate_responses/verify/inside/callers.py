@@ -1,6 +1,5 @@
 """Which lines of the project led to a request, also from another task or thread."""
 
-# ruff: noqa: PTH
 # ruff: noqa: PTH100
 from __future__ import annotations
 

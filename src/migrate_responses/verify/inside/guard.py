@@ -3,7 +3,6 @@
 This guards against accidents. It is no sandbox: native code raises no audit events.
 """
 
-# ruff: noqa: PTH
 from __future__ import annotations
 
 import _socket

@@ -1,6 +1,5 @@
 """Import the project's modules from its copy, and patch libraries as they are imported."""
 
-# ruff: noqa: PTH
 # ruff: noqa: PTH110
 from __future__ import annotations
 

@@ -1,6 +1,5 @@
 """The way from a process of the command to `verify`: its settings, notes and the relay."""
 
-# ruff: noqa: PTH
 # ruff: noqa: PTH118, PTH120
 from __future__ import annotations
 
