@@ -370,7 +370,7 @@ def test_a_fault_of_a_pending_call_goes_with_the_rewrite(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", sampled([p for p in case_paths() if read_case(p).expected], 4), ids=case_name
+    "path", sampled([p for p in case_paths() if read_case(p).expected], 8), ids=case_name
 )
 def test_the_tools_own_output_raises_no_fault(path):
     case = read_case(path)

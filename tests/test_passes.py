@@ -46,7 +46,7 @@ def verdicts(migration):
     return [(site["status"], site.get("how")) for site in migration.report["sites"]]
 
 
-@pytest.mark.parametrize("path", sampled(CASES, 3), ids=case_name)
+@pytest.mark.parametrize("path", sampled(CASES, 6), ids=case_name)
 def test_the_shortest_glance_leads_to_the_same_changes(path, monkeypatch):
     monkeypatch.setattr(passes, "SMALL_PROJECT", 0)
     monkeypatch.setattr(passes, "GLANCES", (passes.Depth(0, 1), passes.Depth(0, 300)))
