@@ -8,14 +8,12 @@ that is counted in starts of pyupgrade.
 """
 
 import argparse
-import csv
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import conclude, cost, lay_out, parser_for
-from measure import export
+from harness import Repository, conclude, cost, lay_out, parse_with_repositories, parser_for
 
 # The tool's options, and the share of pyupgrade's time that they may take.
 MODES = {"": 0.5, "--allow all --drop seed,stop,frequency_penalty,presence_penalty": 1.0}
@@ -23,10 +21,8 @@ STARTS_ALLOWED = 20
 MOST_MEGABYTES = 300
 
 
-def misses(row: dict[str, str], options: argparse.Namespace, allowance: float) -> Iterator[str]:
-    clone = options.clones / row["repo"].replace("/", "+")
-    git_dir = next((path for path in (clone / "repo", clone / ".git") if path.exists()), clone)
-    files = export(git_dir, row["commit"])
+def misses(repository: Repository, options: argparse.Namespace, allowance: float) -> Iterator[str]:
+    files = repository.files()
     scripts = [name for name in files if name.endswith(".py")]
     with tempfile.TemporaryDirectory() as folder:
         tree = Path(folder, "tree")
@@ -34,7 +30,7 @@ def misses(row: dict[str, str], options: argparse.Namespace, allowance: float) -
         ours = {mode: cost([*options.tool, *mode.split(), "."], tree, 1) for mode in MODES}
         peer = cost(["pyupgrade", "--py310-plus", *scripts], tree, 1).seconds
     for mode, found in ours.items():
-        name = f"{row['repo']} with {'every flag' if mode else 'no options'}"
+        name = f"{repository.name} with {'every flag' if mode else 'no options'}"
         most = MODES[mode] * peer + allowance
         print(f"{name}: {found}; {found.seconds / peer:.1f}x pyupgrade; allowed {most:.1f} s")
         if found.status or found.seconds > most or found.megabytes > MOST_MEGABYTES:
@@ -42,15 +38,9 @@ def misses(row: dict[str, str], options: argparse.Namespace, allowance: float) -
 
 
 def main() -> int:
-    parser = parser_for(__doc__)
-    parser.add_argument("clones", type=Path)
-    parser.add_argument("--repos", type=Path, default=Path(__file__).parent / "repos.tsv")
-    parser.add_argument("--match", default="", help="only repositories whose name holds this")
-    options = parser.parse_args()
-    rows = csv.DictReader(options.repos.read_text("utf-8").splitlines(), delimiter="\t")
-    chosen = [row for row in rows if options.match in row["repo"]]
+    options, chosen = parse_with_repositories(parser_for(__doc__))
     allowance = STARTS_ALLOWED * cost(["pyupgrade"], Path(), 5).seconds
-    return conclude([miss for row in chosen for miss in misses(row, options, allowance)])
+    return conclude([miss for each in chosen for miss in misses(each, options, allowance)])
 
 
 if __name__ == "__main__":

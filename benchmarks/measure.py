@@ -10,8 +10,6 @@ No code of the repositories is run, so the damage found is a lower bound: read t
 """
 
 import argparse
-import csv
-import io
 import re
 import shutil
 import subprocess
@@ -25,10 +23,8 @@ from pathlib import Path
 from statistics import mean
 
 from damage import DIRECT, count_calls, count_chat_models, file_damage, type_errors
-from harness import lay_out, parser_for
+from harness import Repository, lay_out, parse_with_repositories, parser_for
 
-KEPT = re.compile(r"(\.(py|pyi|ipynb|toml|cfg|ya?ml)|\.gitignore|Pipfile|requirements.*|\.env.*)$")
-INSTALLED = re.compile(r"(^|/)(site-packages|node_modules|\.?venv)/")
 UNCOUNTED = re.compile(
     r"(^|/)(tests?/|test_[^/]*$|\w*_test\.py$|conftest\.py$|responses_adapter\w*\.py$)"
 )
@@ -46,22 +42,6 @@ class Result:
     damage: list[str] = field(default_factory=list)
 
 
-def export(git_dir: Path, commit: str) -> dict[str, bytes]:
-    def git(*arguments: str, given: bytes = b"") -> bytes:
-        command = ["git", f"--git-dir={git_dir}", *arguments]
-        return subprocess.run(command, input=given, capture_output=True, check=True).stdout
-
-    listing = git("ls-tree", "-rz", commit).decode()
-    rows = re.findall(r"(?:^|\0)100\d+ blob (\w+)\t([^\0]+)", listing)
-    rows = [(blob, name) for blob, name in rows if KEPT.search(name) and not INSTALLED.search(name)]
-    blobs = io.BytesIO(git("cat-file", "--batch", given="\n".join(b for b, _ in rows).encode()))
-    files = {}
-    for _, name in rows:
-        if (size := blobs.readline().split()[-1]) != b"missing":
-            files[name] = blobs.read(int(size) + 1)[:-1]
-    return files
-
-
 def count(files: dict[str, bytes], kind: str) -> tuple[int, int]:
     """The uses of Chat Completions, and the direct calls of Responses."""
     files = {name: data for name, data in files.items() if not UNCOUNTED.search(name)}
@@ -76,11 +56,9 @@ def migrate(root: Path, tool: list[str], result: Result) -> dict[str, bytes]:
     return {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
 
 
-def measure(row: dict[str, str], options: argparse.Namespace, work: Path) -> Result:
-    result, folder = Result(row["repo"], row["kind"]), row["repo"].replace("/", "+")
-    clone = options.clones / folder
-    git_dir = next((p for p in (clone / "repo", clone / ".git") if p.exists()), clone)
-    old, root = export(git_dir, row["commit"]), work / folder
+def measure(repository: Repository, options: argparse.Namespace, work: Path) -> Result:
+    result, folder = Result(repository.name, repository.kind), repository.clone.name
+    old, root = repository.files(), work / folder
     lay_out(root, old)
     new = migrate(root, options.tool, result)
     (result.before, had), (result.after, has) = count(old, result.kind), count(new, result.kind)
@@ -104,24 +82,14 @@ def measure(row: dict[str, str], options: argparse.Namespace, work: Path) -> Res
 
 def main() -> int:
     parser = parser_for(__doc__)
-    parser.add_argument("clones", type=Path)
-    parser.add_argument("--repos", type=Path, default=Path(__file__).parent / "repos.tsv")
-    parser.add_argument("--match", default="", help="only repositories whose name holds this")
     parser.add_argument("--quick", action="store_true", help="skip comparing pyright's errors")
     parser.add_argument("--keep", type=Path, help="leave the migrated copies in this folder")
     parser.add_argument("--at-least", type=float, default=0, help="percentage needed for exit 0")
-    options = parser.parse_args()
+    options, chosen = parse_with_repositories(parser)
     warnings.simplefilter("ignore")
-    rows = csv.DictReader(options.repos.read_text("utf-8").splitlines(), delimiter="\t")
-    chosen = [row for row in rows if options.match in row["repo"]]
-    if not chosen:
-        parser.error(f"no repository matches {options.match!r}")
-    folders = (row["repo"].replace("/", "+") for row in chosen)
-    if missing := [folder for folder in folders if not (options.clones / folder).is_dir()]:
-        parser.error(f"{options.clones} lacks {', '.join(missing)}")
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as pool:
         work = (options.keep or Path(scratch)).resolve()
-        results = list(pool.map(lambda row: measure(row, options, work), chosen))
+        results = list(pool.map(lambda each: measure(each, options, work), chosen))
     for result in results:
         print(f"{result.before - result.after:4}/{result.before:<4}{result.kind:12}{result.repo}")
         for damage in result.damage[:5]:

@@ -7,7 +7,6 @@ passed `ruff check` or `ruff format --check` must still pass it, and an added fi
 whichever its changed neighbours passed. No code of the repositories is run.
 """
 
-import csv
 import json
 import subprocess
 import sys
@@ -15,8 +14,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from harness import conclude, lay_out, parser_for
-from measure import export
+from harness import conclude, lay_out, parse_with_repositories, parser_for
 
 Complaints = dict[tuple[str, str], str]  # by command and file
 
@@ -66,24 +64,15 @@ def measure(old: dict[str, bytes], root: Path, tool: list[str], tally: Counter[s
 
 
 def main() -> int:
-    parser = parser_for(__doc__)
-    parser.add_argument("clones", type=Path)
-    parser.add_argument("--repos", type=Path, default=Path(__file__).parent / "repos.tsv")
-    parser.add_argument("--match", default="", help="only repositories whose name holds this")
-    options = parser.parse_args()
-    rows = csv.DictReader(options.repos.read_text("utf-8").splitlines(), delimiter="\t")
+    options, chosen = parse_with_repositories(parser_for(__doc__))
     tidy, spoilt = Counter[str](), Counter[str]()
-    for row in (row for row in rows if options.match in row["repo"]):
-        clone = options.clones / row["repo"].replace("/", "+")
-        if not clone.is_dir():
-            parser.error(f"{options.clones} lacks {clone.name}")
-        git_dir = next((p for p in (clone / "repo", clone / ".git") if p.exists()), clone)
+    for repository in chosen:
         with tempfile.TemporaryDirectory() as scratch:
             root = Path(scratch).resolve() / "project"
-            brought = measure(export(git_dir, row["commit"]), root, options.tool, tidy)
+            brought = measure(repository.files(), root, options.tool, tidy)
         for (command, name), complaint in brought.items():
             spoilt[command] += 1
-            print(f"{row['repo']}: ruff {command} {name}\n{complaint}", flush=True)
+            print(f"{repository.name}: ruff {command} {name}\n{complaint}", flush=True)
     for command, count in tidy.items():
         print(f"ruff {command}: {count - spoilt[command]} of {count} files still pass")
     return conclude([f"{count} files fail ruff {command}" for command, count in spoilt.items()])
