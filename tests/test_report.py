@@ -61,6 +61,10 @@ def part(text, title):
     return " ".join(text.partition(f"== {title} ")[2].partition("\n== ")[0].split()[1:])
 
 
+def gains(*sites, allow=()):
+    return unlocks(outcome_of(*sites), Settings(allow=frozenset(allow)))
+
+
 def note(code, flag=None, path="app/llm.py"):
     return Finding(code, "note", Place(path, 7), "Why.", flag=flag)
 
@@ -113,10 +117,10 @@ def test_the_plan_names_no_flag_that_another_makes_needless():
     text_only = blocker("unseen-messages", 1, "--allow text-history")
     dumped = DUMP._replace(flag="--allow adapters")
     sites = manual(1, text_only), manual(2, dumped, text_only)
-    assert unlocks(outcome_of(*sites)) == [Unlock(("--allow adapters",), 2)]
-    assert unlocks(outcome_of(sites[0])) == [Unlock(("--allow text-history",), 1)]
+    assert gains(*sites) == [Unlock(("--allow adapters",), 2)]
+    assert gains(sites[0]) == [Unlock(("--allow text-history",), 1)]
     post = sites[0]._replace(route="http")
-    assert Unlock(("--allow text-history",), 1) in unlocks(outcome_of(post, sites[1]))
+    assert Unlock(("--allow text-history",), 1) in gains(post, sites[1])
 
 
 @pytest.mark.parametrize("flag", ["--allow-host a.io", "--ignore-host a.io", "--drop seed"])
@@ -145,10 +149,32 @@ def test_a_cause_that_two_flags_lift_is_named_once():
     assert "Flag:  --allow custom-endpoint or --allow routing" in verbose
 
 
-def test_the_plan_says_when_more_causes_may_turn_up():
+def test_the_plan_says_when_it_is_an_estimate():
     site = manual(1, ENDPOINT)
-    assert "more may turn up" not in part(report(outcome_of(site)), "Plan")
-    assert "more may turn up" in part(report(outcome_of(site._replace(is_glanced=True))), "Plan")
+    assert "estimate" not in part(report(outcome_of(site)), "Plan")
+    assert "estimate" in part(report(outcome_of(site._replace(is_glanced=True))), "Plan")
+
+
+def test_an_estimate_includes_routing_for_the_causes_that_were_not_seen():
+    unknown = blocker("unknown-client", 2, "--allow unknown-client")
+    site = manual(1, ENDPOINT, unknown)._replace(is_glanced=True)
+    assert gains(site) == [Unlock((ENDPOINT.flag, "--allow routing"), 1)]
+    as_seen = [Unlock((ENDPOINT.flag, unknown.flag), 1)]
+    assert gains(site, allow=["routing"]) == as_seen
+    assert gains(site._replace(route="http")) == as_seen
+    assert "routing" not in report(outcome_of(site._replace(route="http")))
+
+
+def test_a_report_with_much_of_everything_keeps_to_two_screens_and_names_every_code():
+    flagged = [
+        blocker("other-host", n, f"--allow {name}") for n, name in enumerate(ASSUMPTIONS[:3])
+    ]
+    stuck = [blocker(code, 9) for code in ("whole-object", "cannot-rewrite", "chat-only-model")]
+    notes = tuple(map(note, ("instructor", "crewai", "raw-url", "model-shutdown")))
+    outcome = outcome_of(*(manual(1, cause) for cause in (*flagged, *stuck)), loose=notes)
+    text = report(outcome)
+    assert len(text.splitlines()) <= 64
+    assert all(f"[{finding.code}]" in text for finding in (*stuck, *notes))
 
 
 def test_the_settings_to_paste_keep_those_in_force():
@@ -190,6 +216,9 @@ def test_a_routed_call_says_why_and_where_it_goes():
     assert "at OpenAI, Azure from 2025-03-01 and a.example." in part(text, "Plan")
     assert "app/llm.py:7" in part(text, "Why calls are converted or routed")
     assert "Mend" not in text
+    assert "custom-endpoint" not in text
+    configured = moved(note("custom-endpoint", "--allow routing"), how="routed")
+    assert "`--allow custom-endpoint` adds" in part(report(configured, settings=settings), "Plan")
 
 
 def test_the_old_sdk_is_verified_in_its_own_environment():
@@ -218,13 +247,16 @@ def test_strict_says_what_still_fails_it():
     )
     outcome = outcome_of(*skipped, REWRITTEN, loose=(note("instructor"), note("assistants")))
     steps = part(report(outcome, check=True, settings=Settings(strict=True)), "Next")
-    assert "fails for 1 skipped call and 1 use through instructor." in steps
-    assert "still fails" not in report(outcome, check=True)
+    assert "Migrate or keep 1 skipped call and 1 use through instructor." in steps
+    assert "Migrate or keep" not in report(outcome, check=True)
 
 
 def test_flags_count_only_the_calls_that_they_free():
-    assert unlocks(MIXED) == [Unlock(("--allow custom-endpoint",), 2), Unlock(("--drop seed",), 1)]
-    assert unlocks(outcome_of(manual(1, ENDPOINT, SEED), manual(2, SEED, DUMP), manual(3))) == [
+    assert gains(*MIXED.sites) == [
+        Unlock(("--allow custom-endpoint",), 2),
+        Unlock(("--drop seed",), 1),
+    ]
+    assert gains(manual(1, ENDPOINT, SEED), manual(2, SEED, DUMP), manual(3)) == [
         Unlock(("--allow custom-endpoint", "--drop seed"), 1)
     ]
 
@@ -245,7 +277,7 @@ def test_two_hundred_calls_make_a_short_report_of_the_terminals_width(width):
     ]
     outcome = outcome_of(*(manual(line, causes[line], ENDPOINT) for line in range(200)))
     text = report(outcome, columns=str(width))
-    assert "24 more places" in text
+    assert "more places" in text
     assert len(text.splitlines()) < 70
     assert max(len(line.encode("gbk")) for line in text.splitlines()) == width
     verbose = report(outcome, verbose=True)

@@ -10,23 +10,25 @@ ADAPTERS = "--allow adapters"
 ROUTING = "--allow routing"
 CUSTOM_ENDPOINT = "--allow custom-endpoint"
 
-_LONGEST_LIST = 56  # characters, so that it fits a line with its option
+_LONGEST_LIST = 58  # characters, so that it fits a line with its option
+_LONGEST_SETTING = 75
 _ASKS = {
     CUSTOM_ENDPOINT: "Be sure that every endpoint you configure serves /responses.",
     "--allow unknown-client": "Be sure that the client is the OpenAI SDK's, on a host that serves "
     "/responses.",
-    "--allow azure-version": "Raises `api_version`. Be sure that it suits the client's other "
+    "--allow azure-version": "Be sure that a later `api_version` suits the client's other "
     "requests.",
     "--allow text-history": "Be sure that the messages hold only a role and text.",
-    ADAPTERS: "Adds a module that converts at the call; the code around it keeps chat's shapes.",
-    ROUTING: "Adds a module that sends a request to Responses if its host and contents allow, and "
-    "else to chat as before.",
+    ADAPTERS: "`adapters` adds a module that converts data at the call.",
+    ROUTING: "`routing` adds a module that sends a request to Responses if its host and contents "
+    "allow, and else to chat.",
     "--allow closed-world": "Be sure that nothing outside the project calls this code.",
     "--allow raise-token-limit": "Be sure that the code copes with a reply of up to 16 tokens.",
-    "--allow split-readers": "Repeats the lines that read the result in each provider's branch.",
+    "--allow split-readers": "`split-readers` repeats the lines that read the result for each "
+    "provider.",
     "--allow stale-tests": "You will mend the test doubles; until then a test may call the real "
     "API.",
-    "--whole-units": "Also edits files outside the paths that you gave.",
+    "--whole-units": "`--whole-units` also edits files outside the paths that you gave.",
 }
 _ASKS_OF_VALUES = {
     "--allow-host": "Be sure that /responses works for your models at {}.",
@@ -59,12 +61,16 @@ def words(flags: Iterable[str]) -> list[str]:
     """As arguments: each option with its values in a comma list, and again if that gets long."""
     found: list[str] = []
     for option, values in by_option(flags).items():
-        lists = textwrap.wrap(
-            " ".join(values), _LONGEST_LIST, break_long_words=False, break_on_hyphens=False
-        )
-        for listing in lists or [""]:
+        for listing in _filled(values) or [""]:
             found += filter(None, (option, listing.replace(" ", ",")))
     return found
+
+
+def _filled(items: list[str]) -> list[str]:
+    """As many whole items to a line as fit."""
+    return textwrap.wrap(
+        " ".join(items), _LONGEST_LIST, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def as_table(flags: Iterable[str], settings: Settings) -> tuple[str, ...]:
@@ -81,8 +87,9 @@ def as_table(flags: Iterable[str], settings: Settings) -> tuple[str, ...]:
     values = {key: sorted(old.union(wanted.get(f"--{key}", ()))) for key, old in in_force.items()}
     lines = ["[tool.migrate-responses]"]
     for key, names in values.items():
-        if len(json.dumps(names)) > _LONGEST_LIST:
-            lines += [f"{key} = [", *(f"    {json.dumps(name)}," for name in names), "]"]
+        if len(f"{key} = {json.dumps(names)}") > _LONGEST_SETTING:
+            rows = _filled([f"{json.dumps(name)}," for name in names])
+            lines += [f"{key} = [", *(f"    {row}" for row in rows), "]"]
         elif names:
             lines.append(f"{key} = {json.dumps(names)}")
     return tuple(lines)

@@ -33,7 +33,7 @@ def render(outcome: Outcome, run: Run) -> str:
         ],
         "findings": [_finding(finding) for finding in outcome.findings],
         "changes": [{"path": item.path, "new": item.before is None} for item in outcome.changes],
-        "unlocks": [{"flags": step.flags, "calls": step.calls} for step in unlocks(outcome)],
+        "unlocks": [step._asdict() for step in unlocks(outcome, run.settings)],
     }
     return dumps(document)
 

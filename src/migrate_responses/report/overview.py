@@ -53,16 +53,15 @@ def summary(outcome: Outcome, run: Run) -> list[str]:
 
 
 def caveat(outcome: Outcome, run: Run) -> str:
-    """Says when the plan may be incomplete, and which flags cover most of what can turn up."""
-    glanced = sum(site.is_glanced for site in outcome.sites)
+    """Says when the plan is an estimate."""
+    glanced = [site for site in outcome.sites if site.is_glanced]
     if not glanced:
         return ""
-    ways = [flag for flag in (flags.ADAPTERS, flags.ROUTING) if not run.settings.grants(flag)]
-    cover = f" `{' '.join(flags.words(ways))}` lifts most such causes." if ways else ""
-    return (
-        f"To stay quick, the analysis stopped at the first causes of {count(glanced, 'call')}, so "
-        f"more may turn up.{cover}"
-    )
+    text = f"This is an estimate: {count(len(glanced), 'call')} may have further causes."
+    freed = (site for site in glanced if not tally.needs_a_person(site))
+    if any(tally.may_need_routing(site, run.settings) for site in freed):
+        text += " `routing` lifts most of those, and is used only where it is needed."
+    return text
 
 
 def rows(outcome: Outcome, run: Run) -> Iterator[Row]:
@@ -87,24 +86,30 @@ def _about_moved(outcome: Outcome, run: Run) -> Iterator[str]:
         )
     if tally.hows(outcome)["routed"]:
         hosts = ["OpenAI", "Azure from 2025-03-01", *sorted(run.settings.allow_host)]
-        if run.settings.grants(flags.CUSTOM_ENDPOINT):
+        is_vouched_for = run.settings.grants(flags.CUSTOM_ENDPOINT)
+        if is_vouched_for:
             hosts.append("any other host that is not known to lack it")
         yield (
             f"A routed call uses Responses at {flags.listed(hosts)}. Other hosts, other SDKs and "
             "requests that only chat can carry go as before."
         )
+        routed = (site for site in outcome.sites if site.how == "routed")
+        codes = {finding.code for site in routed for finding in site.findings}
+        if "custom-endpoint" in codes and not is_vouched_for:
+            yield f"`{flags.CUSTOM_ENDPOINT}` adds the endpoints that you configure."
 
 
 def _gains(outcome: Outcome, run: Run) -> Iterator[Row]:
     freed = [s for s in outcome.sites if s.status == "manual" and not tally.needs_a_person(s)]
     causes = Counter(f for site in freed for f in site.findings if f.severity == "blocker")
     of_the_sdk = {flag for site in freed if site.route == "sdk" for flag in tally.flags_of(site)}
-    may_offer_routing = not run.settings.grants(flags.ROUTING)
+    gains = tally.unlocks(outcome, run.settings)
+    has_routing = run.settings.grants(flags.ROUTING) or any(flags.ROUTING in g.flags for g in gains)
     named: set[tuple[Place, str]] = set()
-    for gain in _with_hosts_together(tally.unlocks(outcome)):
+    for gain in _with_hosts_together(gains):
         remarks = list(flags.asks(gain.flags))
         options = flags.by_option(of_the_sdk.intersection(gain.flags))
-        if may_offer_routing and (alternative := _routing_instead(options)):
+        if not has_routing and (alternative := _routing_instead(options)):
             remarks.append(alternative)
         lifted = {(f.place, f.message): f for f, _ in causes.most_common() if f.flag in gain.flags}
         fresh = tuple(finding for cause, finding in lifted.items() if cause not in named)

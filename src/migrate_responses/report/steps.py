@@ -1,6 +1,5 @@
 """What to do next, in order: probe, add flags, verify, write, tidy up, and keep it so."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -22,7 +21,7 @@ class Step(NamedTuple):
 
 
 def next_steps(outcome: Outcome, run: Run) -> list[Step]:
-    wanted = [flag for gain in tally.unlocks(outcome) for flag in gain.flags]
+    wanted = [flag for gain in tally.unlocks(outcome, run.settings) for flag in gain.flags]
     steps = list(_probing(outcome, wanted))
     if run.written:
         steps += _after_writing(outcome)
@@ -36,20 +35,9 @@ def next_steps(outcome: Outcome, run: Run) -> list[Step]:
         steps.append(_verifying(outcome, run))
         steps.append(Step("Apply the changes:", commands.again(run, "--write")))
     steps += _chores(outcome)
-    if stuck := sum(map(tally.needs_a_person, outcome.sites)):
-        steps.append(
-            Step(
-                f"Follow the fixes above for the {count(stuck, 'call')} that no flag frees. "
-                "Last, `--write --mark` puts a keep comment on each call that is left."
-            )
-        )
-    if run.settings.strict or not run.check:
-        steps += _failing_strict(outcome, run)
+    steps += _leftovers(outcome, run)
     if not run.check:
-        text = (
-            "Finish with this, and keep it in CI. The pre-commit hook `migrate-responses-check` "
-            "does the same under the setting `strict = true`."
-        )
+        text = "Finish with this. Keep it in CI, or use the hook `migrate-responses-check`:"
         steps.append(Step(text, commands.check(run)))
     return steps
 
@@ -97,17 +85,20 @@ def _chores(outcome: Outcome) -> Iterator[Step]:
             yield Step(text, findings=found)
 
 
-def _failing_strict(outcome: Outcome, run: Run) -> Iterator[Step]:
-    """Without `--strict`, only what a plain `--check` would let pass."""
-    sites = (site for site in outcome.sites if run.settings.strict or site.status != "manual")
-    statuses = Counter(site.status for site in sites if tally.fails_strict(site))
-    left = [count(number, f"{status} call") for status, number in statuses.items()]
-    for code, number in outcome.other_uses.items():
-        if OTHER_USES[code].reaches_chat:
-            left.append(f"{count(number, 'use')} through {OTHER_USES[code].label}")
+def _leftovers(outcome: Outcome, run: Run) -> Iterator[Step]:
+    """What would fail the last check, whatever flags are added."""
+    stuck = sum(map(tally.needs_a_person, outcome.sites))
+    left = [f"the {count(stuck, 'call')} that no flag frees"] if stuck else []
+    skipped = 0
+    if run.settings.strict or not run.check:
+        skipped = sum(s.status == "skipped" and tally.fails_strict(s) for s in outcome.sites)
+        left += [count(skipped, "skipped call")] if skipped else []
+        for code, number in outcome.other_uses.items():
+            if OTHER_USES[code].reaches_chat:
+                left.append(f"{count(number, 'use')} through {OTHER_USES[code].label}")
     if left:
+        mark = "--write --mark --strict" if skipped else "--write --mark"
         yield Step(
-            f"`--strict` still fails for {flags.listed(left)}. Migrate each, or put "
-            "`# migrate-responses: keep` above it."
-            + (" For the calls, `--write --mark --strict` does that." if statuses else "")
+            f"Migrate or keep {flags.listed(left)}. To keep one, put `# migrate-responses: keep` "
+            "above it" + (f"; `{mark}` does that for the calls." if stuck or skipped else ".")
         )

@@ -4,7 +4,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from migrate_responses.outcome import Finding, How, Outcome, SiteVerdict, Status
-from migrate_responses.report.flags import ADAPTERS
+from migrate_responses.report.flags import ADAPTERS, ROUTING
+from migrate_responses.settings import Settings
 
 _STATUSES: tuple[Status, ...] = ("rewritten", "manual", "skipped")
 _HOWS: tuple[How, ...] = ("in-place", "converted", "routed")
@@ -12,6 +13,7 @@ _HOWS: tuple[How, ...] = ("in-place", "converted", "routed")
 _NEEDLESS_WITH_ADAPTERS = frozenset(
     {"--allow text-history", "--allow closed-world", "--allow split-readers"}
 )
+_NEEDLESS_WITH_ROUTING = _NEEDLESS_WITH_ADAPTERS | {"--allow unknown-client"}
 
 
 class Unlock(NamedTuple):
@@ -52,16 +54,24 @@ def fails_strict(site: SiteVerdict) -> bool:
     return Outcome((site,)).uses_chat
 
 
-def unlocks(outcome: Outcome) -> list[Unlock]:
-    """Flags to add, in steps, the best gain for each flag first. No call is counted twice."""
-    waiting = Counter(_fewest_flags(outcome))
+def may_need_routing(site: SiteVerdict, settings: Settings) -> bool:
+    """Whether the call may have causes that were not looked for, and that routing would lift."""
+    return site.is_glanced and site.route == "sdk" and not settings.grants(ROUTING)
+
+
+def unlocks(outcome: Outcome, settings: Settings) -> list[Unlock]:
+    """Flags to add, in steps: the best gain for each flag first, and hosts last.
+
+    No call is counted twice.
+    """
+    waiting = Counter(_fewest_flags(outcome, settings))
     steps = []
     while waiting:
         gains = {
             flags: sum(calls for needed, calls in waiting.items() if needed <= flags)
             for flags in waiting
         }
-        best = min(gains, key=lambda flags: (-gains[flags] / len(flags), sorted(flags)))
+        best = min(gains, key=lambda f: (_names_a_host(f), -gains[f] / len(f), sorted(f)))
         steps.append(Unlock(tuple(sorted(best)), gains[best]))
         rest: Counter[frozenset[str]] = Counter()
         for needed, calls in waiting.items():
@@ -71,7 +81,11 @@ def unlocks(outcome: Outcome) -> list[Unlock]:
     return steps
 
 
-def _fewest_flags(outcome: Outcome) -> list[frozenset[str]]:
+def _names_a_host(flags: frozenset[str]) -> bool:
+    return any(flag.startswith("--allow-host ") for flag in flags)
+
+
+def _fewest_flags(outcome: Outcome, settings: Settings) -> list[frozenset[str]]:
     """For each call that flags can free, the flags that do."""
     sites = [site for site in outcome.sites if site.status == "manual" and not needs_a_person(site)]
     may_convert = any(ADAPTERS in flags_of(site) for site in sites)
@@ -80,6 +94,8 @@ def _fewest_flags(outcome: Outcome) -> list[frozenset[str]]:
         flags = flags_of(site)
         if may_convert and site.route == "sdk" and flags & _NEEDLESS_WITH_ADAPTERS:
             flags = flags - _NEEDLESS_WITH_ADAPTERS | {ADAPTERS}
+        if may_need_routing(site, settings):
+            flags = flags - _NEEDLESS_WITH_ROUTING | {ROUTING}
         needs.append(flags)
     return needs
 

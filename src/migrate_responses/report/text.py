@@ -1,10 +1,12 @@
 """The report for a terminal: the plan, what needs a person, and the next steps.
 
-It keeps to about two screens by showing the commonest causes. `--verbose` shows all, in full.
+It keeps to about two screens: the more there is to say, the fewer examples it gives. `--verbose`
+shows all, in full.
 """
 
 import sys
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from migrate_responses.outcome import Finding, Outcome, Place
 from migrate_responses.report import commands, overview
@@ -16,8 +18,18 @@ from migrate_responses.report.safe import harmless, inert
 from migrate_responses.report.steps import Step, next_steps
 from migrate_responses.report.words import count, some, where
 
-_GROUPS = 4  # in one section
-_CAUSES = 2  # of one code, or of one row of the plan
+
+class _Room(NamedTuple):
+    """How much a report shows."""
+
+    groups: int  # in one section
+    causes: int  # of one code
+    in_a_row: int  # the causes under one row of the plan
+    is_tight: bool  # no lines of source, notes by their titles, and nothing on the flags given
+
+
+_ROOMS = (_Room(4, 2, 2, False), _Room(4, 1, 1, False), _Room(3, 1, 1, True), _Room(2, 1, 0, True))
+_TWO_SCREENS = 64  # lines
 _EXAMPLES = 3  # of one code of notes
 _PLACES = 24  # in one list
 _CHORES = 6  # of one step
@@ -27,13 +39,16 @@ _UNDER_A_ROW = " " * 6
 
 def lines(outcome: Outcome, run: Run, width: int = WIDTH) -> list[Line]:
     """The report of an outcome that has been prepared."""
-    report = _Report(outcome, run, Layout(width)).lines()
-    return [(inert(text), style) for text, style in report][1:]
+    for room in _ROOMS[:1] if run.verbose else _ROOMS:
+        report = list(_Report(outcome, run, Layout(width), room).lines())[1:]
+        if len(report) <= _TWO_SCREENS:
+            break
+    return [(inert(text), style) for text, style in report]
 
 
 class _Report:
-    def __init__(self, outcome: Outcome, run: Run, layout: Layout) -> None:
-        self._outcome, self._run, self._layout = outcome, run, layout
+    def __init__(self, outcome: Outcome, run: Run, layout: Layout, room: _Room) -> None:
+        self._outcome, self._run, self._layout, self._room = outcome, run, layout, room
         self._wrapped = layout.wrapped
 
     def lines(self) -> Iterator[Line]:
@@ -41,7 +56,8 @@ class _Report:
         yield from self._plan()
         found = sections(outcome, run)
         for section in found:
-            if run.verbose or section.heading.detail != "hidden":
+            is_spared = self._room.is_tight and not section.heading.asks_for_action
+            if run.verbose or not (section.heading.detail == "hidden" or is_spared):
                 yield from self._section(section)
         if (moved := by_way(outcome)) and (run.verbose or (run.check and not run.written)):
             yield from self._layout.heading("Rewritten" if run.written else "Ready to rewrite")
@@ -65,36 +81,39 @@ class _Report:
             style = "bold green" if row.calls.startswith("+") else "bold"
             yield from self._wrapped(f"{row.calls:>4}  ", row.title, style)
             yield from self._wrapped(_UNDER_A_ROW, " ".join(row.remarks))
-            if not self._run.verbose:  # which has a section for them
-                yield from self._findings(_UNDER_A_ROW, _varied(row.causes), _CAUSES)
+            if self._room.in_a_row and not self._run.verbose:  # which has a section for them
+                yield from self._findings(_UNDER_A_ROW, _varied(row.causes), self._room.in_a_row)
         if caveat := overview.caveat(self._outcome, self._run):
             yield from (BLANK, *self._wrapped("", caveat))
 
     def _section(self, section: Section) -> Iterator[Line]:
         yield from self._layout.heading(section.heading.title)
-        most = self._most(_GROUPS)
-        is_crowded = len(section.groups) > _GROUPS // 2
+        most = self._most(self._room.groups)
         for number, group in enumerate(section.groups[:most]):
             if number and (self._run.verbose or section.heading.detail == "source"):
                 yield BLANK
             colour = _COLOURS[group.causes[0].finding.severity]
+            if self._room.is_tight and section.heading.detail == "message":
+                first = where(group.causes[0].finding.place)
+                yield from self._wrapped("- ", f"{group.title}: {first}", colour)
+                continue
             yield from self._wrapped("", group.title, f"bold {colour}")
             if self._run.verbose:
                 yield from self._in_full(group, with_advice=section.heading.asks_for_action)
             else:
-                yield from self._in_short(group, section, 1 if is_crowded else _CAUSES)
+                yield from self._in_short(group, section)
         if rest := section.groups[most:]:
             others = (f"[{g.entry.code}] {where(g.causes[0].finding.place)}" for g in rest)
             yield from self._wrapped("Also: ", ", ".join(others), "dim")
 
-    def _in_short(self, group: Group, section: Section, most: int) -> Iterator[Line]:
-        findings = _varied([cause.finding for cause in group.causes])
-        with_source = section.heading.detail == "source"
-        if not with_source:  # one example for each flag, or each thing that a note has to say
+    def _in_short(self, group: Group, section: Section) -> Iterator[Line]:
+        findings, most = _varied([cause.finding for cause in group.causes]), self._room.causes
+        if section.heading.detail == "message" and most > 1:
+            # One example for each flag, or each thing that a note has to say.
             is_note = section.heading == Heading.NOTES
-            most = min(
-                len({each.message if is_note else each.flag for each in findings}), _EXAMPLES
-            )
+            kinds = {each.message if is_note else each.flag for each in findings}
+            most = min(len(kinds), _EXAMPLES)
+        with_source = section.heading.detail == "source" and not self._room.is_tight
         yield from self._findings("  ", findings, most, with_source=with_source)
         if section.heading.asks_for_action:
             for fix in dict.fromkeys(finding.fix for finding in findings[:most]):
@@ -159,10 +178,13 @@ class _Report:
 
 
 def _varied(findings: Sequence[Finding]) -> list[Finding]:
-    """The first of each code and flag, then of each message, and then the rest."""
+    """The first of each code and flag, then of each message, and then of each place."""
     kinds: dict[tuple[str, str | None], Finding] = {}
     messages: dict[str, Finding] = {}
     for finding in findings:
         kinds.setdefault((finding.code, finding.flag), finding)
         messages.setdefault(finding.message, finding)
-    return list(dict.fromkeys([*kinds.values(), *messages.values(), *findings]))
+    places: dict[Place, Finding] = {}
+    for finding in (*kinds.values(), *messages.values(), *findings):
+        places.setdefault(finding.place, finding)
+    return list(dict.fromkeys([*kinds.values(), *places.values()]))

@@ -12,6 +12,7 @@ from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node, Tree
 
 Statement = cst.Import | cst.ImportFrom
+SDK_PACKAGES = ("openai", "langchain_openai")  # importing one of these loads the SDK
 
 
 class Alias(NamedTuple):
@@ -43,7 +44,7 @@ def aliases(statement: Statement) -> Iterator[Alias]:
 
 def is_lazy(source: Source) -> bool | None:
     """Whether the file imports the SDK only on some paths; None if it does on none."""
-    starts = [each.start for each in in_code(source.blanked) if each.package == "openai"]
+    starts = [each.start for each in in_code(source.blanked) if each.package in SDK_PACKAGES]
     leads = (source.leading_to(start).rstrip(" ") or source.indent_at(start) for start in starts)
     return all(lead[:1].isspace() or lead.endswith(":") for lead in leads) if starts else None
 

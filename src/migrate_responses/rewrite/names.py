@@ -11,7 +11,7 @@ import libcst as cst
 
 from migrate_responses.rewrite import definitions
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Helper, Imported
-from migrate_responses.rewrite.imports import Alias, aliases, module_of, package_of
+from migrate_responses.rewrite.imports import SDK_PACKAGES, Alias, aliases, module_of, package_of
 from migrate_responses.rewrite.placement import Insertion, Placement, Wanted
 from migrate_responses.rewrite.scopes import Scopes
 from migrate_responses.syntax.tree import Node
@@ -145,7 +145,7 @@ class Names:
             near = [
                 statement
                 for statement in imports.in_scope(at)
-                if package_of(module_of(statement)) == "openai"
+                if package_of(module_of(statement)) in SDK_PACKAGES
                 and self.tree.spot(statement).end <= start
                 and not imports.is_for_types(statement)
             ]
