@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 
@@ -21,3 +23,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     wanted = config.getoption("--needs")
     items[:] = [item for item in items if bool(item.get_closest_marker("needs")) == wanted]
+
+
+def pytest_collection_finish() -> None:
+    gc.freeze()  # the modules and tests stay, so no collection need visit them

@@ -10,10 +10,15 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import iter_modules
 
 from support import endpoint
 
 TESTS = str(Path(__file__).parents[1])
+OWN_MODULES = [
+    *(module.name for module in iter_modules([TESTS])),
+    *(module.name for module in iter_modules([f"{TESTS}/support"], "support.")),
+]
 PLUGINS = {"pytest_mock": "pytest_mock", "pytest_asyncio": "pytest_asyncio.plugin"}
 
 
@@ -55,9 +60,8 @@ def forget_the_test_run() -> None:
     sys.dont_write_bytecode = True
     sys.path[:] = [folder for folder in sys.path if not folder.startswith(TESTS)]
     sys.meta_path[:] = [hook for hook in sys.meta_path if "pytest" not in type(hook).__module__]
-    for name, module in list(sys.modules.items()):
-        if (getattr(module, "__dict__", {}).get("__file__") or "").startswith(TESTS):
-            del sys.modules[name]
+    for name in OWN_MODULES:
+        sys.modules.pop(name, None)
 
 
 if __name__ == "__main__":

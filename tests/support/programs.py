@@ -1,6 +1,6 @@
 """Run a program, or the tool on it, in a fork of this process, so that imports are paid once."""
 
-import importlib
+import gc
 import json
 import os
 import re
@@ -10,14 +10,14 @@ import tempfile
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest  # noqa: F401  (imported once, before forking)
 
+from migrate_responses.cli import main
 from migrate_responses.verify.model.ask import Json
-from support import endpoint
+from support import preload
 from support.cases import Files, changed, read_files, write_files
 from support.packages import python_with
 from support.program import TESTS, execute
@@ -57,7 +57,7 @@ def run(
     `env` holds NAME=value pairs; `needs` holds requirements, or names of files that list them.
     """
     python = python_with([files.get(word, word) for word in needs]) if needs else None
-    warm_up_sdk()
+    preload.sdk()
 
     def work() -> int:
         if python:
@@ -81,8 +81,7 @@ def run(
 
 def migrate(files: Files, *arguments: str) -> Migration:
     """Run `migrate-responses --write --format json ARGUMENTS` in a project of these files."""
-    importlib.import_module("libcst")
-    main = importlib.import_module("migrate_responses.cli").main
+    preload.tool()
     command = ["--write", "--format", "json", *arguments]
     status, printed, errors, after = fork(files, lambda: main(command))
     if status not in (0, 1) or not printed:
@@ -101,6 +100,7 @@ def fork(files: Files, work: Callable[[], int]) -> tuple[int, str, str, Files]:
         if not child:
             status = 1
             try:
+                gc.freeze()
                 signal.alarm(SECONDS)
                 sys.stdout, sys.stderr = out.open("w", 1, "utf-8"), err.open("w", 1, "utf-8")
                 os.chdir(root)
@@ -114,17 +114,3 @@ def fork(files: Files, work: Callable[[], int]) -> tuple[int, str, str, Files]:
                 os._exit(status)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         return status, out.read_text("utf-8"), err.read_text("utf-8"), read_files(root)
-
-
-@cache
-def warm_up_sdk() -> None:
-    """Make the SDK import its modules and build its models, which each fork would repeat."""
-    client = endpoint.simulated_client(lambda note: None)
-    function = {"name": "look_up"}
-    for cue in ("[[preamble]]", "[[refuse]]", "[[no-tool]] [[truncate]]"):
-        messages = [{"role": "user", "content": cue}]
-        chat = {"messages": messages, "tools": [{"type": "function", "function": function}]}
-        responses = {"input": messages, "tools": [{"type": "function", **function}]}
-        for resource, request in ((client.chat.completions, chat), (client.responses, responses)):
-            resource.create(model="gpt-5", **request)
-            list(resource.create(model="gpt-5", stream=True, **request))

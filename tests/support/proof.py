@@ -1,6 +1,5 @@
 """Run `migrate-responses verify` quickly: each run of the command is a fork, not a new Python."""
 
-import importlib
 import json
 import os
 import runpy
@@ -14,10 +13,11 @@ from pathlib import Path
 from migrate_responses import cli
 from migrate_responses.verify import runs
 from migrate_responses.verify.model.ask import Json
+from support import preload
 from support.cases import Files, write_files
 from support.endpoint import skip_certificates
 from support.program import forget_the_test_run, run_entry
-from support.programs import ToolFailed, fork, warm_up_sdk
+from support.programs import ToolFailed, fork
 
 
 def verify(
@@ -28,9 +28,8 @@ def verify(
     by_hand: Files | None = None,
 ) -> Json:
     """The JSON report on the pending migration, or on the files that `by_hand` replaces."""
-    warm_up_sdk()
-    for module in ("plan.pipeline", "sites.sdk", "verify.commands"):
-        importlib.import_module(f"migrate_responses.{module}")
+    preload.tool()
+    preload.sdk()
     against = ["--against", "HEAD"] if by_hand else []
 
     def work() -> int:
