@@ -45,8 +45,10 @@ def _content(features: frozenset[str]) -> str:
     lines = [
         f"def _content(response: {_RESPONSE}) -> ${{str?}}:",
         '    """The reply\'s text. A refusal has None, where `output_text` is empty."""',
-        f"    parts = {_PARTS}",
-        '    return None if any(part.type == "refusal" for part in parts) else response.output_text',
+        "    for item in response.output:",
+        '        if item.type == "message" and any(p.type == "refusal" for p in item.content):',
+        "            return None",
+        "    return response.output_text",
     ]
     if "tools" in features:
         lines[1:2] = [
