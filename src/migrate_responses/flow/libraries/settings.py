@@ -40,7 +40,7 @@ def environment(flow: Flow, call: Call) -> None:
 
 def lookup(flow: Flow, call: Call) -> None:
     """`get(key, default)` on an unseen object. An empty default says nothing of the setting."""
-    if default := call.keyword("default", 1) or call.keyword("fallback"):
+    if default := call.keyword("fallback") or call.keyword("default", 1):
         kept = Cell(default.cell.node)
         kept.accepts = lambda value: isinstance(value, Constant) and bool(value.value)
         _default(flow, default, kept)
