@@ -318,6 +318,17 @@ def test_no_all_clear_while_a_finding_remains(finding):
     assert "No Chat Completions" not in text
 
 
+def test_a_project_with_only_kept_calls_is_told_that_it_is_done():
+    kept = SiteVerdict(Place("a.py", 1), "skipped", (KEPT,))
+    assert "Nothing is left" in part(report(outcome_of(kept)), "Plan")
+    for unfinished in (
+        outcome_of(kept._replace(findings=(note("other-host"),))),
+        outcome_of(kept, loose=(FAULT,)),
+        outcome_of(kept, manual(2, SEED)),
+    ):
+        assert "Nothing is left" not in part(report(unfinished), "Plan")
+
+
 def test_source_is_never_markup_or_a_command():
     source = "x[bold]y[/] \x1b[2J ##[error]z"
     finding = blocker("whole-object", source=source)._replace(message="::error::a\n::stop::b")

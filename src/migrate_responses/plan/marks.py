@@ -38,7 +38,9 @@ def _fails_strict(site: Site, skip: Problem) -> bool:
 
 
 def _blockers(unit: Unit, site: Site) -> list[str]:
-    return [problem.code for problem in unit.problems[site] if problem.severity == "blocker"]
+    """Their codes, first those that no flag lifts."""
+    blockers = (problem for problem in unit.problems[site] if problem.severity == "blocker")
+    return [problem.code for problem in sorted(blockers, key=lambda each: bool(each.flag))]
 
 
 def _statement(tree: Tree, node: Node) -> Node:

@@ -22,6 +22,7 @@ from migrate_responses.rewrite.definitions import restyle
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Imported, pieces_of
 from migrate_responses.rewrite.imports import Imports, is_lazy
 from migrate_responses.rewrite.placement import Placement
+from migrate_responses.rewrite.sorting import sort_imports
 from migrate_responses.rewrite.statements import reflow
 from migrate_responses.rewrite.style import Style
 from migrate_responses.rules.client import hosts
@@ -259,7 +260,7 @@ def _adapter_changes(context: Context, edits: list[Edit]) -> Iterator[Change]:
         change = adapter_change(context.project, path, names[path], context.settings, own)
         if change and change.before is None:
             style = Style(user, partial(_settings, context))
-            text = restyle(change.after.decode(), style)
+            text = sort_imports(restyle(change.after.decode(), style), style)
             text = text if style.has_magic_commas else reflow(text, style)
             yield Change(path, None, text.encode())
         elif change:

@@ -47,6 +47,9 @@ def summary(outcome: Outcome, run: Run) -> list[str]:
         sentences.append(f"{count(faults, 'fault')} found.")
     if unread := {finding.place.path for finding in outcome.findings if is_unread(finding)}:
         sentences.append(f"{count(len(unread), 'file')} not analysed, which may hold more calls.")
+    statuses = {site.status for site in outcome.sites}
+    if statuses == {"skipped"} and not (outcome.uses_chat or outcome.changes or faults or unread):
+        sentences.append("Nothing is left to migrate.")
     if not sentences and outcome.findings and not outcome.responses_calls:
         sentences.append(f"No call to rewrite, but {count(len(outcome.findings), 'finding')}.")
     return [*(sentences or [all_clear(outcome)]), *skipped_links(outcome)]

@@ -11,6 +11,7 @@ import libcst as cst
 from migrate_responses.rewrite import comments
 from migrate_responses.rewrite.edits import Append, Edit, Imported
 from migrate_responses.rewrite.imports import Imports, Statement, aliases, module_of, package_of
+from migrate_responses.rewrite.sorting import name_order, statement_order
 from migrate_responses.rewrite.style import Style
 from migrate_responses.rewrite.wrapping import Wrapper
 from migrate_responses.syntax.tree import Node
@@ -64,14 +65,18 @@ class Placement:
         edits: list[Edit] = []
         slots: dict[int, list[tuple[_Slot, int, str]]] = defaultdict(list)
         for where in sorted(wanted, key=lambda w: (self._section(w.module), w.module)):
-            names = sorted(wanted[where].items(), key=lambda pair: _order(pair[0]))
+            names = sorted(wanted[where].items(), key=lambda pair: name_order(pair[0]))
             plain = [name for name, local in names if name == local]
             statements = [f"{name} as {local}" for name, local in names if name != local]
-            if plain and (host := self._host(where)):
+            if self.style.has_one_import_a_line:
+                statements += plain
+            elif plain and (host := self._host(where)):
                 edits += _appended(host, plain)
             elif plain:
                 statements.append(", ".join(plain))
-            for items in sorted(statements, key=lambda items: _order(items.split()[0].strip(","))):
+            for items in sorted(
+                statements, key=lambda items: name_order(items.split()[0].strip(","))
+            ):
                 slot, lines = self._lines(where, items)
                 slots[slot.offset].append((slot, self._section(where.module), lines))
         texts = {offset: _joined(added) for offset, added in slots.items()}
@@ -147,7 +152,10 @@ class Placement:
             within, beside = (line(each, indent + unit) for each in (where.module, self._as_script))
             lines = f"{indent}if __package__:\n{within}{indent}else:\n{beside}"
             return _Slot(self._after(earlier[-1]), 1) if earlier else self._first(where), lines
-        slot = self._among(where.module, self._run(where.module, earlier)) if earlier else None
+        name = names.split()[0].strip(",")
+        slot = (
+            self._among(where.module, name, self._run(where.module, earlier)) if earlier else None
+        )
         return slot or self._first(where), line(where.module, indent)
 
     def _run(self, module: str, statements: list[Statement]) -> list[Statement]:
@@ -173,21 +181,23 @@ class Placement:
                     return run
         return runs[-1] if self._source.document.is_notebook and section > _STANDARD else runs[0]
 
-    def _among(self, module: str, run: list[Statement]) -> _Slot:
+    def _among(self, module: str, name: str, run: list[Statement]) -> _Slot:
         section = self._section(module)
         peers = [s for s in run if self._section(module_of(s)) == section]
         if kin := [s for s in peers if package_of(module_of(s)) == package_of(module)]:
             peers = [s for s in peers if self._share_a_paragraph(s, kin[-1])]
         if peers:
-            earlier = [
-                s
-                for s in peers
-                if isinstance(s, cst.Import) or module_of(s).lower() <= module.lower()
-            ]
+            order = statement_order(module, name, self.style)
+            earlier = [s for s in peers if self._order(s) <= order]
             return _Slot(self._after(earlier[-1]) if earlier else self._line_above(peers[0]))
         if earlier := [s for s in run if self._section(module_of(s)) < section]:
             return _Slot(self._after(earlier[-1]), above=1)
         return _Slot(self._line_above(run[0]), below=1)
+
+    def _order(self, statement: Statement) -> tuple[object, ...]:
+        names = (alias.node.evaluated_name for alias in aliases(statement))
+        name = next(names, "*") if isinstance(statement, cst.ImportFrom) else None
+        return statement_order(module_of(statement), name, self.style)
 
     def _first(self, where: Wanted) -> _Slot:
         """The place for a block's first import; in a notebook, in the cell that needs it."""
@@ -249,7 +259,7 @@ class Placement:
 def _appended(statement: Statement, names: list[str]) -> Iterator[Edit]:
     present = [alias.node for alias in aliases(statement)]
     for name in names:
-        later = (node for node in present if _order(node.evaluated_name) > _order(name))
+        later = (node for node in present if name_order(node.evaluated_name) > name_order(name))
         yield Append(statement, (name,), next(later, None))
 
 
@@ -264,7 +274,3 @@ def _joined(added: list[tuple[_Slot, int, str]]) -> str:
 def _blank_lines(text: str) -> int:
     """How many end the text, up to two."""
     return min(max(len(text) - len(text.rstrip("\n")) - 1, 0), 2)
-
-
-def _order(name: str) -> tuple[bool, bool, str]:
-    return not name.isupper(), not name[0].isupper(), name.lower()

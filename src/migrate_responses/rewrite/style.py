@@ -15,7 +15,6 @@ _INDENT = re.compile(r"(?m)^indent-width[ \t]*=[ \t]*(\d)\b")
 _TARGET = re.compile(
     r"""(?m)^(?:target-version|(?:requires-)?python)[ \t]*=[ \t\["']*(?:py3|[>=~^ ]+3\.)(\d+)"""
 )
-_NO_MAGIC_COMMA = re.compile(r"(?m)^skip[-_]magic[-_]trailing[-_]comma[ \t]*=[ \t]*true")
 _USUAL_WIDTHS = (88, 100, 120)
 
 
@@ -76,7 +75,33 @@ class Style:
     @cached_property
     def has_magic_commas(self) -> bool:
         """Whether a comma before a closing bracket keeps the items on lines of their own."""
-        return not any(map(_NO_MAGIC_COMMA.search, self._settings_texts()))
+        return not self._is_set("skip-magic-trailing-comma", "true")
+
+    @cached_property
+    def has_one_import_a_line(self) -> bool:
+        return self._is_set("force-single-line", "true")
+
+    @cached_property
+    def mixes_imports(self) -> bool:
+        """Whether `import a` and `from b import c` are sorted together, by module."""
+        return self._is_set("force-sort-within-sections", "true")
+
+    @cached_property
+    def has_two_lines_after_imports(self) -> bool:
+        return self._is_set("lines-after-imports", "2")
+
+    @property
+    def configures_imports(self) -> bool:
+        """Whether the project's import sorter departs from the defaults in a way known here."""
+        known = (self.has_one_import_a_line, self.mixes_imports, self.has_two_lines_after_imports)
+        return any(known) or self._is_set("split-on-trailing-comma", "false")
+
+    def _is_set(self, key: str, value: str) -> bool:
+        """In Ruff's spelling or in that of isort and Black."""
+        pattern = re.compile(
+            rf"(?mi)^(?:[\w.]+\.)?{key.replace('-', '[-_]')}[ \t]*=[ \t]*{value}\b"
+        )
+        return any(map(pattern.search, self._settings_texts()))
 
     def _settings(self, pattern: re.Pattern[str]) -> Iterator[int]:
         """The numbers that the pattern finds in the settings."""
