@@ -306,7 +306,22 @@ def test_a_stream_says_what_the_whole_reply_says(output, content, reasoning):
     message = as_chat(whole.responses.create, **HELLO).choices[0].message
     for shown in (deltas, [message]):
         assert "".join(each.content or "" for each in shown) == content
-        assert "".join(getattr(each, "reasoning_content", "") for each in shown) == reasoning
+        for name in ("reasoning", "reasoning_content"):
+            assert "".join(getattr(each, name, "") for each in shown) == reasoning
+
+
+@pytest.mark.parametrize(
+    ("error", "raised"),
+    [
+        ({"code": 429, "message": "Slow down"}, openai.RateLimitError),
+        ({"code": 400, "message": "Slow down"}, openai.BadRequestError),
+        ("Slow down", openai.InternalServerError),
+    ],
+)
+def test_a_gateways_error_under_status_200_keeps_its_text(error, raised):
+    client = answered_by(lambda _: httpx2.Response(200, json={"error": error}))
+    with pytest.raises(raised, match="Slow down"):
+        as_chat(client.responses.create, **HELLO)
 
 
 def test_a_mock_or_a_patch_still_gets_the_call(client, notes):

@@ -324,3 +324,48 @@ ask("https://api.openai.com/v1")
     test = f'import main\ndef test_it():\n    assert main.{action}("{URL}")\n'
     report = migrate({"main.py": main, "test_main.py": test}).report
     assert {finding["flag"] for finding in report["findings"]} == expected
+
+
+ROUTING = ["--allow", "routing,custom-endpoint"]
+
+
+@pytest.mark.parametrize(
+    ("host", "flags", "outcome"),
+    [
+        ("openrouter.ai", ROUTING, "routed"),
+        ("llm.example", ROUTING, "routed"),
+        ("api.deepseek.com", ROUTING, "skipped"),
+        ("openrouter.ai", ["--allow", "routing"], "skipped"),
+        ("openrouter.ai", ["--allow", "custom-endpoint,adapters"], "skipped"),
+        ("openrouter.ai", [*ROUTING, "--allow-host", "openrouter.ai"], "in-place"),
+    ],
+)
+def test_a_call_whose_only_host_is_named(host, flags, outcome):
+    main = PROGRAM.format(setup="", client=f'OpenAI(base_url="https://{host}/v1")', model='"m"')
+    report = migrate({"main.py": main}, *flags).report
+    assert (report["sites"][0].get("how") or report["sites"][0]["status"]) == outcome
+    assert any(f"--allow-host {host}" in f"{f['flag']} {f['message']}" for f in report["findings"])
+
+
+def test_a_word_among_the_settings_is_no_host():
+    setup = 'values = {"debug": "false", **os.environ}\nurl = "http://" + values[input()]'
+    assert blockers(setup, "OpenAI(base_url=url)") == CUSTOM
+    setup = 'url = os.getenv("URL") or "http://gateway/v1"'
+    assert ("other-host", "--allow-host gateway") in blockers(setup, "OpenAI(base_url=url)")
+
+
+@pytest.mark.parametrize(
+    ("keep", "take"),
+    [
+        ('import contextvars\nbox = contextvars.ContextVar("api")\nbox.set({})', "box.get()"),
+        ("import threading\nbox = threading.local()\nbox.api = {}", "box.api"),
+        ('import registry\nregistry.put("api", {})', 'registry.take("api")'),
+    ],
+)
+def test_a_resource_that_a_library_keeps_is_reported(keep, take):
+    store = "from openai import OpenAI\n" + keep.format("OpenAI().chat.completions") + "\n"
+    main = f'from store import *\nprint({take}.create(model="gpt-4o", messages=[]))\n'
+    files = {"store.py": store, "main.py": main}
+    migration = migrate(files, "--allow", "all")
+    assert [site["status"] for site in migration.report["sites"]] == ["manual"]
+    assert "method-escapes" in migration.codes() and migration.files["main.py"] == main

@@ -155,10 +155,7 @@ class Ways:
             last = next((a for a in attempts if a.way == "wrapped" and a.blockers), attempts[0])
             blockers = last.blockers if way == "routed" else attempts[0].blockers
             reasons = list({problem.code: problem for problem in reversed(blockers)}.values())
-            unit.problems[site] += [
-                replace(problem, severity="note", flag=FLAGS[way])
-                for problem in reasons[-_MOST_REASONS:]
-            ]
+            unit.problems[site] += (_as_a_reason(each, way) for each in reasons[-_MOST_REASONS:])
 
     def _way_out(self, site: Site) -> list[Problem]:
         """The causes on the way that takes least work and fewest flags, unless that is in place."""
@@ -179,6 +176,14 @@ class Ways:
 
 def _own(unit: Unit, site: Site) -> list[Problem]:
     return [problem for problem in unit.problems[site] if problem.severity == "blocker"]
+
+
+def _as_a_reason(problem: Problem, way: Way) -> Problem:
+    """The note on why a call took no better way. It gets this way's flag in place of its own."""
+    message = problem.message
+    if problem.code == "other-host" and problem.flag:
+        message += f"; with `{problem.flag}` this host needs no routing"
+    return replace(problem, severity="note", flag=FLAGS[way], message=message)
 
 
 def _also_blocks(problem: Problem, way: Way) -> bool:

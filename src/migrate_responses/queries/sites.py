@@ -12,6 +12,7 @@ from migrate_responses.engine.site import Request, Site
 from migrate_responses.flow.model import ESCAPES, NO_VALUE, Cell, Outside, Use, Value
 from migrate_responses.queries import mentions, testcode
 from migrate_responses.sdk.needles import may_call_chat
+from migrate_responses.sdk.providers import LOOK_ALIKES
 from migrate_responses.syntax import imports, nodes
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
@@ -31,6 +32,8 @@ _MODULE_CHATS = ("openai.chat", "langfuse.openai.openai.chat")
 @dataclass(eq=False)
 class SdkSite(Site):
     """One mention of the SDK's method. It is invoked there, or wherever it is passed to."""
+
+    is_lost: bool = False  # its `chat.completions` comes back from code that is out of sight
 
     @property
     def anchors(self) -> list[Node]:
@@ -65,6 +68,7 @@ def discover(context: Context, paths: Iterable[str]) -> list[Site]:
             methods = (site_at(context, use) for use in _methods(context, resource))
             found.update((site, None) for site in methods if site and _is_used(site))
     found.update(dict.fromkeys(_on_the_class(context, chosen)))
+    found.update(dict.fromkeys(_on_a_lost_resource(context, chosen)))
     found.update((site, None) for path in sorted(chosen) for site in _by_attrgetter(context, path))
     return sorted(found, key=lambda site: _position(context, site.node))
 
@@ -104,8 +108,10 @@ def site_at(context: Context, method: Use) -> SdkSite | None:
     chats = (chat for resource in resources for chat in chats_before(context, resource))
     wrappers += [c.cell.maker for c in chats if c.cell.maker and c.cell.maker.key in WRAPPERS]
     wrapper = str(wrappers[0].key) if wrappers else None
-    is_chat = bool(resources) or _is_of_the_class(context, method)
-    return SdkSite(context, method, resources, wrapper) if is_chat else None
+    if resources or _is_of_the_class(context, method):
+        return SdkSite(context, method, resources, wrapper)
+    is_lost = _looks_like_chat(context, method) and _loses_a_resource(context)
+    return SdkSite(context, method, is_lost=True) if is_lost else None
 
 
 def sites_called(context: Context, callee: Cell) -> tuple[list[Site], list[Value]]:
@@ -240,6 +246,50 @@ def _is_of_the_class(context: Context, method: Use) -> bool:
         return False
     roots = (value.root for value in context.present(method.cell) if isinstance(value, Outside))
     return any(RESOURCE_CLASS.fullmatch(r or "") or _CHAT_CLASS.fullmatch(r or "") for r in roots)
+
+
+def _on_a_lost_resource(context: Context, paths: set[str]) -> Iterator[SdkSite]:
+    """Calls on a `chat.completions` that the project stores in a library's object."""
+    tree = context.tree
+    reads = context.graph.named("attribute", "completions")
+    if any(tree.source(use.node).path in paths and _is_given_away(context, use) for use in reads):
+        pattern = rf"\.(?:{'|'.join(METHODS)})\("
+        for dot in mentions.nodes(context, "messages", pattern, in_tests=False):
+            call = tree.enclosing(dot, cst.Call)
+            use = context.graph.cell(call.func).maker if call else None
+            if use and (site := site_at(context, use)) and site.is_lost:
+                yield site
+
+
+@remembered
+def _loses_a_resource(context: Context) -> bool:
+    context.graph.search("chat.completions", r"chat\.completions\b(?![\s\\]*\.| import)")
+    reads = context.graph.named("attribute", "completions")
+    return any(_is_given_away(context, use) for use in reads)
+
+
+def _is_given_away(context: Context, resource: Use) -> bool:
+    graph = context.graph
+    if isinstance(context.tree.parent(resource.node), cst.Attribute):
+        return False
+    if testcode.holds(context, resource.node) or not _is_chat(context, resource):
+        return False
+    uses = (use for value in graph.results(resource) for use in graph.uses(value))
+    return any(use.kind in ESCAPES for use in uses)
+
+
+def _looks_like_chat(context: Context, method: Use) -> bool:
+    """Whether it is given chat's keywords, on an unseen object that is no other API's resource."""
+    call = context.tree.parent(method.node)
+    if not isinstance(call, cst.Call) or call.func is not method.node:
+        return False
+    if not {nodes.dotted(argument.keyword) for argument in call.args} >= {"model", "messages"}:
+        return False
+    if method.cell.maker and method.cell.maker.key == "messages":  # Anthropic's
+        return False
+    unseen = [value for value in context.present(method.cell) if isinstance(value, Outside)]
+    packages = {(value.root or "").partition(".")[0] for value in unseen}
+    return bool(unseen) and packages.isdisjoint(("openai", "anthropic", *LOOK_ALIKES))
 
 
 def _methods(context: Context, resource: Use) -> list[Use]:

@@ -9,7 +9,7 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletionChunk
 
-from .results import _finish_reason, _head, _status_error, _tool_call, _usage
+from .results import _finish_reason, _head, _reasoning, _status_error, _tool_call, _usage
 
 
 def to_chunks(
@@ -140,7 +140,7 @@ class _Chunker:
         elif kind == "response.refusal.delta":
             yield from self._delta({"refusal": event.delta})
         elif kind == "response.reasoning_text.delta":
-            yield from self._delta({"reasoning_content": event.delta})
+            yield from self._delta(_reasoning(event.delta))
         elif kind == "response.output_item.added":
             yield from self._open(event)
         elif kind == "response.function_call_arguments.delta":

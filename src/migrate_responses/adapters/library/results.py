@@ -17,19 +17,19 @@ def to_completion(response: Any, *, legacy: bool = False) -> ChatCompletion:
     `legacy` is for a request with `functions`.
     """
     if not isinstance(response, Response):
-        stand_in: ChatCompletion = response  # a test's, in chat's shape
-        return stand_in
+        other: ChatCompletion = response  # a test's, or a gateway's web page
+        return other
     body: Any = response.to_dict(warnings=False)
-    if response.status == "failed":
-        raise _status_error(body.get("error") or {})
-    message: Any = to_message(response).to_dict()
-    if legacy and "tool_calls" in message:
-        message["function_call"] = message.pop("tool_calls")[0]["function"]
+    if response.status == "failed" or body.get("error"):
+        error = body.get("error") or {}
+        is_text = isinstance(error, str)
+        raise _status_error({"message": error} if is_text else error)
+    message = (to_legacy_message if legacy else to_message)(response)
     parts = [p for item in body["output"] for p in item.get("content") or ()]
     tokens = [token for part in parts for token in part.get("logprobs") or ()]
     choice = {
         "index": 0,
-        "message": message,
+        "message": message.to_dict(),
         "logprobs": {"content": tokens, "refusal": None} if tokens else None,
         "finish_reason": _finish_reason(body, legacy),
     }
@@ -52,8 +52,8 @@ def to_message(response: Response) -> ChatCompletionMessage:
     fields: dict[str, Any] = {"tool_calls": calls} if calls else {}
     thoughts = [item for item in output if item.type == "reasoning"]
     steps = [p for t in thoughts for p in t.to_dict().get("content") or ()]
-    if steps:  # only servers of open models show their reasoning
-        fields["reasoning_content"] = "".join(step["text"] for step in steps)
+    if steps:
+        fields.update(_reasoning("".join(step["text"] for step in steps)))
     return ChatCompletionMessage.model_construct(
         role="assistant",
         content=text or (None if calls or refusal else ""),
@@ -69,6 +69,11 @@ def to_legacy_message(response: Response) -> ChatCompletionMessage:
     for call in fields.pop("tool_calls", ()):
         fields["function_call"] = call["function"]
     return ChatCompletionMessage.model_construct(**fields)
+
+
+def _reasoning(text: str) -> dict[str, str]:
+    """Servers of open models show it, and chat had it under either name."""
+    return {"reasoning": text, "reasoning_content": text}
 
 
 def _tool_call(item: Any) -> dict[str, Any]:
@@ -115,11 +120,11 @@ def _usage(body: dict[str, Any]) -> dict[str, Any] | None:
 
 def _status_error(error: dict[str, Any]) -> openai.APIStatusError:
     """Chat answered with an HTTP error where Responses sends 200 and this."""
-    code = error.get("code") or "server_error"
+    code = str(error.get("code"))  # gateways put the status there
     kind: type[openai.APIStatusError]
-    if code in ("rate_limit_exceeded", "insufficient_quota"):
+    if code in ("429", "rate_limit_exceeded", "insufficient_quota"):
         status, kind = 429, openai.RateLimitError
-    elif code == "context_length_exceeded" or code.startswith("invalid_"):
+    elif code.startswith(("400", "context_length_exceeded", "invalid_")):
         status, kind = 400, openai.BadRequestError
     else:
         status, kind = 500, openai.InternalServerError

@@ -9,6 +9,7 @@ from migrate_responses.queries import deployed
 from migrate_responses.rules.client import deployments, endpoints, hosts, live_tests, watchers
 from migrate_responses.rules.client.destinations import UNKNOWN, destinations, with_ignored
 from migrate_responses.rules.client.origins import clients_of as clients_of
+from migrate_responses.rules.common import adapting
 from migrate_responses.sdk import providers
 from migrate_responses.sdk.needles import OPENAI_HOST
 
@@ -19,7 +20,7 @@ def client(context: Context, site: Site) -> Steps:
     """A call that only ever goes elsewhere is skipped; one that may do so is blocked."""
     found = with_ignored(context, site)
     elsewhere = [goes_elsewhere(context, list(each.steps)) for each in destinations(context, site)]
-    if elsewhere and all(elsewhere):
+    if elsewhere and all(elsewhere) and not _may_be_routed(context, site):
         yield Skip(next(filter(None, elsewhere)))
         return
     if not found:
@@ -28,6 +29,12 @@ def client(context: Context, site: Site) -> Steps:
     yield from endpoints.steps(context, found)
     yield from watchers.watchers(context, site)
     yield from live_tests.live_tests(context, site)
+
+
+def _may_be_routed(context: Context, site: Site) -> bool:
+    if "routed" not in site.route.rules or not context.settings.grants(adapting.ROUTING):
+        return False
+    return any(hosts.is_vouched_for_routing(context, each) for each in destinations(context, site))
 
 
 def models(context: Context, site: Site) -> Steps:

@@ -13,6 +13,7 @@ from migrate_responses.flow.model import GAP, Constant, Outside
 from migrate_responses.queries import deployed, mentions, signs
 from migrate_responses.queries.signs import Sign
 from migrate_responses.sdk import providers
+from migrate_responses.sdk.chat_hosts import CHAT_HOSTS
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -63,7 +64,7 @@ def of_option(context: Context, option: Option, is_azure: bool = False) -> list[
     for url in sorted(deployed.strings(context, option) - {""}):
         if host_of(url) is None:
             found += _of_configured(context, option, url, is_azure)
-        elif not _is_vouched_default(context, option, url):
+        elif not _is_vouched_default(context, option, url) and not _is_stray(context, option, url):
             found.append(_of_url(context, option.node, url))
     return found
 
@@ -76,6 +77,14 @@ def of_signs(context: Context, node: Node, suggested: list[Sign]) -> list[Destin
         if host and (providers.facts_about(host).serves is False or _is_own_server(context, host)):
             found.setdefault(host, _named(context, node, host, sign))
     return list(found.values())
+
+
+def is_vouched_for_routing(context: Context, destination: Destination) -> bool:
+    """Under `custom-endpoint` the router uses Responses on any host not known to lack it."""
+    if destination.kind != "host" or not context.settings.grants(CUSTOM):
+        return False
+    lacks_it = providers.matches(destination.host or "", CHAT_HOSTS)
+    return destination.serves is not False and not lacks_it
 
 
 def is_elsewhere(sign: Sign, hosts: tuple[str, ...]) -> bool:
@@ -149,6 +158,16 @@ def _is_vouched_default(context: Context, option: Option, url: str) -> bool:
         and bool(naming)
         and all(node and _is_default(context, node) for node in naming)
     )
+
+
+def _is_stray(context: Context, option: Option, url: str) -> bool:
+    """Code that puts `http://` before a setting makes a URL of any word among the settings."""
+    host = host_of(url) or ""
+    if re.search(r"[.:]", url.partition("://")[2].partition("/")[0]) or host == "localhost":
+        return False
+    written = (v.value for v in deployed.leaves(context, option) if isinstance(v, Constant))
+    is_configured = any(host_of(each) is None for each in deployed.strings(context, option) - {""})
+    return is_configured and not any(f"://{host}" in str(text).lower() for text in written)
 
 
 def _is_default(context: Context, literal: Node) -> bool:

@@ -22,7 +22,11 @@ _HARMLESS = ("test", "compare")
 
 def resource(context: Context, site: SdkSite) -> Steps:
     yield Floor(providers.BASE_FLOOR)
-    if not site.resources or site.use.key is None:
+    if site.is_lost:
+        message = "this may be called on a `chat.completions` that the project hands to unseen code"
+        fix = "Store the client there instead, and call `client.chat.completions` on it."
+        yield Problem("method-escapes", site.node, message, fix=fix, final=True)
+    elif not site.resources or site.use.key is None:
         what = "the SDK's class, not through a client" if site.use.key else "a name in a string"
         yield Problem("cannot-rewrite", site.node, f"the method is reached by {what}", final=True)
     if site.wrapper and site.method != "create":

@@ -1,5 +1,7 @@
 """The call goes through a function that picks the API for each request at run time."""
 
+from dataclasses import replace
+
 import libcst as cst
 
 from migrate_responses.engine.context import Context
@@ -12,8 +14,6 @@ from migrate_responses.rules.client.destinations import Destination, destination
 from migrate_responses.rules.common import adapting
 from migrate_responses.rules.conversion import chat_only, handover
 from migrate_responses.rules.request import parameters
-from migrate_responses.sdk import providers
-from migrate_responses.sdk.chat_hosts import CHAT_HOSTS
 from migrate_responses.sdk.floors import RESPONSES
 
 _FUNCTIONS = {"create": "route_create", "parse": "route_parse", "stream": "route_events"}
@@ -43,6 +43,9 @@ def _client(context: Context, site: Site) -> Template | None:
         else:
             resource = None
     if owner := handover.chat_owner(site):
+        is_beta = isinstance(owner, cst.Attribute) and owner.attr.value == "beta"
+        if is_beta and not doubles.is_faked(context, site):
+            return (Bare(handover.client_of(site) or owner),)
         return (Bare(owner),)
     if resource is None or not site.resources:
         return None
@@ -50,7 +53,10 @@ def _client(context: Context, site: Site) -> Template | None:
 
 
 def some_client_moves(context: Context, site: Site) -> Steps:
-    found = destinations(context, site)
+    return some_destination_moves(context, destinations(context, site))
+
+
+def some_destination_moves(context: Context, found: list[Destination]) -> Steps:
     if found and not any(_may_serve(context, each) for each in found):
         yield from (step for each in found for step in each.steps)
         return
@@ -58,6 +64,9 @@ def some_client_moves(context: Context, site: Site) -> Steps:
         flags = [s.flag for s in each.steps if isinstance(s, Problem) and s.severity == "blocker"]
         is_allowed = all(flag and context.settings.grants(flag) for flag in flags)
         yield from (step for step in each.steps if is_allowed or isinstance(step, Host))
+        if not is_allowed and hosts.is_vouched_for_routing(context, each):
+            caveats = (s for s in each.steps if isinstance(s, Problem) and s.code == "other-host")
+            yield from (replace(caveat, flag=hosts.CUSTOM) for caveat in caveats)
 
 
 def some_request_moves(context: Context, site: Site) -> Steps:
@@ -72,9 +81,7 @@ def some_request_moves(context: Context, site: Site) -> Steps:
 def _may_serve(context: Context, destination: Destination) -> bool:
     grants = context.settings.grants
     if destination.kind == "host":
-        host = destination.host or ""
-        lacks_it = destination.serves is False or providers.matches(host, CHAT_HOSTS)
-        is_vouched = grants(hosts.CUSTOM) and not lacks_it
-        return is_vouched or grants(f"--allow-host {host}")
+        is_named = grants(f"--allow-host {destination.host}")
+        return is_named or hosts.is_vouched_for_routing(context, destination)
     is_too_old = destination.version == "old" and not grants("--allow azure-version")
     return destination.kind != "other-sdk" and not is_too_old
