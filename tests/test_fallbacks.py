@@ -105,3 +105,9 @@ def test_a_choice_between_classes_in_another_file():
     main = "import os\nfrom llm import New, Old\n"
     main += 'model = New() if os.getenv("USE_RESPONSES") else Old()\nprint(model.ask("Hi"))\n'
     assert stays({"llm.py": CLASSES, "main.py": main})
+
+
+def test_a_name_for_the_method_of_either_class_selects_nothing():
+    main = 'from llm import New, Old\nfor model in (New(), Old()):\n    try:\n        model.ask("Hi")\n'
+    main += '    except OSError:\n        model.ask("Again")\n'
+    assert not stays({"llm.py": CLASSES, "main.py": main})

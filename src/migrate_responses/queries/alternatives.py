@@ -40,6 +40,7 @@ def _ways_to(context: Context, node: Node) -> list[Node]:
 
 
 def _naming(context: Context, node: Node) -> list[Node]:
+    """Less the names that may as well stand for another function, and so select nothing."""
     graph = context.graph
     function = graph.function(context.tree.enclosing(node, cst.FunctionDef))
     if function is None:
@@ -48,7 +49,8 @@ def _naming(context: Context, node: Node) -> list[Node]:
     values: list[Value] = [function, *function.bound.values(), *filter(None, [function.owner])]
     cells = (cell for value in values for cell in graph.cells(value) if cell.role != "bind")
     names = (cell.node for cell in cells if isinstance(cell.node, cst.Name | cst.Attribute))
-    return [name for name in names if not testcode.holds(context, name)]
+    in_the_program = (name for name in names if not testcode.holds(context, name))
+    return [name for name in in_the_program if set(context.present(name)) <= set(values)]
 
 
 def _parting(tree: Tree, one: Node, other: Node) -> Node | None:
