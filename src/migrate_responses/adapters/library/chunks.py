@@ -9,7 +9,7 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletionChunk
 
-from .results import _finish_reason, _head, _reasoning, _status_error, _tool_call, _usage
+from .results import _body, _finish_reason, _head, _reasoning, _status_error, _tool_call, _usage
 
 
 def to_chunks(
@@ -131,7 +131,7 @@ class _Chunker:
         if not isinstance(kind, str):
             yield event  # a test's stand-in, in chat's shape
         elif kind == "response.created":
-            self.head = _head(event.response.to_dict(warnings=False))
+            self.head = _head(_body(event.response))
         elif kind == "response.output_text.delta" and self.in_commentary:
             self.commentary.append(event.delta)
         elif kind == "response.output_text.delta":
@@ -149,7 +149,7 @@ class _Chunker:
         elif kind == "response.custom_tool_call_input.delta":
             yield from self._call(event, {"custom": {"input": event.delta}})
         elif kind in ("response.completed", "response.incomplete"):
-            body = event.response.to_dict(warnings=False)
+            body = _body(event.response)
             yield from self._comment()
             yield from self._delta({}, end=_finish_reason(body, self.legacy))
             if self.usage:

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 import openai
+import pydantic
 from openai.types.chat import ChatCompletion, ChatCompletionMessage
 from openai.types.responses import Response
 
@@ -19,7 +20,7 @@ def to_completion(response: Any, *, legacy: bool = False) -> ChatCompletion:
     if not isinstance(response, Response):
         other: ChatCompletion = response  # a test's, or a gateway's web page
         return other
-    body: Any = response.to_dict(warnings=False)
+    body = _body(response)
     if response.status == "failed" or body.get("error"):
         error = body.get("error") or {}
         is_text = isinstance(error, str)
@@ -83,6 +84,11 @@ def _tool_call(item: Any) -> dict[str, Any]:
         kind = "function"
         call = {"name": item.name, "arguments": item.arguments}
     return {"id": item.call_id, "type": kind, kind: call}
+
+
+def _body(response: Any) -> dict[str, Any]:
+    """Its fields, without the warnings that only pydantic 2 can turn off."""
+    return dict(response.to_dict(warnings=pydantic.VERSION < "2"))
 
 
 def _head(body: dict[str, Any]) -> dict[str, Any]:
