@@ -35,6 +35,7 @@ CUSTOM = {("custom-endpoint", "--allow custom-endpoint")}
         f'os.environ |= {{"OPENAI_BASE_URL": "{URL}"}}',
         f'os.environ.update(dict(OPENAI_BASE_URL="{URL}"))',
         f'for name, value in [("OPENAI_BASE_URL", "{URL}")]:\n    os.environ[name] = value',
+        f'"""Usage: OPENAI_BASE_URL={URL} python main.py"""',
         'for name in ["OPENAI_BASE_URL"]:\n    os.environ[name] = input()',
         f'def put(k, v):\n    os.environ[k] = v\nput("OPENAI_BASE_URL", "{URL}")',
         f'class Env:\n    URL: str = "OPENAI_BASE_URL"\nos.environ[Env.URL] = "{URL}"',

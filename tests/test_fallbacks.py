@@ -108,6 +108,6 @@ def test_a_choice_between_classes_in_another_file():
 
 
 def test_a_name_for_the_method_of_either_class_selects_nothing():
-    main = 'from llm import New, Old\nfor model in (New(), Old()):\n'
+    main = "from llm import New, Old\nfor model in (New(), Old()):\n"
     main += '    try:\n        model.ask("Hi")\n    except OSError:\n        model.ask("Again")\n'
     assert not stays({"llm.py": CLASSES, "main.py": main})

@@ -130,9 +130,53 @@ def test_code_for_the_current_sdk_beside_it_is_not_taken_for_old(tmp_path):
     assert sorted(texts(run(tmp_path, {"app.py": app, "new.py": new}))) == ["app.py"]
 
 
-def test_a_pin_from_1_0_on_leaves_only_the_note(tmp_path):
-    outcome = run(tmp_path, {"app.py": ASK, "requirements.txt": "openai>=1.3\n"})
-    assert (outcome.sites, outcome.other_uses) == ((), {"old-sdk": 1})
+CURRENT_PIN = {"requirements.txt": "openai>=1.3\n"}
+NEW_CALL = CALL.replace("openai.ChatCompletion", "openai.OpenAI().chat.completions")
+
+
+def test_old_code_under_a_current_pin_is_upgraded(tmp_path):
+    outcome = run(tmp_path, {"app.py": ASK, "fetch.py": "import requests\n", **CURRENT_PIN})
+    assert "openai.responses.create(" in texts(outcome)["app.py"]
+    assert texts(outcome)["requirements.txt"] == "openai>=1.66.5\n"
+    assert "old-sdk-repaired" in [finding.code for finding in outcome.sites[0].findings]
+
+
+def test_an_old_call_among_current_code_changes_nothing_around_it(tmp_path):
+    app = f"""\
+import openai
+from openai import APIError, OpenAI
+
+try:
+    reply = {CALL}) if input() else {NEW_CALL})
+    print(reply.choices[0].message.content or "", openai.api_key)
+except APIError:
+    print("failed")
+"""
+    outcome = run(tmp_path, {"app.py": app, **CURRENT_PIN})
+    written = texts(outcome)["app.py"]
+    assert [site.how for site in outcome.sites] == ["in-place", "in-place"]
+    assert written.startswith("import openai\nfrom openai import APIError, OpenAI\n\ntry:")
+    assert written.endswith('openai.api_key)\nexcept APIError:\n    print("failed")\n')
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"if openai.__version__ < '1':\n    {CALL})\nelse:\n    {NEW_CALL})",
+        f"if not hasattr(openai, 'chat'):\n    {CALL})",
+        f"from importlib.metadata import version\nif version('openai') < '1':\n    {CALL})",
+        f"try:\n    from openai import OpenAI\nexcept ImportError:\n    {CALL})",
+        f"def new():\n    {NEW_CALL})\ntry:\n    {CALL})\nexcept Exception:\n    new()",
+        f"openai.api_base = 'https://llm.example'\n{CALL})\nopenai.models.list()",
+        f"openai.base_url = 'https://llm.example'\n{CALL}, api_key='k')",
+        f"try:\n    {CALL})\n    openai.models.list()\nexcept openai.error.Timeout:\n    pass",
+    ],
+)
+def test_an_old_call_under_a_current_pin_stays_if_reviving_it_is_unsure(tmp_path, code):
+    outcome = run(tmp_path, {**other(code), **CURRENT_PIN}, allow=frozenset({"custom-endpoint"}))
+    (site,) = (site for site in outcome.sites if site.route == "legacy")
+    assert (site.status, site.findings[0].code) == ("manual", "old-sdk-feature")
+    assert "openai.ChatCompletion.create(" in texts(outcome).get("other.py", code)
 
 
 def test_a_package_that_came_with_the_old_sdk_is_listed(tmp_path):
@@ -167,6 +211,6 @@ def test_a_file_with_a_bom_and_crlf_migrates_alike(tmp_path):
     app = handlers("RateLimitError")["other.py"].replace("openai\n", "openai.error\n", 1)
     plain = texts(run(tmp_path, {"app.py": app}))["app.py"]
     outcome = run(tmp_path, {"app.py": "\ufeff" + app.replace("\n", "\r\n")})
-    assert plain.startswith("import openai\n\nopenai.max_retries = 0\n")
+    assert "\nopenai.max_retries = 0\n" in plain
     assert texts(outcome)["app.py"] == "\ufeff" + plain.replace("\n", "\r\n")
     assert outcome.sites[0].place.line == 3

@@ -15,7 +15,9 @@ _DOCSTRING = f'''"""
 
 What has no equivalent raises ValueError, or stays on chat if it is routed.
 """'''
-_MODULES = ("routing", "calls", "parsing", "options", "messages", "results", "chunks", "fields")
+_MODULES = (
+    "models", "routing", "calls", "parsing", "options", "messages", "results", "chunks", "fields",
+)  # fmt: skip
 _WIDTH = 79
 
 

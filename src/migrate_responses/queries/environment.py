@@ -13,6 +13,7 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _SETTERS = ("setdefault", "putenv", "setenv", "set_key")
+_OLD_URL, _URL = "OPENAI_API_BASE", "OPENAI_BASE_URL"
 _READERS = ("getenv", "get", "pop", "delenv", "unsetenv", "env", "config", "print")
 
 
@@ -22,15 +23,32 @@ def settings(context: Context, variable: str, reader: Node) -> list[Sign]:
     return [sign for sign in (*in_code, *signs.of_variable(context, variable, reader)) if sign.text]
 
 
+def is_carried_over(context: Context, node: Node) -> bool:
+    """Whether it is in the lines that copy the old SDK's URL, if it is set, to its new variable.
+
+    They show no more of a deployment than the SDK's own read of that variable does.
+    """
+    branch = context.tree.enclosing(node, cst.If)
+    if branch is None or branch.orelse or len(branch.body.body) != 1:
+        return False
+    strings = map(nodes.string, context.tree.within(branch, cst.SimpleString))
+    return sorted(map(str, strings)) == [_OLD_URL, _OLD_URL, _URL]
+
+
 @remembered
 def _in_code(context: Context, variable: str, in_tests: bool) -> list[Sign]:
     found = list(_in_magics(context, variable))
     for node in mentions.nodes(context, variable, rf"""{variable}(?=["']|\s*=)""", in_tests):
         parent = context.tree.parent(node)
+        if is_carried_over(context, node):
+            found += settings(context, _OLD_URL, node) if variable == _URL else []
+            continue
         if isinstance(parent, cst.Arg) and parent.keyword is node:
             texts = _texts(context, parent.value) if _fills_a_dict(context, parent) else set()
         elif nodes.string(node) == variable:
             texts = _values_given(context, node)
+        elif isinstance(node, cst.SimpleString):  # a shell command, or a docstring that shows one
+            texts = set(re.findall(rf"""{variable}=["']?(\w+://[^\s"']+)""", node.value))
         else:
             continue
         found += [Sign(variable, text, context.tree.place(node)) for text in sorted(texts)]

@@ -14,6 +14,7 @@ from migrate_responses.engine.steps import Floor, Needs, Steps, Then
 from migrate_responses.rules.common import keep_comments
 from migrate_responses.rules.legacy import (
     errors,
+    leftovers,
     methods,
     names,
     results,
@@ -33,6 +34,7 @@ _OF_A_SCOPE = (
     results.results,
     doubles,
 )
+_AMONG_CURRENT_CODE = (leftovers.resources, surroundings.variables, results.results, doubles)
 
 
 def _discover(context: Context, paths: Iterable[str]) -> list[Site]:
@@ -44,12 +46,17 @@ def _discover(context: Context, paths: Iterable[str]) -> list[Site]:
 def _with_its_scope(context: Context, call: OldCall) -> Steps:
     yield Floor(RESPONSES, "openai")
     yield Then(_scope, call.scope)
+    if call.scope.has_a_current_pin:
+        yield leftovers.repaired(call)
 
 
 def _scope(context: Context, whole: Scope) -> Steps:
     """Old and new calls cannot share an environment."""
     yield from (Needs(call, call.node) for call in whole.calls)
-    yield from (Then(rule, whole) for rule in _OF_A_SCOPE)
+    rules = _AMONG_CURRENT_CODE if whole.is_mixed else _OF_A_SCOPE
+    yield from (Then(rule, whole) for rule in rules)
+    if whole.has_a_current_pin:
+        yield Then(leftovers.kept_on_purpose, whole)
 
 
 UPGRADE = Route(

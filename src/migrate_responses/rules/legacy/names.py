@@ -7,7 +7,15 @@ from migrate_responses.engine.steps import Problem, Steps, Then
 from migrate_responses.flow.model import Outside, Use
 from migrate_responses.queries import mentions, testcode, unseen
 from migrate_responses.rewrite.edits import Replace, Template
-from migrate_responses.rules.legacy import clients, errors, imports, references, retries, settings
+from migrate_responses.rules.legacy import (
+    clients,
+    errors,
+    imports,
+    references,
+    retries,
+    settings,
+    surroundings,
+)
 from migrate_responses.rules.legacy.references import Reference
 from migrate_responses.rules.legacy.scope import Scope, names_of_the_current_sdk, resource_uses
 from migrate_responses.sdk import legacy
@@ -39,8 +47,11 @@ def below_the_module(context: Context, reference: Reference, name: str) -> Templ
 def _top_of_file(context: Context, scope: Scope, path: str) -> Steps:
     """In this order, as the setting goes below the import."""
     yield from imports.rewrite(context, path)
-    for call in scope.calls:
-        if call.path == path and not clients.is_needed(call):
+    calls = [call for call in scope.calls if call.path == path]
+    carried = (s for call in calls for s in surroundings.base_url_of_a_deployment(context, call))
+    yield from dict.fromkeys(carried)
+    for call in calls:
+        if not clients.is_needed(call):
             yield from retries.turn_off(context, call)
 
 
@@ -55,7 +66,7 @@ def _reference(context: Context, scope: Scope, reference: Reference) -> Steps:
     if reference.is_namespace:
         yield from _namespace(context, reference)
     elif name in legacy.RESOURCES:
-        yield from _resource(context, scope, reference)
+        yield from resource(context, scope, reference)
     elif legacy.error_of(name):
         yield from errors.renamed(context, scope, reference)
     elif name in legacy.SETTINGS:
@@ -73,7 +84,7 @@ def _namespace(context: Context, reference: Reference) -> Steps:
             yield unseen.escape(context, use, "method-escapes", "the old SDK's module")
 
 
-def _resource(context: Context, scope: Scope, reference: Reference) -> Steps:
+def resource(context: Context, scope: Scope, reference: Reference) -> Steps:
     node, parent = reference.node, context.tree.parent(reference.node)
     if any(_is_another(value, reference) for value in context.present(node)):
         yield Problem("other-sdk", node, f"{context.code(node)} may also be another library's")

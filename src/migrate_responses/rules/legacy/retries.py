@@ -4,7 +4,7 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.steps import Steps
-from migrate_responses.rewrite.edits import CannotRewrite, Wrap
+from migrate_responses.rewrite.edits import CannotRewrite, Template, Wrap
 from migrate_responses.rewrite.imports import Imports, aliases
 from migrate_responses.rules.legacy import errors, imports, settings
 from migrate_responses.rules.legacy.scope import OldCall, Scope
@@ -23,23 +23,36 @@ def turn_off(context: Context, call: OldCall) -> Steps:
         return
     tree, origin = context.tree, _import_of(context, call)
     first = next(each for each in call.scope.calls if each.path == call.path)
-    block = tree.enclosing(origin, cst.BaseSuite, cst.Module)
-    lines = [line for line in getattr(block, "body", ()) if not _ends_above(context, line, origin)]
+    lines = _lines_from(context, origin)
     line = f"{imports.module(context, origin)}.max_retries = 0"
     for setting in _settings(context, call.scope):
         if tree.parent(setting) in lines and _ends_above(context, setting, first.node):
             if not _has_a_comment(context, setting):
                 yield Wrap(setting, (), (f"\n{line}",))
                 return
+    yield below_the_imports(context, call, (line,))
+
+
+def below_the_imports(context: Context, call: OldCall, code: Template) -> Wrap:
+    """Add code where the call's file has just imported the SDK."""
+    origin = _import_of(context, call)
     last, of_the_sdk = origin, imports.statements(context, call.path)
-    for each in lines:
+    for each in _lines_from(context, origin):
         statement = each.body[-1] if isinstance(each, cst.SimpleStatementLine) else each
         if not isinstance(statement, cst.Import | cst.ImportFrom):
             break
         if statement in of_the_sdk or not _has_a_comment(context, statement):
             last = statement
-    gap = "\n\n" if isinstance(block, cst.Module) else "\n"
-    yield Wrap(imports.whole_line(context, last), (), (gap + line,))
+    gap = "\n" if context.tree.enclosing(origin, cst.BaseSuite) else "\n\n"
+    return Wrap(imports.whole_line(context, last), (), (gap, *code))
+
+
+def _lines_from(context: Context, statement: Node) -> list[Node]:
+    """Its line, and those below it in its block."""
+    block = context.tree.enclosing(statement, cst.BaseSuite, cst.Module)
+    return [
+        line for line in getattr(block, "body", ()) if not _ends_above(context, line, statement)
+    ]
 
 
 def _import_of(context: Context, call: OldCall) -> Node:
@@ -51,7 +64,7 @@ def _import_of(context: Context, call: OldCall) -> Node:
     others = (a for a in named if a.dotted.startswith("openai") and not imports.stays(a.dotted))
     for alias in (*plain, *others):
         return alias.statement
-    raise CannotRewrite(call.node, "there is no place for `openai.max_retries = 0`")
+    raise CannotRewrite(call.node, "this file has no import of the SDK to put its settings below")
 
 
 def _settings(context: Context, scope: Scope) -> list[Node]:

@@ -1,5 +1,6 @@
 """The code that shares one installed SDK, and so leaves the old one together."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,6 +19,7 @@ from migrate_responses.sdk import floors, legacy
 from migrate_responses.sdk.needles import may_use_the_old_sdk
 
 NO_PIN = ""  # in place of a manifest, for all the code that has none
+_OLD_CALL = re.compile(r"\bChatCompletion[\s\\]*\.[\s\\]*a?create\b")
 
 
 @dataclass(eq=False)
@@ -25,6 +27,17 @@ class Scope:
     context: Context
     paths: list[str] = field(default_factory=list)  # the files that name `openai`
     manifests: set[str] = field(default_factory=set)
+    has_a_current_pin: bool = False  # from 1.0 on, so that the old calls can only raise
+
+    @cached_property
+    def is_mixed(self) -> bool:
+        """Whether old calls that can only raise share a program with code that works."""
+        context = self.context
+        if not self.has_a_current_pin:
+            return False
+        old = [path for path in self.paths if is_for_the_old_sdk(context, path)]
+        current = (path for path in self.paths if names_of_the_current_sdk(context, path))
+        return any(programs.run_together(context, one, other) for one in current for other in old)
 
     @cached_property
     def old_paths(self) -> list[str]:
@@ -140,20 +153,34 @@ def _top_level_names(context: Context, path: str) -> set[str]:
 
 
 def around(context: Context, paths: Iterable[str]) -> list[Scope]:
-    """The scopes of those files that may call the old SDK, unless their pin rules it out."""
-    project = context.project
-    starts = {path for path in paths if may_use_the_old_sdk(project.read(path))}
+    """The scopes of those files that may call the old SDK."""
+    named = {path for path in paths if may_use_the_old_sdk(context.project.read(path))}
+    current = {path for path in named if _has_a_current_pin(context, path)}
+    calling = {path for path in current if _spells_an_old_call(context, path)}
+    return [*_around(context, named - current, False), *_around(context, calling, True)]
+
+
+def _has_a_current_pin(context: Context, path: str) -> bool:
+    oldest = pins.allowed(context.project, path, "openai").oldest
+    return oldest is not None and oldest >= Version(floors.FIRST_CLIENT)
+
+
+def _spells_an_old_call(context: Context, path: str) -> bool:
+    """Under a current pin, `ChatCompletion` by itself is mostly the name of a type."""
+    source = context.graph.source(path)
+    return source is not None and _OLD_CALL.search(source.blanked) is not None
+
+
+def _around(context: Context, starts: set[str], is_current: bool) -> list[Scope]:
     scopes: list[Scope] = []
-    for path in project.containing(b"openai") if starts else ():
-        allowed = pins.allowed(project, path, "openai")
-        if allowed.oldest and allowed.oldest >= Version(floors.FIRST_CLIENT):
-            continue
-        _join(scopes, Scope(context, [path], pins_of(context, path)))
+    for path in context.project.containing(b"openai") if starts else ():
+        if _has_a_current_pin(context, path) == is_current:
+            _join(scopes, Scope(context, [path], pins_of(context, path), is_current))
     for path in starts:  # a module runs on the SDK of whatever imports it
         own = [scope for scope in scopes if path in scope.paths]
         for other in [scope for scope in scopes if own and scope not in own]:
             if any(programs.run_together(context, path, each) for each in other.paths):
-                _join(scopes, Scope(context, [], own[0].manifests | other.manifests))
+                _join(scopes, Scope(context, [], own[0].manifests | other.manifests, is_current))
     return [scope for scope in scopes if not starts.isdisjoint(scope.paths)]
 
 

@@ -9,13 +9,36 @@ from migrate_responses import pins
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.steps import Problem, Steps
-from migrate_responses.queries import mentions, programs, settings_files, signs, testcode
-from migrate_responses.rules.legacy import settings
-from migrate_responses.rules.legacy.scope import NO_PIN, Scope, pins_of
+from migrate_responses.queries import (
+    environment,
+    mentions,
+    programs,
+    settings_files,
+    signs,
+    testcode,
+)
+from migrate_responses.rewrite.edits import Imported
+from migrate_responses.rules.legacy import retries, settings
+from migrate_responses.rules.legacy.scope import NO_PIN, OldCall, Scope, pins_of
 from migrate_responses.sdk import legacy
 from migrate_responses.syntax import imports, nodes
 from migrate_responses.syntax.imports import Import
 from migrate_responses.syntax.tree import Node
+
+_ENVIRON = Imported("os", "environ")
+_CARRYING_OVER = (
+    'if "OPENAI_API_BASE" in ', _ENVIRON, ":  # the SDK no longer reads it\n    ",
+    _ENVIRON, '["OPENAI_BASE_URL"] = ', _ENVIRON, '["OPENAI_API_BASE"]',
+)  # fmt: skip
+
+
+def base_url_of_a_deployment(context: Context, call: OldCall) -> Steps:
+    """A deployment may set `OPENAI_API_BASE` though no file of the project names it."""
+    given = settings.in_force(context, call.scope, "api_base", call.node)
+    is_assigned = any(_takes_over(context, option, "OPENAI_API_BASE") for option in given)
+    has_its_own = all(request.options["api_base"] for request in call.requests)
+    if not is_assigned and not has_its_own and not testcode.holds(context, call.node):
+        yield retries.below_the_imports(context, call, _CARRYING_OVER)
 
 
 def variables(context: Context, scope: Scope) -> Steps:
@@ -40,7 +63,8 @@ def _naming(context: Context, variable: str) -> Iterator[str]:
         if path.endswith(".ipynb"):  # it may be in a magic
             yield path
     for node in mentions.nodes(context, variable, rf"{variable}\b", in_tests=False):
-        if isinstance(node, cst.Name | cst.SimpleString):
+        is_code = isinstance(node, cst.Name | cst.SimpleString)
+        if is_code and not environment.is_carried_over(context, node):
             yield context.tree.source(node).path
 
 
@@ -54,6 +78,8 @@ def _takes_over(context: Context, option: Option, variable: str) -> bool:
 
 
 def packages(context: Context, scope: Scope) -> Steps:
+    if scope.has_a_current_pin:
+        return
     for path, each in _imports(context, scope, ("OpenAI", *legacy.CALLING_THE_SDK)):
         if each.package in legacy.CALLING_THE_SDK or _is_a_class_for_openai(context, path, each):
             message = f"`{each.dotted}` calls the SDK itself, and may need the one before 1.0"
@@ -78,7 +104,8 @@ def _is_a_class_for_openai(context: Context, path: str, each: Import) -> bool:
 def undeclared(context: Context, scope: Scope) -> dict[str, tuple[str, Import]]:
     """The packages that the code may only have through the old SDK, each with an import of it."""
     found: dict[str, tuple[str, Import]] = {}
-    for path, each in _imports(context, scope, legacy.NO_LONGER_INSTALLED):
+    lost = () if scope.has_a_current_pin else legacy.NO_LONGER_INSTALLED
+    for path, each in _imports(context, scope, lost):
         if each.package in legacy.NO_LONGER_INSTALLED and scope.manifests != {NO_PIN}:
             if not pins.allowed(context.project, path, str(each.package)).is_named:
                 found.setdefault(str(each.package), (path, each))
