@@ -1,9 +1,9 @@
 """The graph's parts: cells hold values, edges copy them, and uses act on them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import libcst as cst
 
@@ -11,6 +11,7 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.source import Part
 from migrate_responses.syntax.tree import Node
 
+T = TypeVar("T")
 Key = str | int | None  # None: not known
 Hook = Callable[[], object]
 Role = Literal["value", "read", "bind", "merge", "heap"]
@@ -30,6 +31,17 @@ GAP = "\0"  # in a string, a stretch that cannot be known
 NO_VALUE = "<no value>"  # the root of a placeholder, where nothing is seen to arrive
 Reason = Literal["uncalled", "exported", "unseen"]
 
+# Most lists of a graph stay empty, so they all start as this one. Extend them with `grown`.
+_EMPTY: Any = ()
+
+
+def grown(items: list[T], item: T) -> list[T]:
+    """The list with one more item: the same list, unless it was empty."""
+    if not items:
+        return [item]
+    items.append(item)
+    return items
+
 
 class Cell:
     """An expression, a binding of a name, or a slot of an object."""
@@ -43,18 +55,22 @@ class Cell:
         self.node = node
         self.role = role
         self.values: dict[Value, None] = {}
-        self.sources: list[Cell] = []
-        self.targets: list[Cell] = []
-        self.uses: list[Use] = []  # those that act on this cell's values
-        self.feeds: list[Use] = []  # those that pass this cell's values on, such as calls
+        self.sources: list[Cell] = _EMPTY
+        self.targets: list[Cell] = _EMPTY
+        self.uses: list[Use] = _EMPTY  # those that act on this cell's values
+        self.feeds: list[Use] = _EMPTY  # those that pass this cell's values on, such as calls
         self.wanted = False
         self.maker: Use | None = None
         self.owner: Value | None = None  # the holder of a slot, or the partial of an argument
         self.annotation: Node | None = None
         self.accepts: Callable[[Value], bool] | None = None
         self.load: Hook | None = None  # parses the code that fills the cell
-        self.on_want: list[Hook] = []
+        self.on_want: list[Hook] = _EMPTY
         self.on_hold: Hook | None = None  # runs when a tracked value first arrives
+
+    def once_wanted(self, hook: Hook) -> None:
+        """For a new cell. Any other may be wanted already, and takes `Solver.when_wanted`."""
+        self.on_want = grown(self.on_want, hook)
 
 
 class Argument(NamedTuple):
@@ -87,14 +103,14 @@ class Use:
     kind: UseKind
     node: Node
     cell: Cell
-    action: Callable[["Value"], object] | None = None
+    action: Callable[["Value"], object] | None = None  # None: what Python does for this kind
     result: Cell | None = None
     key: Key = None  # the attribute, item or keyword
     call: Call | None = None
     given: Cell | None = None  # what is stored; for an argument, what is called
     nested: bool = False  # the value goes there inside a container
     key_cell: Cell | None = None  # of a subscript or of `get`
-    seen: set["Value"] = field(default_factory=set)
+    seen: "set[Value] | Value | None" = None  # what it has acted on, which is seldom more than one
 
     @property
     def key_node(self) -> Node | None:
@@ -110,8 +126,8 @@ class Value:
     def __init__(self, node: Node | None) -> None:
         self.node = node
         self.tracked = False
-        self.cells: list[Cell] = []
-        self.on_track: list[Hook] = []
+        self.cells: list[Cell] = _EMPTY
+        self.on_track: list[Hook] = _EMPTY
 
 
 class Constant(Value):

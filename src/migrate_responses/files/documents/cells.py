@@ -18,55 +18,58 @@ _ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.")
 class CodeCell(NamedTuple):
     number: int  # from 1, among cells of every kind
     source: str
-    start: int  # the span of the source's JSON value
-    stop: int
 
 
 class CodeCells:
     """The Python cells of a notebook. One in another language has none."""
 
     def __init__(self, data: bytes) -> None:
+        self._data = data  # decoded, its outputs could take four times the memory
         try:
-            self._json = data.decode("utf-8")
-            notebook = json.loads(self._json.removeprefix("\ufeff"))
+            notebook = json.loads(data.decode("utf-8-sig"))
         except UnicodeError as error:
             raise Unreadable(f"bad encoding: {error}") from error
         except (ValueError, RecursionError) as error:
             raise Unreadable(f"broken notebook JSON: {error}") from error
         try:
-            self.cells = list(self._find(notebook)) if _is_python(notebook) else []
+            self.cells = list(_code_cells(notebook)) if _is_python(notebook) else []
         except (AttributeError, KeyError, TypeError) as error:
             raise Unreadable("broken notebook JSON: it has no cells in nbformat 4") from error
 
-    def _find(self, notebook: Any) -> Iterator[CodeCell]:
-        if not isinstance(notebook["cells"], list):
-            raise TypeError
-        start, _ = self._members(self._json.index("{"))["cells"]
-        spans = self._children(start)
-        for number, (cell, (_, at, _)) in enumerate(zip(notebook["cells"], spans, strict=True), 1):
-            if cell["cell_type"] == "code":
-                yield CodeCell(number, "".join(cell["source"]), *self._members(at)["source"])
-
-    def _children(self, opening: int) -> Iterator[tuple[Any, int, int]]:
-        """Each value and key, with its span, in the valid array or object that opens here."""
-        stop = opening + 1
-        while (gap := _GAP.match(self._json, stop)) and self._json[gap.end()] not in "]}":
-            value, stop = _DECODER.raw_decode(self._json, gap.end())
-            yield value, gap.end(), stop
-
-    def _members(self, opening: int) -> dict[str, tuple[int, int]]:
-        children = self._children(opening)
-        return {key[0]: value[1:] for key, value in zip(children, children, strict=True)}
-
     def encode(self, sources: Sequence[str]) -> bytes:
         """The notebook with these sources, one for each of `cells`."""
-        pieces, done, only_ascii = [], 0, self._json.isascii()
+        text = self._data.decode("utf-8")
+        pieces, done, only_ascii = [], 0, text.isascii()
+        listed = _members(text, text.index("{"))["cells"][0] if self.cells else None
+        openings = [] if listed is None else [start for _, start, _ in _children(text, listed)]
         for cell, source in zip(self.cells, sources, strict=True):
             if source != cell.source:
-                old = self._json[cell.start : cell.stop]
-                pieces += [self._json[done : cell.start], _respell(old, source, only_ascii)]
-                done = cell.stop
-        return "".join([*pieces, self._json[done:]]).encode("utf-8")
+                start, stop = _members(text, openings[cell.number - 1])["source"]
+                pieces += [text[done:start], _respell(text[start:stop], source, only_ascii)]
+                done = stop
+        return "".join([*pieces, text[done:]]).encode("utf-8")
+
+
+def _code_cells(notebook: Any) -> Iterator[CodeCell]:
+    if not isinstance(notebook["cells"], list):
+        raise TypeError
+    for number, cell in enumerate(notebook["cells"], 1):
+        if cell["cell_type"] == "code":
+            yield CodeCell(number, "".join(cell["source"]))
+
+
+def _children(text: str, opening: int) -> Iterator[tuple[Any, int, int]]:
+    """Each value and key, with its span, in the valid array or object that opens here."""
+    stop = opening + 1
+    while (gap := _GAP.match(text, stop)) and text[gap.end()] not in "]}":
+        value, stop = _DECODER.raw_decode(text, gap.end())
+        yield value, gap.end(), stop
+
+
+def _members(text: str, opening: int) -> dict[str, tuple[int, int]]:
+    """The span of each value in the object that opens here."""
+    children = _children(text, opening)
+    return {key[0]: value[1:] for key, value in zip(children, children, strict=True)}
 
 
 def _is_python(notebook: Any) -> bool:

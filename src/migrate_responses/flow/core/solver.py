@@ -6,19 +6,22 @@ the questions touch. Facts only ever accumulate.
 """
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from typing import Any
 
 from migrate_responses.flow.core.budget import Budget
-from migrate_responses.flow.model import ESCAPES, Cell, Hook, Use, Value
+from migrate_responses.flow.model import ESCAPES, Cell, Hook, Use, UseKind, Value, grown
 
+Action = Callable[[Any, Use, Value], object]  # given the solver first
 _STEPS_UNCHECKED = 1024
 _VISITS_PER_STEP = 8
 
 
 class Solver:
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: Budget, actions: Mapping[UseKind, Action]) -> None:
         self.budget = budget
+        self._actions = actions
         self._arrivals: deque[tuple[Cell, Value]] = deque()
         self._wants: list[Cell] = []
         self._hooks: deque[Hook] = deque()
@@ -29,35 +32,36 @@ class Solver:
     def add(self, cell: Cell, value: Value) -> Cell:
         if value not in cell.values and (cell.accepts is None or cell.accepts(value)):
             cell.values[value] = None
-            value.cells.append(cell)
+            value.cells = grown(value.cells, cell)
             if value.tracked or cell.wanted:
                 self._arrivals.append((cell, value))
         return cell
 
     def link(self, source: Cell, target: Cell) -> Cell:
-        source.targets.append(target)
-        target.sources.append(source)
+        source.targets = grown(source.targets, target)
+        target.sources = grown(target.sources, source)
         if target.wanted:
             self.want(source)
-        for value in list(source.values):
+        for value in list(source.values) if source.values else ():
             if value.tracked or target.wanted:
                 self.add(target, value)
         return target
 
     def attach(self, use: Use, inputs: Iterable[Cell] = ()) -> Use:
         """Run the use on its cell's values once its result or a tracked input depends on it."""
-        use.cell.uses.append(use)
+        subject, result = use.cell, use.result
+        subject.uses = grown(subject.uses, use)
         self.escapes += use.kind in ESCAPES
-        for value in use.cell.values:
-            if value.tracked or use.cell.wanted:
-                self.soon(partial(self._fire, use, value))
-        if use.result is not None:
-            use.result.maker = use.result.maker or use
-            self.when_wanted(use.result, partial(self.want, use.cell))
+        for value in subject.values:
+            if value.tracked or subject.wanted:
+                self._hooks.append(partial(self._fire, use, value))
+        if result is not None:
+            result.maker = result.maker or use
+            self.when_wanted(result, partial(self.want, subject))
         for cell in inputs:
-            cell.feeds.append(use)
-            if any(value.tracked for value in cell.values):
-                self.want(use.cell)
+            cell.feeds = grown(cell.feeds, use)
+            if cell.values and any(value.tracked for value in cell.values):
+                self.want(subject)
         return use
 
     def want(self, cell: Cell) -> None:
@@ -72,10 +76,16 @@ class Solver:
             self._hooks.extend(value.on_track)
 
     def when_wanted(self, cell: Cell, hook: Hook) -> None:
-        (self._hooks if cell.wanted else cell.on_want).append(hook)
+        if cell.wanted:
+            self._hooks.append(hook)
+        else:
+            cell.on_want = grown(cell.on_want, hook)
 
     def when_tracked(self, value: Value, hook: Hook) -> None:
-        (self._hooks if value.tracked else value.on_track).append(hook)
+        if value.tracked:
+            self._hooks.append(hook)
+        else:
+            value.on_track = grown(value.on_track, hook)
 
     def soon(self, hook: Hook) -> None:
         self._hooks.append(hook)
@@ -138,6 +148,18 @@ class Solver:
                 cell.on_hold = None
 
     def _fire(self, use: Use, value: Value) -> None:
-        if use.action and value not in use.seen:
-            use.seen.add(value)
+        seen, usual = use.seen, None if use.action else self._actions.get(use.kind)
+        if seen is value or not (usual or use.action):
+            return
+        if seen is None:
+            use.seen = value
+        elif not isinstance(seen, set):
+            use.seen = {seen, value}
+        elif value in seen:
+            return
+        else:
+            seen.add(value)
+        if usual:
+            usual(self, use, value)
+        elif use.action:
             use.action(value)

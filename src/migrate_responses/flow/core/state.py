@@ -47,7 +47,7 @@ class Semantics(NamedTuple):
 
 class Flow(Solver):
     def __init__(self, parsed: Parsed, semantics: Semantics, budget: Budget) -> None:
-        super().__init__(budget)
+        super().__init__(budget, semantics.actions)
         self.semantics = semantics
         self.resolver = parsed.resolver(semantics.packages)
         self.loader = Loader(parsed, self.resolver.words, budget, partial(semantics.lower, self))
@@ -96,8 +96,6 @@ class Flow(Solver):
             written = nodes.literal(key_cell.node)
             key = int(written) if isinstance(written, int | float) else str(written)
         use = Use(kind, node, cell, None, result, key, call, given, nested, key_cell)
-        if action := self.semantics.actions.get(kind):
-            use.action = partial(action, self, use)
         if kind == "attribute" and key in self.semantics.resources and result:
             self.when_wanted(result, partial(self.at_last, partial(self._if_no_owner, use)))
         return self.attach(use, inputs)
@@ -123,8 +121,9 @@ class Flow(Solver):
     ) -> Cell:
         call = Call(node, tuple(arguments), result or Cell(node))
         inputs = [argument.cell for argument in call.arguments]
-        attach = partial(self.use, "call", node, callee, result=call.result, call=call)
-        self.once((callee, call), partial(attach, inputs=inputs))
+        if (callee, call) not in self._made:
+            self._made[callee, call] = None
+            self.attach(Use("call", node, callee, result=call.result, call=call), inputs)
         return call.result
 
     def derive(self, use: Use, value: Value, result: Cell | None = None) -> None:

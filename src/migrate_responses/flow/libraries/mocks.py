@@ -70,7 +70,7 @@ def make(flow: Flow, call: Call, result: Cell, own: frozenset[str] = frozenset()
 
 def open_slot(flow: Flow, mock: Mock, key: Key, cell: Cell) -> None:
     cell.on_hold = partial(flow.track, mock)
-    cell.on_want.append(cell.on_hold)
+    cell.once_wanted(cell.on_hold)
     if isinstance(key, str) and key not in mock.given:
         flow.add(cell, mock.child(key))
     for result in mock.waiting.pop(key, ()):

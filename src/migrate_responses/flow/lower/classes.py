@@ -33,8 +33,8 @@ _REFLECTION = {
 
 def register(flow: Flow, of: Class) -> None:
     flow.classes.append(of)
-    of.selves.on_want.append(partial(_fill_receivers, flow, of))
-    of.classes.on_want.append(partial(_fill_receivers, flow, of))
+    of.selves.once_wanted(partial(_fill_receivers, flow, of))
+    of.classes.once_wanted(partial(_fill_receivers, flow, of))
     flow.when_tracked(of, partial(_reach_receivers, flow, of, r"cls\b|__class__|type\(self"))
     flow.when_tracked(of.instance, partial(_reach_receivers, flow, of, word("self") + r"(?!\.)"))
     flow.when_tracked(of.instance, partial(flow.track, of))
@@ -44,7 +44,7 @@ def open_member(flow: Flow, holder: Class | Instance, name: Key, cell: Cell) -> 
     if not isinstance(name, str):
         return
     of = holder.of if isinstance(holder, Instance) else holder
-    cell.on_want.append(partial(_find_writers, flow, of, name, cell))
+    cell.once_wanted(partial(_find_writers, flow, of, name, cell))
     cell.on_hold = partial(_find_readers, flow, of, name, cell)
     if declared := of.fields.get(name):
         cell.annotation = declared.annotation

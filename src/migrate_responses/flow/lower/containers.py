@@ -34,15 +34,15 @@ def _new(flow: Flow, node: Node | None, shape: ContainerKind) -> Container:
     container = Container(node, shape)
     container.keys.owner = container
     container.keys.on_hold = partial(flow.track, container)
-    container.keys.on_want.append(partial(flow.want, container.contents))
-    container.contents.on_want.append(container.keys.on_hold)
+    container.keys.once_wanted(partial(flow.want, container.contents))
+    container.contents.once_wanted(container.keys.on_hold)
     return container
 
 
 def open_slot(flow: Flow, container: Container, key: Key, cell: Cell) -> None:
     """What a slot holds, and who reads it, depends on every alias of the container."""
     cell.on_hold = partial(flow.track, container)
-    cell.on_want.append(partial(flow.want, container.contents))
+    cell.once_wanted(partial(flow.want, container.contents))
     if key is not None:
         for other, dropped in list(container.includes.items()):
             _inherit(flow, container, other, key, dropped)

@@ -29,12 +29,12 @@ def connect(flow: Flow, function: Function, handle: Value) -> None:
     flow.when_tracked(handle, partial(_expect_callers, flow, function))
     for parameter in function.parameters:
         if parameter is not function.receiver:
-            parameter.cell.on_want.append(find)
+            parameter.cell.once_wanted(find)
         if parameter.default:
             parameter.default.on_hold = find
     for container in (function.rest, function.options):
         if container:
-            container.contents.on_want.append(find)
+            container.contents.once_wanted(find)
 
 
 def bind(flow: Flow, call: Call, function: Function) -> None:

@@ -18,7 +18,7 @@ _GLOBALS = InCode(r"globals\(\)")
 def open_global(flow: Flow, module: Module, name: Key, cell: Cell) -> None:
     if isinstance(name, str):
         cell.load = partial(flow.once, ("load", cell), partial(_load, flow, module, name, cell))
-        cell.on_want.append(partial(_find_writers, flow, module, name, cell))
+        cell.once_wanted(partial(_find_writers, flow, module, name, cell))
         cell.on_hold = partial(_find_readers, flow, module, name, cell)
 
 
