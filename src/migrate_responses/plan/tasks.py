@@ -86,7 +86,9 @@ class Tasks:
         self._parents: dict[Task, list[Task]] = defaultdict(list)  # kept only in a glance
 
     def for_another_way(self, sites: Collection[Site]) -> "Tasks":
-        return Tasks(self.context, self.blocked, self._turn_to, sites)
+        other = Tasks(self.context, self.blocked, self._turn_to, sites)
+        other.looks_past_flags = self.looks_past_flags
+        return other
 
     def analyse(self, site: Site) -> None:
         """Run the rules for the site, and for every site that it needs."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import libcst as cst
 
-from migrate_responses.engine.context import Context
+from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Cell, Class, Container, Instance, Use, Value
 from migrate_responses.flow.queries import conditions
@@ -126,6 +126,7 @@ def way_of(context: Context, value: Value, to: Cell) -> list[Cell]:
     return way if any(starts) else []
 
 
+@remembered
 def is_tested_as_text(context: Context, node: Node) -> bool:
     """Whether `isinstance` has shown the expression to be a string, or no list, on this path."""
     if not isinstance(node, cst.Name | cst.Attribute | cst.Subscript | cst.Call):
@@ -195,7 +196,7 @@ def _types_tested(context: Context, test: Node) -> tuple[Node, set[str]] | None:
 
 def _conditions(context: Context, node: Node) -> Iterator[tuple[Node, bool]]:
     """The simple tests whose results are certain where the node is evaluated."""
-    pending = list(conditions.on_the_way(context.graph, node))
+    pending = conditions.on_the_way(context.graph, node)
     for test, holds in pending:
         if isinstance(test, cst.UnaryOperation) and isinstance(test.operator, cst.Not):
             pending.append((test.expression, not holds))

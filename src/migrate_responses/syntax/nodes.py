@@ -62,10 +62,10 @@ def joined_strings(node: Node) -> list[Node]:
 
 def dotted(node: Node | None) -> str | None:
     """`a.b.c` for a chain of attributes on a name."""
-    if isinstance(node, cst.Attribute):
+    if type(node) is cst.Attribute:
         base = dotted(node.value)
         return base and f"{base}.{node.attr.value}"
-    return node.value if isinstance(node, cst.Name) else None
+    return node.value if type(node) is cst.Name else None
 
 
 def is_variable_in(code: str, name: str) -> bool:

@@ -5,6 +5,7 @@ from functools import partial
 import libcst as cst
 
 from migrate_responses.flow.core.state import Flow, Model
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.libraries import concurrency, decorators, settings
 from migrate_responses.flow.lower import containers, methods, records
 from migrate_responses.flow.lower.functions import supply_arguments
@@ -154,17 +155,24 @@ def _attribute_use(flow: Flow, call: Call, kind: UseKind) -> None:
         passes(flow, call, 2)
     elif not given:
         return
-    use = flow.use(
-        kind,
-        call.node,
-        owner.cell,
-        result=call.result if kind == "attribute" else None,
-        key=name,
-        given=next(iter(given), None),
-        call=call,
-        inputs=given,
-    )
-    flow.index(use, flow.receivers.get(owner.cell))
+    chosen = containers.written_texts(rest[0].cell) if given and _is_local(rest[0]) else []
+    for key in chosen or [name]:
+        use = flow.use(
+            kind,
+            call.node,
+            owner.cell,
+            result=call.result if kind == "attribute" else None,
+            key=key,
+            given=next(iter(given), None),
+            call=call,
+            inputs=given,
+        )
+        flow.index(use, flow.receivers.get(owner.cell))
+
+
+def _is_local(argument: Argument) -> bool:
+    """Whether no code outside the function can change what the argument is made from."""
+    return all(cell.role != "heap" for cell in reach([argument.cell], lambda cell: cell.sources))
 
 
 def _vars(flow: Flow, call: Call) -> None:

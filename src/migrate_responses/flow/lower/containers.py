@@ -122,17 +122,23 @@ def key_of(use: Use) -> Key:
     """A literal key, or that of a name that can only be one constant."""
     if use.key is not None or use.key_cell is None:
         return use.key
+    texts = written_texts(use.key_cell)
+    return texts[0] if len(texts) == 1 else None
+
+
+def written_texts(start: Cell) -> list[str]:
+    """The texts that the cell can hold, if assignments of literals alone decide that."""
     found: set[object] = set()
-    cells = [use.key_cell]
+    cells = [start]
     for cell in cells:
         if cell.load:
             cell.load()
         if cell.maker or (cell.on_want and cell.role == "bind"):
-            return None
+            return []
         cells += [source for source in cell.sources if source not in cells]
         found.update(v.value if isinstance(v, Constant) else v for v in cell.values)
-    key = found.pop() if len(found) == 1 else None
-    return key if isinstance(key, str) else None
+    texts = [each for each in found if isinstance(each, str)]
+    return sorted(texts) if len(texts) == len(found) else []
 
 
 def _by_key(container: Container) -> bool:

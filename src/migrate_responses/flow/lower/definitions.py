@@ -57,13 +57,13 @@ class Definitions(Statements):
         self.module = flow.module(part.source.path)
 
     def define(self, node: Node) -> bool:
-        if isinstance(node, cst.FunctionDef | cst.ClassDef):
+        if type(node) is cst.FunctionDef or type(node) is cst.ClassDef:
             self.assign(node.name, self.definition(node))
-        elif isinstance(node, cst.Import):
+        elif type(node) is cst.Import:
             self._import(node)
-        elif isinstance(node, cst.ImportFrom):
+        elif type(node) is cst.ImportFrom:
             self._import_from(node)
-        elif isinstance(node, cst.Expr) and nodes.dotted(node.value) == PLACEHOLDER:
+        elif type(node) is cst.Expr and nodes.dotted(node.value) == PLACEHOLDER:
             self._defer(self.part.at(self.flow.tree.spot(node).start), node)
         else:
             return False

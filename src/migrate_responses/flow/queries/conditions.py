@@ -1,7 +1,8 @@
 """The tests that guard a piece of code, and the code that constants rule out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 import libcst as cst
 
@@ -13,15 +14,19 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node, Tree
 
 
-def on_the_way(graph: Graph, node: Node) -> Iterator[tuple[Node, bool]]:
+def on_the_way(graph: Graph, node: Node) -> list[tuple[Node, bool]]:
     """The tests that lead to the node, less any `not`, each with its result."""
+    found: list[tuple[Node, bool]] = []
+    outer: Any
     for outer in graph.tree.ancestors(node):
-        if isinstance(outer, cst.If | cst.IfExp) and node is not outer.test:
-            yield _plain(outer.test, node is outer.body)
-        elif isinstance(outer, cst.IndentedBlock | cst.Module):
+        kind = type(outer)  # much faster than `isinstance`, and this is asked very often
+        if (kind is cst.If or kind is cst.IfExp) and node is not outer.test:
+            found.append(_plain(outer.test, node is outer.body))
+        elif kind is cst.IndentedBlock or kind is cst.Module:
             tests, above = graph.flow.once(("exits", outer), partial(_exits, graph.tree, outer))
-            yield from tests[: above.get(node)]
+            found += tests[: above.get(node)]
         node = outer
+    return found
 
 
 def is_dead(graph: Graph, node: Node) -> bool:
