@@ -12,9 +12,7 @@ from pathlib import Path
 import pytest
 from shell import COMMAND, PLAIN, lay_out, snapshot
 
-from support.cases import CASES, case_name, read_case
 from support.packages import python_with
-from support.programs import migrate
 from support.proof import commit
 
 slow = pytest.mark.needs
@@ -251,23 +249,3 @@ def test_the_example_passes(project):
     printed, _ = project.start("--", "python", "main.py").communicate()
     assert "same         support_bot/orders.py:21" in printed
     assert printed.endswith("Passed: 3 same, in 12 runs.\n")
-
-
-# Each takes a dozen starts of its libraries, so only these run. test_programs.py runs them all.
-OWN_PACKAGES = [CASES / f"{name}.case" for name in ("langchain/before-1.0", "legacy/function-loop")]
-
-
-@slow
-@pytest.mark.parametrize("path", OWN_PACKAGES, ids=case_name)
-def test_the_tools_own_migration_passes_on_the_packages_that_it_needs(project, path):
-    case = read_case(path)
-    needs, flags = case.words("needs"), case.words("flags")
-    migrated = migrate(case.files, *flags).files
-    old = python_with([case.files.get(word, word) for word in needs])
-    new = python_with([migrated.get(word, word) for word in case.words("needs-after") or needs])
-    lay_out(project.root, case.files | {".git/HEAD": ""})
-    project.programs = Path(new).parent
-    project.path += [project.root, project.root / "src"]
-    command = ["env", *case.words("env"), "python", case.header.get("run", "main.py")]
-    report = project.verify(*flags, "--old-venv", str(Path(old).parents[1]), "--", *command)
-    assert report["passed"], json.dumps(report, indent=1)

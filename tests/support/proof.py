@@ -3,6 +3,7 @@
 import json
 import os
 import runpy
+import signal
 import subprocess
 import sys
 import traceback
@@ -13,11 +14,13 @@ from pathlib import Path
 from migrate_responses import cli
 from migrate_responses.verify import runs
 from migrate_responses.verify.model.ask import Json
-from support import preload
+from support import preload, warm
 from support.cases import Files, write_files
 from support.endpoint import skip_certificates
 from support.program import forget_the_test_run, run_entry
 from support.programs import ToolFailed, fork
+
+SECONDS = 600  # after which a verification, with all its runs, counts as hung
 
 
 def verify(
@@ -26,14 +29,22 @@ def verify(
     entry: str = "main.py",
     env: Sequence[str] = (),
     by_hand: Files | None = None,
+    on: tuple[str, str] | None = None,
 ) -> Json:
-    """The JSON report on the pending migration, or on the files that `by_hand` replaces."""
+    """The JSON report on the pending migration, or on the files that `by_hand` replaces.
+
+    `on` holds the Pythons of the old and the new program, if they need packages of their own.
+    """
     preload.tool()
     preload.sdk()
     against = ["--against", "HEAD"] if by_hand else []
+    if on:
+        arguments += ("--old-venv", str(Path(on[0]).parents[1]))
+        env = [*env, f"PATH={Path(on[1]).parent}{os.pathsep}{os.environ['PATH']}"]
 
     def work() -> int:
-        runs.start = _Fork
+        signal.alarm(SECONDS)
+        runs.start = warm.Starter() if on else _Fork
         kept = {name: os.environ[name] for name in ("PATH", "TMPDIR") if name in os.environ}
         os.environ.clear()
         os.environ.update(kept | dict(pair.split("=", 1) for pair in env))

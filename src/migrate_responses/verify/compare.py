@@ -4,19 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from migrate_responses.settings import Settings
-from migrate_responses.verify import asked, printed
+from migrate_responses.verify import asked, expected, printed
 from migrate_responses.verify.conversation import Exchange
 from migrate_responses.verify.lines import Hunk, is_none_as_empty, steady_hunks
-from migrate_responses.verify.model.ask import NO_CONTENT, Json
+from migrate_responses.verify.model.ask import Json
 from migrate_responses.verify.runs import STREAMS, Run
 
 _LEAST_LIMIT = 16
 _SLIPS = ("AttributeError", "IndexError", "KeyError", "NameError", "TypeError", "ImportError")
-
-NONE_AS_EMPTY = "Where a reply has no text, `None` is now shown as empty text."
-NONE_STOPPED = "The old program failed on `None` for no text or no tool calls; the new one goes on."
-IDS = "The program shows or saves a result's id. A real one now starts with resp_."
-ORDER = "Lines from concurrent requests came in another order."
 
 
 class Mismatch(NamedTuple):
@@ -35,6 +30,7 @@ class Comparison:
         self._twins = {each.twin: each for each in new.exchanges}
         self._migrated = [each for each in old.exchanges if self._is_migrated(each)]
         self._textless = any(each.answer and each.answer.text is None for each in old.exchanges)
+        self._stopped = expected.stopped_on_none(old, new)
         self.accepted: set[str] = set()  # what changed, as it does in every migration
         self.mismatches = list(self._all())
 
@@ -49,18 +45,20 @@ class Comparison:
             what = "asks again and again" if self._new.ran_away else "does not end in time"
             yield Mismatch(self._last_reached(), f"the new program {what}")
             return
+        if not self._plain and expected.stopped_on_a_cut(self._new):
+            self.accepted.add(expected.CUT_RAISES)
+            return
         if failure := self._new_failure():
             yield failure
             return
         yield from self._missing_requests()
-        stopped = self._stopped_on_none()
-        if stopped:
-            self.accepted.add(NONE_STOPPED)
+        if self._stopped:
+            self.accepted.add(expected.NONE_STOPPED)
         else:
             yield from self._extra_requests()
-        yield from self._outputs(stopped)
-        yield from self._files(stopped)
-        if not stopped and self._old.status == self._again.status != self._new.status:
+        yield from self._outputs()
+        yield from self._files()
+        if not self._stopped and self._old.status == self._again.status != self._new.status:
             shown = [f"- {self._old.status}", f"+ {self._new.status}"]
             if ended := printed.crash(self._old):
                 shown[0] += f" ({ended.message})"
@@ -73,11 +71,15 @@ class Comparison:
                 yield Mismatch(old or self._like(new), "the request is refused", [new.refused])
             elif old and old.ask and new.ask:
                 again = self._repeats.get(old, old)
-                texts = (asked.lines(self._as_allowed(each.ask)) for each in (old, again, new))
+                asks = [old.ask, again.ask, new.ask]
+                if expected.replays_a_refusal(old, new):
+                    self.accepted.add(expected.REFUSAL_REPLAYED)
+                    asks = list(map(expected.without_refusals, asks))
+                texts = (asked.lines(self._as_allowed(ask)) for ask in asks)
                 if shown := [line for hunk in self._real(*texts) for line in hunk.shown()]:
                     yield Mismatch(old, "the request differs", shown)
                 if self._as_allowed(old.ask) != old.ask != new.ask:
-                    self.accepted.add("Requests changed as --drop, --store or --allow permit.")
+                    self.accepted.add(expected.PERMITTED)
 
     def _as_allowed(self, ask: Json) -> Json:
         waived = {*self._settings.drop, *(["store"] if self._settings.store else [])}
@@ -103,7 +105,7 @@ class Comparison:
         old, new = printed.crash(self._old), printed.crash(self._new)
         if new is None or (old and old.kind == new.kind):
             return None
-        if not self._plain and self._stopped_on_none():
+        if not self._plain and self._stopped:
             return None
         if old and not self._plain and new.kind not in _SLIPS:
             self.accepted.add(f"An uncaught {old.kind} is now an uncaught {new.kind}.")
@@ -113,32 +115,26 @@ class Comparison:
             self._blame_crash(new), "the new program fails", [*shown, f"+ {new.message}"]
         )
 
-    def _stopped_on_none(self) -> bool:
-        """Whether the old program, or a test of it, failed on a `None` in a reply, unhandled."""
-        if not (self._old.status and any(map(_leaves_none, self._old.exchanges))):
-            return False
-        if ended := printed.crash(self._old):
-            sent_none = self._old.exchanges[-1].refused == NO_CONTENT
-            return ("None" in ended.message or sent_none) and ended.message != _message(self._new)
-        return any(line.startswith("E ") and "None" in line for line in _raw_lines(self._old))
-
-    def _outputs(self, stopped: bool) -> Iterator[Mismatch]:
+    def _outputs(self) -> Iterator[Mismatch]:
+        warned = printed.warnings(self._old)
+        for warning in warned - printed.warnings(self._new):
+            self.accepted.add(f"{expected.WARNING_GONE} {warning}")
         for stream in STREAMS:
-            old, again, new = (printed.lines(run, stream) for run in self._runs())
-            if stopped and not printed.crash(self._old):
+            old, again, new = (printed.lines(run, stream, warned) for run in self._runs())
+            if self._stopped and not printed.crash(self._old):
                 continue  # a test runner, whose report changes with the failure
-            if stopped:  # only what the old program got to print
+            if self._stopped:  # only what the old program got to print
                 old, again, new = old[:-1], again[:-1], new[: len(old[:-1])]
             yield from self._texts(f"the {stream} differs", old, again, new, stream)
 
-    def _files(self, stopped: bool) -> Iterator[Mismatch]:
+    def _files(self) -> Iterator[Mismatch]:
         names = {*self._old.files, *self._new.files}
         for name in sorted(names):
             if (name in self._old.files) != (name in self._again.files):
                 continue
             if name not in self._old.files and self._old.files.keys() != self._again.files.keys():
                 continue  # the program makes up names
-            if stopped and self._new.files.get(name, b"-"):
+            if self._stopped and self._new.files.get(name, b"-"):
                 continue  # it got further, and neither emptied nor removed the file
             old, again, new = (_file_lines(run, name) for run in self._runs())
             yield from self._texts(f"the file {name} differs", old, again, new, stream=None)
@@ -157,10 +153,10 @@ class Comparison:
         before, repeated, after = ([line.text for line in each] for each in (old, again, new))
         text = "\n".join(before)
         if any(each.answer and f"id_{each.answer.id}" in text for each in self._migrated):
-            self.accepted.add(IDS)
+            self.accepted.add(expected.IDS)
         concurrent = len({each.origin.worker for each in self._old.exchanges}) > 1
         if concurrent and before != after and sorted(before) == sorted(after):
-            self.accepted.add(ORDER)
+            self.accepted.add(expected.ORDER)
             return
         for hunk in self._real(before, repeated, after):
             end = old[min(hunk.start, len(old) - 1)].end if old else 0
@@ -169,7 +165,7 @@ class Comparison:
 
     def _real(self, old: list[str], again: list[str], new: list[str]) -> Iterator[Hunk]:
         if self._textless and is_none_as_empty(old, again, new):
-            self.accepted.add(NONE_AS_EMPTY)
+            self.accepted.add(expected.NONE_AS_EMPTY)
             return
         for hunk in steady_hunks(old, again, new):
             if not (self._textless and is_none_as_empty(hunk.removed, hunk.removed, hunk.added)):
@@ -208,25 +204,8 @@ def _blame(hunk: Hunk, candidates: Sequence[Exchange]) -> Exchange | None:
     return candidates[-1] if candidates else None
 
 
-def _leaves_none(exchange: Exchange) -> bool:
-    """Whether chat gives None for the text, or for the calls of the tools that were offered."""
-    answer = exchange.answer
-    if answer is None:
-        return False
-    return answer.text is None or (bool(exchange.ask.get("tools")) and not answer.calls)
-
-
 def _last_turn(exchange: Exchange, sign: str) -> list[str]:
     return [f"{sign} {line}" for line in asked.lines({"turns": exchange.ask.get("turns", [])[-1:]})]
-
-
-def _message(run: Run) -> str | None:
-    ended = printed.crash(run)
-    return ended.message if ended else None
-
-
-def _raw_lines(run: Run) -> list[str]:
-    return run.text("output").splitlines()
 
 
 def _file_lines(run: Run, name: str) -> list[printed.Line]:

@@ -41,10 +41,12 @@ class Conversation:
         first: Sequence[Exchange] | None = None,
         *,
         is_live: bool = False,
+        restate: Callable[[Exchange, Answer], Answer] = lambda _, given: given,
     ) -> None:
         self.exchanges: list[Exchange] = []
         self.printed: Callable[[], dict[str, int]] = dict
         self._cues, self._first, self._live = cues, first, is_live
+        self._restate = restate
         self._unused = list(first or ())
         self._stored: dict[str, list[Json]] = {}  # by response id: the items up to its end
         self._lock = threading.Lock()
@@ -71,7 +73,7 @@ class Conversation:
             reply = wire.responses_body(request.body, replace(exchange.given, reasons=False))
             items = [{k: v for k, v in item.items() if k != "id"} for item in reply["output"]]
             self._stored[reply["id"]] = [*_items(request.body), *items]
-        return service.render(request, exchange.given)
+        return service.render(request, self._restate(exchange, exchange.given))
 
     def _given(self, request: Request, exchange: Exchange) -> Answer | Reply:
         twin = exchange.twin

@@ -1,7 +1,7 @@
 """Read what a run printed: without the parts that depend on the source text or the clock."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from migrate_responses.verify.runs import Run
@@ -19,6 +19,8 @@ _PYTEST_DETAILS = (
     "coverage",
     "tests coverage",
 )
+# litellm prints this for some of the errors that it raises.
+_HELP_BANNER = re.compile(rb"\n\x1b\[1;31mGive Feedback / Get Help: .*\nLiteLLM\.Info: .*\n\n")
 _INCIDENTAL = (
     (re.compile(r"(?:/deployments/[\w.-]{1,64})?/chat/completions|/responses\b"), "/<endpoint>"),
     (re.compile(r"(?<![\d.])\d{1,6}\.\d{1,20} ?(?:ms|s|secs?|seconds)\b"), "<time>"),
@@ -41,11 +43,20 @@ class Crash(NamedTuple):
     frames: list[tuple[str, int, str]]  # file, line and its source; innermost last
 
 
-def lines(run: Run, stream: str) -> list[Line]:
-    data = run.printed[stream]
+def lines(run: Run, stream: str, known_warnings: Collection[str]) -> list[Line]:
+    data = _HELP_BANNER.sub(b"", run.printed[stream])
     if stream == "error output" and crash(run):
         data = data.partition(_TRACEBACK.encode())[0]
+    for warning in run.notes.get("warning", ()):
+        if _headline(warning) in known_warnings:  # with its place before, and that line's source
+            text = re.escape(warning.encode("utf-8", "backslashreplace"))
+            data = re.sub(rb"(?m)^.*: %b\n(?:  .*\n)?" % text, b"", data)
     return list(_without_source(_split(data)))
+
+
+def warnings(run: Run) -> set[str]:
+    """What libraries warned of, such as a keyword that the migration removes."""
+    return set(map(_headline, run.notes.get("warning", ())))
 
 
 def file_lines(data: bytes | None) -> list[Line]:
@@ -59,6 +70,10 @@ def crash(run: Run) -> Crash | None:
     last = next((line for line in trace.splitlines() if line[:1].strip()), "")
     frames = [(file, int(line), source) for file, line, source in _FRAME.findall(trace)]
     return Crash(last.partition(":")[0].rpartition(".")[2], last, frames)
+
+
+def _headline(warning: str) -> str:
+    return warning.partition("\n")[0]
 
 
 def _split(data: bytes) -> Iterator[Line]:

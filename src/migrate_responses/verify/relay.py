@@ -22,6 +22,7 @@ class Frame(NamedTuple):
 class Origin(NamedTuple):
     frames: tuple[Frame, ...]  # the project's calling lines, innermost first
     worker: str  # tells processes, threads and tasks apart
+    packages: frozenset[str]  # of all the calling code
 
 
 class Relay(socketserver.ThreadingTCPServer):
@@ -62,7 +63,8 @@ class _Handler(BaseHTTPRequestHandler):
         del headers[HEADER.lower()]
         if label["timeout"] is not None:
             headers.setdefault(TIMEOUT, str(label["timeout"]))
-        origin = Origin(tuple(Frame(*frame) for frame in label["frames"]), label["worker"])
+        frames = tuple(Frame(*frame) for frame in label["frames"])
+        origin = Origin(frames, label["worker"], frozenset(label["packages"]))
         self._send(self._reply(label["url"], headers, self._content(), origin))
 
     def _reply(self, url: str, headers: dict[str, str], content: bytes, origin: Origin) -> Reply:

@@ -16,6 +16,7 @@ from typing import BinaryIO
 
 from migrate_responses.verify import inside
 from migrate_responses.verify.conversation import Conversation, Exchange
+from migrate_responses.verify.inside import bytecode
 from migrate_responses.verify.inside.link import NOTES, SETTINGS
 from migrate_responses.verify.relay import Relay
 from migrate_responses.verify.workspace import Version, Workspace
@@ -42,7 +43,7 @@ class Run:
     printed: dict[str, bytes]  # by the names in STREAMS
     files: dict[str, bytes | None]
     exchanges: list[Exchange]
-    notes: dict[str, set[str]]  # what its processes told: python, sdk, refused, protected
+    notes: dict[str, set[str]]  # what its processes told: python, sdk, refused, protected, warning
     ran_away: bool = False
 
     def text(self, stream: str) -> str:
@@ -57,7 +58,8 @@ class Runner:
         self._offline, self._seconds = offline, seconds
         self._site = scratch / "site"
         source = Path(inside.__file__).parent
-        shutil.copytree(source, self._site / _PACKAGE, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(source, self._site / _PACKAGE)
+        (self._site / bytecode.FOLDER).mkdir()
         (self._site / "sitecustomize.py").write_text(_SITECUSTOMIZE, "utf-8")
         settings = {
             "project": str(workspace.project),

@@ -10,7 +10,7 @@ from migrate_responses.files.project import Project
 from migrate_responses.migrate import migrate
 from migrate_responses.outcome import Place
 from migrate_responses.settings import Settings
-from migrate_responses.verify import obstacles, scenarios, subject
+from migrate_responses.verify import expected, obstacles, restated, scenarios, subject
 from migrate_responses.verify.calls import UNKNOWN, Calls, calling_frames
 from migrate_responses.verify.compare import Comparison
 from migrate_responses.verify.conversation import Conversation, Cues, Exchange
@@ -101,7 +101,7 @@ class _Shadow:
             waiting -= met
 
     def _pair(self, scenario: Scenario, targets: set[Place]) -> set[Place]:
-        """Compare a run of each version. Gives the targets that the old one reached."""
+        """Compare a run of each version. Gives the targets that are settled by it."""
         met: Counter[Place] = Counter()
 
         def cues(frames: tuple[Frame, ...]) -> Cues:
@@ -125,14 +125,32 @@ class _Shadow:
         if comparison.mismatches:
             again = self._run("old", scenario, self._replay(old))
             comparison = Comparison(old, again, new, self._settings, plain=plain)
+        if comparison.mismatches:
+            comparison = self._restated(scenario, old, new) or comparison
         for note in (*obstacles.limits(old, plain=plain), *obstacles.limits(new, plain=False)):
             self._note(note)
-        self._record_requests(scenario, new, None if plain else set(met))
+        settled = set(met)
+        if expected.CUT_RAISES in comparison.accepted and (last := new.exchanges[-1].twin):
+            settled &= {self._calls.place(last.origin.frames)}  # the others are compared without it
+        self._record_requests(scenario, new, None if plain else settled)
         if not (comparison.mismatches and self._narrow_down(scenario, sorted(met))):
             self._record_differences(
                 scenario, comparison, next(iter(met)) if len(met) == 1 else None
             )
-        return set(met)
+        return settled
+
+    def _restated(self, scenario: Scenario, old: Run, new: Run) -> Comparison | None:
+        """A comparison that passes, with the old program given its answers in their new form."""
+        for note, restate in restated.fitting(old):
+            is_live, plain = self._plan.live, scenario is scenarios.PLAIN
+            talk = Conversation(self._plain_cues, old.exchanges, is_live=is_live, restate=restate)
+            again = self._run("old", scenario, talk)
+            paired = restated.paired_with(again, new)
+            comparison = Comparison(again, again, paired, self._settings, plain=plain)
+            if again.status == old.status and not comparison.mismatches:
+                comparison.accepted.add(note)
+                return comparison
+        return None
 
     def _narrow_down(self, scenario: Scenario, suspects: list[Place]) -> bool:
         """Let each half of these calls meet the scenario alone. Whether that found the cause."""

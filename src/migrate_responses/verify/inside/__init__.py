@@ -11,7 +11,7 @@ import os
 import sys
 from typing import Any
 
-from . import callers, clients, guard, imports
+from . import bytecode, callers, clients, guard, imports
 from .link import Link
 
 
@@ -20,12 +20,14 @@ def start(folder: str) -> None:
     link = Link(folder)
     link.note("python", sys.executable)
     guard.install(link)
+    bytecode.install(link)
     patches = {
         **clients.PATCHES,
         **callers.PATCHES,
         "openai": _note_sdk,
         "socket": _note_listeners,
         "subprocess": _follow_children,
+        "warnings": _note_warnings,
     }
     imports.install(link, patches)
     _run_other_sitecustomize(folder)
@@ -47,6 +49,23 @@ def _note_listeners(socket: Any, link: Link) -> None:
             link.note("port", str(self.getsockname()[1]))
 
     socket.socket.listen = noting_listen
+
+
+def _note_warnings(warnings: Any, link: Link) -> None:
+    """Tell a library's warnings from the project's. The compiler's would come in one run only."""
+    show = warnings.showwarning
+
+    def show_and_note(message: Any, category: Any, *arguments: Any, **options: Any) -> None:
+        frame: Any = sys._getframe(1)
+        while frame.f_back and frame.f_globals.get("__name__") in ("warnings", "_py_warnings"):
+            frame = frame.f_back
+        if frame.f_code.co_name == "_call_with_frames_removed":
+            return
+        if not callers.is_the_projects(frame.f_code.co_filename, link):
+            link.note("warning", f"{category.__name__}: {message}")
+        show(message, category, *arguments, **options)
+
+    warnings.showwarning = show_and_note
 
 
 def _follow_children(subprocess: Any, link: Link) -> None:

@@ -33,6 +33,7 @@ class Answer:
     cached_tokens: int = 3
     reasoning_tokens: int = 7
     reasons: bool = True  # whether a reasoning model puts a reasoning item first
+    shows_null: bool = True  # whether a chat stream without text opens with `content: null`
 
 
 def answer(ask: Json, manner: dict[str, str] | None = None) -> Answer:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from migrate_responses.verify.model.answer import Answer, Call
-from migrate_responses.verify.model.ask import Json, reasons
+from migrate_responses.verify.model.ask import Json, present, reasons
 
 CREATED = 1_750_000_000
 FAILURE = "The server had an error while processing your request."
@@ -40,7 +40,8 @@ def chat_events(body: Json, reply: Answer, azure: bool) -> Iterator[Json]:
 
     if azure:
         yield head | {"choices": [], "prompt_filter_results": []}
-    yield chunk({"role": "assistant", "content": "" if reply.text else None, "refusal": None})
+    opening = {"role": "assistant", "content": "" if reply.text else None, "refusal": None}
+    yield chunk(opening if reply.shows_null else present(opening))
     for piece in _pieces(reply.text):
         yield chunk({"content": piece})
     for piece in _pieces(reply.refusal):
