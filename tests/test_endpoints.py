@@ -370,3 +370,11 @@ def test_a_resource_that_a_library_keeps_is_reported(keep, take):
     migration = migrate(files, "--allow", "all")
     assert [site["status"] for site in migration.report["sites"]] == ["manual"]
     assert "method-escapes" in migration.codes() and migration.files["main.py"] == main
+
+
+def test_messages_whose_class_declares_a_name_are_routed():
+    setup = "import pydantic\nclass Turn(pydantic.BaseModel):\n    role: str\n    content: str\n"
+    setup += "    name: str | None = None\nturn = Turn.model_validate_json(input())"
+    main = PROGRAM.format(setup=setup, client="OpenAI()", model='"gpt-4o"')
+    main = main.replace("messages=[]", "messages=[turn.model_dump()]")
+    assert migrate({"main.py": main}, "--allow", "all").report["sites"][0]["how"] == "routed"

@@ -214,3 +214,17 @@ def test_a_file_with_a_bom_and_crlf_migrates_alike(tmp_path):
     assert "\nopenai.max_retries = 0\n" in plain
     assert texts(outcome)["app.py"] == "\ufeff" + plain.replace("\n", "\r\n")
     assert outcome.sites[0].place.line == 3
+
+
+@pytest.mark.parametrize(
+    "app",
+    [
+        f"import os, openai; limit = 1\n{CALL})\n",
+        f"import openai  # the SDK\nimport os  # for its name\n{CALL})\n",
+        f"def ask():\n\timport openai\n\t{CALL})\n",
+    ],
+)
+def test_the_old_variable_is_copied_on_lines_of_its_own(tmp_path, app):
+    written = texts(run(tmp_path, {"app.py": app}))["app.py"]
+    assert app.split("\n")[0] + "\n" in written and "\t " not in written
+    assert written.index('environ["OPENAI_API_BASE"]\n') < written.index("responses.create")

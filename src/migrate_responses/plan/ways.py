@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import libcst as cst
+
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem, Way
 from migrate_responses.plan import units
@@ -192,6 +194,12 @@ def _also_blocks(problem: Problem, way: Way) -> bool:
     return problem.final and (is_in_a_message or problem.code == "vendor-field")
 
 
+def _may_turn_up(problem: Problem) -> bool:
+    """A class of messages that declares a `name` is a sign of one, whatever the user vouches."""
+    is_a_field = problem.code == "unsupported-message" and isinstance(problem.node, cst.AnnAssign)
+    return is_a_field or problem.code in _OUT_OF_SIGHT
+
+
 def _with_unseen_requests(tasks: Tasks) -> dict[Site, Problem]:
     """The sites whose requests may hold, out of sight, what would make a conversion raise."""
     grants, above = tasks.context.settings.grants, Above(tasks.roots.values())
@@ -201,7 +209,7 @@ def _with_unseen_requests(tasks: Tasks) -> dict[Site, Problem]:
         task: problem
         for task in requests
         for problem in task.problems
-        if problem.code in _OUT_OF_SIGHT and not (problem.flag and grants(problem.flag))
+        if _may_turn_up(problem) and not (problem.flag and grants(problem.flag))
     }
     found: dict[Site, Problem] = {}
     for task, problem in causes.items():

@@ -44,7 +44,10 @@ def below_the_imports(context: Context, call: OldCall, code: Template) -> Wrap:
         if statement in of_the_sdk or not _has_a_comment(context, statement):
             last = statement
     gap = "\n" if context.tree.enclosing(origin, cst.BaseSuite) else "\n\n"
-    return Wrap(imports.whole_line(context, last), (), (gap, *code))
+    line = context.tree.parent(last)
+    if not isinstance(line, cst.SimpleStatementLine) or context.tree.holds(line, call.node):
+        raise CannotRewrite(last, "the SDK's settings need a line of their own below this import")
+    return Wrap(line, (), (gap, *code))
 
 
 def _lines_from(context: Context, statement: Node) -> list[Node]:

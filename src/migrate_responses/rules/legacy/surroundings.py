@@ -18,6 +18,7 @@ from migrate_responses.queries import (
     testcode,
 )
 from migrate_responses.rewrite.edits import Imported
+from migrate_responses.rewrite.style import Style
 from migrate_responses.rules.legacy import retries, settings
 from migrate_responses.rules.legacy.scope import NO_PIN, OldCall, Scope, pins_of
 from migrate_responses.sdk import legacy
@@ -26,10 +27,8 @@ from migrate_responses.syntax.imports import Import
 from migrate_responses.syntax.tree import Node
 
 _ENVIRON = Imported("os", "environ")
-_CARRYING_OVER = (
-    'if "OPENAI_API_BASE" in ', _ENVIRON, ":  # the SDK no longer reads it\n    ",
-    _ENVIRON, '["OPENAI_BASE_URL"] = ', _ENVIRON, '["OPENAI_API_BASE"]',
-)  # fmt: skip
+_IF_SET = ('if "OPENAI_API_BASE" in ', _ENVIRON, ":  # the SDK no longer reads it\n")
+_COPY = (_ENVIRON, '["OPENAI_BASE_URL"] = ', _ENVIRON, '["OPENAI_API_BASE"]')
 
 
 def base_url_of_a_deployment(context: Context, call: OldCall) -> Steps:
@@ -38,7 +37,8 @@ def base_url_of_a_deployment(context: Context, call: OldCall) -> Steps:
     is_assigned = any(_takes_over(context, option, "OPENAI_API_BASE") for option in given)
     has_its_own = all(request.options["api_base"] for request in call.requests)
     if not is_assigned and not has_its_own and not testcode.holds(context, call.node):
-        yield retries.below_the_imports(context, call, _CARRYING_OVER)
+        indent = Style(context.tree.source(call.node), lambda _: "").indent
+        yield retries.below_the_imports(context, call, (*_IF_SET, indent, *_COPY))
 
 
 def variables(context: Context, scope: Scope) -> Steps:
