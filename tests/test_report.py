@@ -159,6 +159,8 @@ def test_an_estimate_includes_routing_for_the_causes_that_were_not_seen():
     unknown = blocker("unknown-client", 2, "--allow unknown-client")
     site = manual(1, ENDPOINT, unknown)._replace(is_glanced=True)
     assert gains(site) == [Unlock((ENDPOINT.flag, "--allow routing"), 1)]
+    unused = blocker("other-host", 3, "--ignore-host a.example")
+    assert gains(site._replace(findings=(unused,))) == [Unlock(("--allow routing",), 1)]
     as_seen = [Unlock((ENDPOINT.flag, unknown.flag), 1)]
     assert gains(site, allow=["routing"]) == as_seen
     assert gains(site._replace(route="http")) == as_seen

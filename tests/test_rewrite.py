@@ -196,6 +196,14 @@ def test_a_certain_test_is_folded(before, after):
             "def f():\n    import openai\n\ndef g():\n    old\n",
             "def f():\n    import openai\n\ndef g():\n    from openai import omit\n\n    omit\n",
         ),
+        (
+            "def f():\n    import openai\n\ndef g():\n    if a:\n        old\n"
+            "    elif b:\n        pass\n    else:\n        old\n",
+            "def f():\n    import openai\n\ndef g():\n"
+            "    if a:\n        from openai import omit\n\n        omit\n"
+            "    elif b:\n        pass\n"
+            "    else:\n        from openai import omit\n\n        omit\n",
+        ),
     ],
 )
 def test_an_import_goes_where_it_belongs(before, after):
@@ -287,6 +295,23 @@ def test_a_wrapped_call_is_laid_out_as_ruff_would(after):
     result = edited(code, lambda node: Wrap(node, ("convert(",), (after,)), *targets, kind=cst.Call)
     assert result.count("convert(") == 4
     assert result == formatted(result)
+
+
+def test_an_annotation_that_was_opened_for_a_long_call_closes_again():
+    call = "a_client_with_a_long_name.chat.completions.create"
+    code = formatted(f"response: AsyncIterator[ChatCompletionChunk] = await {call}(\n    a,\n)\n")
+    assert "[\n" in code
+    result = edited(code, using("route"), call)
+    assert result == "response: AsyncIterator[ChatCompletionChunk] = await route(\n    a,\n)\n"
+
+
+def test_a_line_that_is_added_below_leaves_the_comment_with_its_statement():
+    def add(node):
+        return Wrap(node, (), ("\nb = 2",))
+
+    assert edited("a = 1  # one\nc\n", add, "a = 1", kind=cst.SimpleStatementLine) == (
+        "a = 1  # one\nb = 2\nc\n"
+    )
 
 
 def test_without_magic_commas_what_fits_is_joined_and_tuples_stay():

@@ -87,4 +87,4 @@ def _read(context: Context, use: Use, kind: Kind) -> Iterator[str]:
     elif is_attribute or use.kind == "has":
         yield str(use.key)
     if kind == "message" and use.key == "content" and missing_text.must_be_exact(context, use):
-        yield "refusal"
+        yield from ("refusal", "status")

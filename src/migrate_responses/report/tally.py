@@ -13,7 +13,7 @@ _HOWS: tuple[How, ...] = ("in-place", "converted", "routed")
 _NEEDLESS_WITH_ADAPTERS = frozenset(
     {"--allow text-history", "--allow closed-world", "--allow split-readers"}
 )
-_NEEDLESS_WITH_ROUTING = _NEEDLESS_WITH_ADAPTERS | {"--allow unknown-client"}
+_NEEDLESS_WITH_ROUTING = (*_NEEDLESS_WITH_ADAPTERS, "--allow unknown-client", "--ignore-host ")
 
 
 class Unlock(NamedTuple):
@@ -95,7 +95,8 @@ def _fewest_flags(outcome: Outcome, settings: Settings) -> list[frozenset[str]]:
         if may_convert and site.route == "sdk" and flags & _NEEDLESS_WITH_ADAPTERS:
             flags = flags - _NEEDLESS_WITH_ADAPTERS | {ADAPTERS}
         if may_need_routing(site, settings):
-            flags = flags - _NEEDLESS_WITH_ROUTING | {ROUTING}
+            flags = frozenset(f for f in flags if not f.startswith(_NEEDLESS_WITH_ROUTING))
+            flags |= {ROUTING}
         needs.append(flags)
     return needs
 

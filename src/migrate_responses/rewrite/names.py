@@ -150,15 +150,25 @@ class Names:
                 and not imports.is_for_types(statement)
             ]
         blocks = [imports.block_of(statement) for statement in near]
-        if (
-            not near
-            and not piece.replaces
-            and (function := self.tree.enclosing(at, cst.FunctionDef))
-        ):
-            blocks = [function.body] if self.tree.holds(function.body, at) else []
+        if not near and not piece.replaces:
+            blocks = self._paths_to(at)
         if not blocks or imports.root in blocks or not isinstance(blocks[0], cst.IndentedBlock):
             return None
         return blocks[0], max([start, *(self.tree.spot(statement).end for statement in near[:1])])
+
+    def _paths_to(self, at: Node) -> list[Node]:
+        """The branches around a node within its function, the nearest first, and then its body."""
+        tree, function = self.tree, self.tree.enclosing(at, cst.FunctionDef)
+        if function is None or not tree.holds(function.body, at):
+            return []
+        branches = [
+            block
+            for block in tree.ancestors(at)
+            if isinstance(block, cst.IndentedBlock)
+            and isinstance(tree.parent(block), cst.If | cst.Else | cst.MatchCase)
+            and tree.enclosing(block, cst.FunctionDef, cst.ClassDef) is function
+        ]
+        return [*branches, function.body]
 
     def _definition(self, helper: Helper, user: Node) -> str:
         def name_of(module: str, name: str) -> str:

@@ -118,14 +118,23 @@ class Renderer:
             else:
                 code = self.copy(spot.start, start) + code + self.copy(end, spot.end)
         else:
-            for wrap in self.index.wraps.get(node, ()):
-                code = self.expand(wrap.before, node) + code + self.expand(wrap.after, node)
+            wraps, below = self.index.wraps.get(node, ()), ""
+            is_line = bool(wraps) and isinstance(node, cst.SimpleStatementLine)
+            has_comment = is_line and bool(self.source.comments_in(end, self.source.line_end(end)))
+            for wrap in wraps:
+                code, after = self.expand(wrap.before, node) + code, self.expand(wrap.after, node)
+                if has_comment and after.startswith("\n"):  # the comment stays with its statement
+                    below += after
+                else:
+                    code += after
             if isinstance(node, cst.FormattedStringExpression):
                 code = quotes.as_field(self.tree, node, code)
             elif isinstance(node, cst.Assign) and _TO_ITSELF.fullmatch(MARK.sub("", code)):
                 code = "".join(found[0] for found in MARK.finditer(code)) + removals.REMOVED
             elif isinstance(node, cst.SimpleStatementLine | cst.Decorator):
                 code = self._laid_out(code, start, end)
+            if below:
+                code += self._rest_of_line(spot.end) + below
             if node in self.index.below:
                 code += self._followers(self.index.below[node])
         return "".join(map(self.ledger.new_mark, self.index.above.get(node, ()))) + code
@@ -147,12 +156,17 @@ class Renderer:
             return header + self._splice(node, header_end, end)
         return self._splice(node, start, end)
 
+    def _rest_of_line(self, offset: int) -> str:
+        """The text up to the line's end, which is then not copied again."""
+        end = self.source.line_end(offset)
+        text = self.copy(offset, end)
+        self._skips[offset] = end
+        return text
+
     def _followers(self, edit: Below) -> str:
         """The rest of the node's line, then the statements. An unedited copy has the comments."""
         source, spot = self.source, self.tree.spot(edit.node)
-        end, indent = source.line_end(spot.end), source.indent_at(spot.start)
-        lines = [self.copy(spot.end, end)]
-        self._skips[spot.end] = end
+        lines, indent = [self._rest_of_line(spot.end)], source.indent_at(spot.start)
         for statement in edit.statements:
             at = self.tree.spot(statement)
             if edit.edited:

@@ -12,6 +12,8 @@ from migrate_responses.rewrite.wrapping import Wrapper, parts_of, split_at
 from migrate_responses.syntax.blanking import blank, literals
 
 _CHAINED = re.compile(r"\n([ \t]*)\.[^\W\d]")
+# An annotation or subscript that a formatter opened, because the value's first line was too long.
+_SPLIT_TARGET = re.compile(r"\A([\w.: ]+\[)\n *([^\n#\0]*[^\n#\0,])\n *(?=\] = )")
 _TOLERANCE = 24  # columns by which a line that was too long already may grow
 
 
@@ -34,6 +36,9 @@ def lay_out(new: str, old: str, indent: str, beside: str, style: Style) -> str:
     if bare_old == old or _length(indent + bare_new) <= style.width < _length(indent + bare_old):
         new = bare_new
     new = _rechained(new, old)
+    joined_old, joined_new = (_SPLIT_TARGET.sub(r"\1\2", code) for code in (old, new))
+    if _length(indent + joined_new) <= style.width < _length(indent + joined_old):
+        new = joined_new
     marked, before = brackets.lines(indent + new), brackets.lines(indent + old)
     lines = realign([MARK.sub("", line) for line in marked], before)
     lines = list(realign_comments(lines, before))

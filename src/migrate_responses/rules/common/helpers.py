@@ -45,14 +45,18 @@ def _content(features: frozenset[str]) -> str:
     lines = [
         f"def _content(response: {_RESPONSE}) -> ${{str?}}:",
         '    """The reply\'s text. A refusal has None, where `output_text` is empty."""',
+        '    if response.status == "failed":',
+        "        raise ${openai.OpenAIError}(response.error)",
         "    for item in response.output:",
         '        if item.type == "message" and any(p.type == "refusal" for p in item.content):',
         "            return None",
         "    return response.output_text",
     ]
     if "tools" in features:
-        lines[1:2] = [
-            '    """The reply\'s text. A refusal or a bare tool call has None, not an empty text."""',
+        lines[1] = (
+            '    """The reply\'s text. A refusal or a bare tool call has None, not an empty text."""'
+        )
+        lines[4:4] = [
             '    if any(item.type.endswith("_call") for item in response.output):',
             "        return response.output_text or None",
         ]
