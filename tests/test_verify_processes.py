@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -80,13 +81,13 @@ class Project:
         programs = f"{self.programs}{os.pathsep}{os.environ['PATH']}"
         environment = {"PATH": programs, "TMPDIR": str(self.temporary)}
         environment["PYTHONPATH"] = os.pathsep.join(map(str, self.path))
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | {"text": True}
         command = [COMMAND, "verify", *arguments]
         return subprocess.Popen(command, cwd=self.root, env=environment, **pipes)
 
-    def verify(self, *arguments):
+    def verify(self, *arguments, typed=""):
         before = snapshot(self.root)
-        printed, errors = self.start("--format", "json", *arguments).communicate()
+        printed, errors = self.start("--format", "json", *arguments).communicate(typed)
         assert printed, errors
         assert (snapshot(self.root), list(self.temporary.iterdir())) == (before, [])
         return json.loads(printed)
@@ -182,6 +183,54 @@ print(web.urlopen(f"http://127.0.0.1:{port}/v1/chat/" + "completions", b"Hi").re
 """
     project.migrated_by_hand({"server.py": server, "client.py": client})
     project.finds_the_mistake(sys.executable, "client.py")
+
+
+def test_each_run_gets_the_input_and_the_port_of_a_server_that_left_the_group(project):
+    server = """\
+import socket, llm
+
+server = socket.socket()
+server.bind(("127.0.0.1", int(open("port").read())))
+server.listen()
+print(flush=True)
+while True:
+    with server.accept()[0] as caller:
+        caller.sendall(llm.ask(caller.recv(9).decode()).encode())
+"""
+    client = """\
+import socket, subprocess, sys
+
+server = subprocess.Popen([sys.executable, "server.py"], stdout=-1, start_new_session=True)
+server.stdout.readline()
+caller = socket.create_connection(("127.0.0.1", int(open("port").read())))
+caller.sendall(input().encode())
+print(caller.makefile().read())
+"""
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = unused.getsockname()[1]
+    project.migrated_by_hand({"server.py": server, "client.py": client, "port": str(port)})
+    report = project.verify("--against", "HEAD", "--", sys.executable, "client.py", typed="Hi\n")
+    assert [call["differences"] for call in report["calls"]] == [STORED], report
+    socket.create_server(("127.0.0.1", port)).close()  # no server is left on it
+
+
+@slow
+def test_a_source_without_bytecode_is_compiled_once_and_a_changed_one_again(project, tmp_path):
+    log = tmp_path / "compiled"
+    main = f"""\
+import sys
+
+def note(event, given):
+    if event == "compile" and str(given[1]).endswith(("llm.py", "steady.py")):
+        print(given[1].rpartition("/")[2], file=open({str(log)!r}, "a"))
+
+sys.addaudithook(note)
+import llm, steady
+llm.ask("Hi")
+"""
+    project.migrated_by_hand({"main.py": main, "steady.py": "assert 1 is not 2\n"})
+    assert project.finds_the_mistake(sys.executable, "main.py")["runs"] == 3
+    assert log.read_text().split() == ["llm.py", "steady.py", "llm.py"]
 
 
 @slow

@@ -1,5 +1,6 @@
 """Run `migrate-responses verify` quickly: each run of the command is a fork, not a new Python."""
 
+import importlib
 import json
 import os
 import runpy
@@ -78,7 +79,7 @@ def commit(root: Path) -> None:
 class _Fork:
     """Stands for the process that `runs.start` would make of `python ENTRY`."""
 
-    def __init__(self, words, folder, environment, out, err):
+    def __init__(self, words, folder, environment, streams):
         self.status = None
         with warnings.catch_warnings(action="ignore"):  # about the relay's threads
             self.pid = os.fork()
@@ -88,8 +89,8 @@ class _Fork:
         try:
             os.setsid()
             os.chdir(folder)
-            os.dup2(out.fileno(), 1)
-            os.dup2(err.fileno(), 2)
+            for number, stream in enumerate(streams):
+                os.dup2(stream.fileno(), number)
             sys.stdout, sys.stderr = (os.fdopen(number, "w", encoding="utf-8") for number in (1, 2))
             for stream in (sys.stdout, sys.stderr):
                 stream.reconfigure(line_buffering=True)
@@ -115,6 +116,7 @@ class _Fork:
 def _as_python(entry, environment):
     forget_the_test_run()
     skip_certificates()
+    importlib.reload(warnings)  # pytest records them, where a program shows them
     os.environ.update(environment)
     site = environment["PYTHONPATH"].split(os.pathsep)[0]
     sys.path.insert(0, site)

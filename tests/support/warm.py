@@ -26,14 +26,15 @@ class Starter:
     def __init__(self):
         self._servers = {}
 
-    def __call__(self, words, folder, environment, out, err):
+    def __call__(self, words, folder, environment, streams):
         python = shutil.which(words[0], path=environment["PATH"])
         if python not in self._servers:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
             command = [python, "-P", __file__]
             self._servers[python] = subprocess.Popen(command, cwd=folder, env=environment, **pipes)
         server = self._servers[python]
-        server.stdin.write(json.dumps([words[-1], out.name, err.name]).encode() + b"\n")
+        order = [words[-1], [stream.name for stream in streams]]
+        server.stdin.write(json.dumps(order).encode() + b"\n")
         return _Process(server.stdout)
 
 
@@ -86,11 +87,11 @@ def _import_all(names):
             import_module(name)
 
 
-def _run(entry, out, err, loaded):
+def _run(entry, streams, loaded):
     """Run the script, and tell the server which modules of libraries it imported."""
     status, known = 1, set(sys.modules)
     try:
-        for number, name in enumerate([os.devnull, out, err]):
+        for number, name in enumerate(streams):
             os.dup2(os.open(name, os.O_RDWR), number)
         sys.path.insert(0, str(Path(entry).resolve().parent))
         runpy.run_path(entry, run_name="__main__")

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import select
 import shlex
 import signal
 import sys
@@ -23,6 +24,8 @@ from migrate_responses.verify.revision import RevisionError
 from migrate_responses.verify.runs import CannotStart
 
 _Function = Callable[..., Any]
+_MOST_INPUT = 2**24  # bytes
+_INPUT_SECONDS = 0.5
 _HELP = {"help_option_names": ["-h", "--help"]}
 _format = click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
 
@@ -97,7 +100,7 @@ def verify(
     project = Project(chosen, settings.exclude)
     model = "the real endpoint, with the network open" if live else "a simulated model, offline"
     _say(f"Running `{shlex.join(command)}` several times in a copy of the project, on {model}.")
-    plan = shadow.Plan(command, against, live, timeout, reply, old_venv)
+    plan = shadow.Plan(command, against, live, timeout, reply, old_venv, _redirected_input())
     try:
         with _ending_as_interrupt(), _Progress() as progress:
             result = shadow.verify(project, settings, plan, progress.show)
@@ -139,6 +142,19 @@ def probe(url: str, model: str, key_env: str | None, timeout: float, form: str) 
     else:
         print_lines(sys.stdout, probe_report.lines(chosen, findings))
     return int(not findings.passed)
+
+
+def _redirected_input() -> bytes:
+    """What a file or a pipe holds for the command. A pipe that stays open and silent has none."""
+    typed = bytearray()
+    with contextlib.suppress(AttributeError, OSError, ValueError):  # there is no standard input
+        source = sys.stdin.fileno()
+        while not os.isatty(source) and len(typed) < _MOST_INPUT:
+            is_ready = sys.stdin.seekable() or select.select([source], [], [], _INPUT_SECONDS)[0]
+            if not (is_ready and (part := os.read(source, 2**16))):
+                break
+            typed += part
+    return bytes(typed)
 
 
 class _Progress(contextlib.AbstractContextManager["_Progress"]):

@@ -1,10 +1,11 @@
 """Judge a run of the new program against the same run of the old one."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from migrate_responses.settings import Settings
-from migrate_responses.verify import asked, expected, printed
+from migrate_responses.verify import asked, expected, printed, suites
 from migrate_responses.verify.conversation import Exchange
 from migrate_responses.verify.lines import Hunk, is_none_as_empty, steady_hunks
 from migrate_responses.verify.model.ask import Json
@@ -101,7 +102,10 @@ class Comparison:
             yield Mismatch(self._like(extra[0]), "a request is added", _last_turn(extra[0], "+"))
 
     def _new_failure(self) -> Mismatch | None:
-        """An exception that ends the new program and did not end the old one."""
+        """A test that only the new program fails, or an exception that ends only that one."""
+        if failed := suites.new_failures(self._new, self._old, self._again):
+            shown = [f"+ {line}" for line in failed]
+            return Mismatch(self._blame_test(failed[0]), "a test fails", shown)
         old, new = printed.crash(self._old), printed.crash(self._new)
         if new is None or (old and old.kind == new.kind):
             return None
@@ -121,7 +125,7 @@ class Comparison:
             self.accepted.add(f"{expected.WARNING_GONE} {warning}")
         for stream in STREAMS:
             old, again, new = (printed.lines(run, stream, warned) for run in self._runs())
-            if self._stopped and not printed.crash(self._old):
+            if self._stopped and suites.failures(self._old):
                 continue  # a test runner, whose report changes with the failure
             if self._stopped:  # only what the old program got to print
                 old, again, new = old[:-1], again[:-1], new[: len(old[:-1])]
@@ -180,6 +184,17 @@ class Comparison:
         """The old request whose twin came from the same line as this one."""
         same = [e for e in self._new.exchanges if e.origin.frames[:1] == new.origin.frames[:1]]
         return next((each.twin for each in same if each.twin), None)
+
+    def _blame_test(self, test: str) -> Exchange | None:
+        """The test's last request that was made, or else the one that failed before it was sent."""
+        names = set(re.findall(r"\w+", test))
+        own = [
+            each
+            for each in self._old.exchanges
+            if any(frame.function in names for frame in each.origin.frames)
+        ]
+        made = [each for each in own if each in self._twins]
+        return next(iter(made[::-1] or own), None) or self._last_reached()
 
     def _blame_crash(self, crash: printed.Crash) -> Exchange | None:
         """The call that failed before it could send, or else the one whose result was in use."""

@@ -2,7 +2,7 @@
 
 import re
 
-from migrate_responses.verify import printed
+from migrate_responses.verify import printed, suites
 from migrate_responses.verify.conversation import Exchange
 from migrate_responses.verify.model.ask import NO_CONTENT, Json
 from migrate_responses.verify.runs import Run
@@ -27,11 +27,11 @@ def stopped_on_none(old: Run, new: Run) -> bool:
     """Whether the old program, or a test of it, failed on a `None` in a reply, unhandled."""
     if not (old.status and any(map(_leaves_none, old.exchanges))):
         return False
+    if failed := suites.failures(old):
+        still = suites.failures(new)
+        return any("None" in why and not (still and why in still.reasons) for why in failed.reasons)
     ended, new_end = printed.crash(old), printed.crash(new)
-    if ended is None:
-        lines = old.text("output").splitlines()
-        return any(line.startswith("E ") and "None" in line for line in lines)
-    if new_end and new_end.message == ended.message:
+    if ended is None or (new_end and new_end.message == ended.message):
         return False
     sent_none = old.exchanges[-1].refused == NO_CONTENT
     return "None" in ended.message or sent_none or bool(_ABSENT.fullmatch(ended.message))

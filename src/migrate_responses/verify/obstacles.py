@@ -1,14 +1,28 @@
 """What stands in the way of a comparison, or limits it, in words for the user."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from packaging.version import InvalidVersion, Version
 
+from migrate_responses.outcome import SiteVerdict
 from migrate_responses.verify import printed
 from migrate_responses.verify.runs import Run
 
 _TAIL = 8  # lines
+_ADVICE = {  # by a word in the error
+    "APIRemovedInV1": "It needs an SDK before 1.0: name such an environment with --old-venv.",
+    "EOFError": "It reads standard input. Give it some, as in: verify -- COMMAND < turns.txt",
+    "ModuleNotFoundError": "Activate the project's environment, or name its Python in COMMAND.",
+}
+
+
+def of_no_migration(sites: Sequence[SiteVerdict]) -> str:
+    advice = "For a migration that is already made, use --against with the revision before it."
+    if any(site.status == "manual" for site in sites):
+        reason = "A preview says why calls stay, and its options, such as --allow, work here too."
+        advice = f"{reason}\n{advice}"
+    return f"No call would be rewritten, so there is nothing to compare.\n{advice}"
 
 
 def of_old_run(run: Run, seconds: float) -> str | None:
@@ -24,10 +38,10 @@ def of_old_run(run: Run, seconds: float) -> str | None:
             f"or later, without -I, -E or -S.{_tail(run)}"
         )
     if run.status and not run.exchanges:
-        advice = ""
-        if "APIRemovedInV1" in run.text("error output"):
-            advice = " It needs an SDK before 1.0: name such an environment with --old-venv."
-        return f"The old program fails before it asks the model anything.{advice}{_tail(run)}"
+        errors = run.text("error output")
+        advice = [words for sign, words in _ADVICE.items() if sign in errors]
+        lines = ["The old program fails before it asks the model anything.", *advice]
+        return "\n".join([*lines, *limits(run, plain=False)]) + _tail(run)
     return None
 
 

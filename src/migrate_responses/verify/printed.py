@@ -8,6 +8,8 @@ from migrate_responses.verify.runs import Run
 
 _TRACEBACK = "Traceback (most recent call last):"
 _BETWEEN_TRACEBACKS = ("During handling of the above", "The above exception was")
+_GROUP = "  + Exception Group "  # before the traceback of one, whose lines have a margin
+_MARGIN = re.compile(r"^ +\| ?", re.MULTILINE)
 _FRAME = re.compile(r'^  File "(.+)", line (\d+), in .+\n(?:    (.*))?', re.MULTILINE)
 _PYTEST_HEADING = re.compile(r"[=_-]{3,} (.+) [=_-]{3,}")
 # pytest's sections that quote source code or count its lines.
@@ -25,6 +27,7 @@ _INCIDENTAL = (
     (re.compile(r"(?:/deployments/[\w.-]{1,64})?/chat/completions|/responses\b"), "/<endpoint>"),
     (re.compile(r"(?<![\d.])\d{1,6}\.\d{1,20} ?(?:ms|s|secs?|seconds)\b"), "<time>"),
     (re.compile(r"(?<=\.py)(?::|\", line )\d+"), ":<line>"),
+    (re.compile(r"(?<=[\w>]):\d+(?= - )"), ":<line>"),  # as loguru writes it
     (re.compile(r"(?<= at )0x[0-9a-f]+"), "<address>"),
     (re.compile(r"^((?:FAILED|ERROR) \S+::\S+) - .*"), r"\1"),
 )
@@ -46,7 +49,7 @@ class Crash(NamedTuple):
 def lines(run: Run, stream: str, known_warnings: Collection[str]) -> list[Line]:
     data = _HELP_BANNER.sub(b"", run.printed[stream])
     if stream == "error output" and crash(run):
-        data = data.partition(_TRACEBACK.encode())[0]
+        data = data.partition(_TRACEBACK.encode())[0].removesuffix(_GROUP.encode())
     for warning in run.notes.get("warning", ()):
         if _headline(warning) in known_warnings:  # with its place before, and that line's source
             text = re.escape(warning.encode("utf-8", "backslashreplace"))
@@ -67,6 +70,7 @@ def crash(run: Run) -> Crash | None:
     _, found, trace = run.text("error output").rpartition(_TRACEBACK)
     if not run.status or not found:
         return None
+    trace = _MARGIN.sub("", trace)
     last = next((line for line in trace.splitlines() if line[:1].strip()), "")
     frames = [(file, int(line), source) for file, line, source in _FRAME.findall(trace)]
     return Crash(last.partition(":")[0].rpartition(".")[2], last, frames)

@@ -1,27 +1,25 @@
 """Run the user's command once in the workspace, and gather what it did."""
 
-import contextlib
 import json
 import os
 import re
 import shutil
-import signal
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from migrate_responses.verify import inside
+from migrate_responses.verify import inside, leftovers
 from migrate_responses.verify.conversation import Conversation, Exchange
 from migrate_responses.verify.inside import bytecode
-from migrate_responses.verify.inside.link import NOTES, SETTINGS
+from migrate_responses.verify.inside.link import LIVING, NOTES, SETTINGS
 from migrate_responses.verify.relay import Relay
 from migrate_responses.verify.workspace import Version, Workspace
 
 STREAMS = ("output", "error output")
+INPUT = "input"  # the file in the scratch folder that each run gets as standard input
 _PACKAGE = "_migrate_responses_inside"
 _SITECUSTOMIZE = f"""\
 import os
@@ -59,7 +57,8 @@ class Runner:
         self._site = scratch / "site"
         source = Path(inside.__file__).parent
         shutil.copytree(source, self._site / _PACKAGE)
-        (self._site / bytecode.FOLDER).mkdir()
+        for folder in (bytecode.FOLDER, LIVING):
+            (self._site / folder).mkdir()
         (self._site / "sitecustomize.py").write_text(_SITECUSTOMIZE, "utf-8")
         settings = {
             "project": str(workspace.project),
@@ -85,12 +84,16 @@ class Runner:
         folder = Path(self._in_copy(str(Path.cwd().resolve())))
         folder = folder if folder.is_relative_to(self._workspace.root) else self._workspace.root
         folder.mkdir(parents=True, exist_ok=True)
-        with outputs["output"].open("wb") as out, outputs["error output"].open("wb") as err:
-            process = start(words, folder, self._environment(folder, venv), out, err)
+        with (
+            (self._scratch / INPUT).open("rb") as typed,
+            outputs["output"].open("wb") as out,
+            outputs["error output"].open("wb") as err,
+        ):
+            process = start(words, folder, self._environment(folder, venv), (typed, out, err))
         try:
             status = _wait(process, self._seconds, lambda: talk.runs_away)
         finally:
-            _stop(process)
+            leftovers.stop(process, self._site / LIVING)
         if self._relay.failure:
             raise self._relay.failure
         printed = {stream: file.read_bytes() for stream, file in outputs.items()}
@@ -124,6 +127,8 @@ class Runner:
             "PYTHONPATH": os.pathsep.join(path),
             "PYTHONUNBUFFERED": "1",
             "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHON_COLORS": "0",  # this and the next keep tracebacks plain, to be left out
+            "_TYPER_STANDARD_TRACEBACK": "1",
             "PWD": str(folder),
             "UV_NO_SYNC": "1",  # `uv run` would install the copy into the user's environment
         }
@@ -143,16 +148,16 @@ class Runner:
 
 
 def start(
-    words: list[str], folder: Path, environment: dict[str, str], out: BinaryIO, err: BinaryIO
+    words: list[str], folder: Path, environment: dict[str, str], streams: Sequence[BinaryIO]
 ) -> subprocess.Popen[bytes]:
     try:
         return subprocess.Popen(
             words,
             cwd=folder,
             env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=out,
-            stderr=err,
+            stdin=streams[0],
+            stdout=streams[1],
+            stderr=streams[2],
             start_new_session=True,
         )
     except OSError as error:
@@ -166,13 +171,3 @@ def _wait(
     while (status := process.poll()) is None and time.monotonic() < deadline and not is_hopeless():
         time.sleep(0.01)
     return status
-
-
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    """End the command and whatever it left running, such as a server."""
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()

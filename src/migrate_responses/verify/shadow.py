@@ -17,16 +17,12 @@ from migrate_responses.verify.conversation import Conversation, Cues, Exchange
 from migrate_responses.verify.relay import Frame, Relay
 from migrate_responses.verify.result import Call, Difference, Result
 from migrate_responses.verify.revision import at_revision
-from migrate_responses.verify.runs import Run, Runner
+from migrate_responses.verify.runs import INPUT, Run, Runner
 from migrate_responses.verify.scenarios import Scenario
 from migrate_responses.verify.subject import Subject
 from migrate_responses.verify.workspace import Workspace
 
 _MOST_TIMES = 20  # that one call meets a scenario in a run, so that a loop of retries ends
-_NOTHING_PENDING = (
-    "No call would be rewritten, so there is nothing to compare. "
-    "For a migration that is already made, use --against with the revision before it."
-)
 
 
 class Plan(NamedTuple):
@@ -36,6 +32,7 @@ class Plan(NamedTuple):
     seconds: float = 120
     reply: str | None = None
     old_venv: Path | None = None
+    typed: bytes = b""  # the standard input of each run
 
 
 class _Obstacle(Exception):
@@ -48,11 +45,12 @@ def verify(project: Project, settings: Settings, plan: Plan, say: Callable[[str]
     old = at_revision(project.root, plan.against) if plan.against else None
     compared = subject.pending(migrate(project, settings)) if old is None else None
     if compared and not compared.migrated:
-        return Result(problem=_NOTHING_PENDING)
+        return Result(problem=obstacles.of_no_migration(compared.sites))
     if old == {}:
         return Result(problem=f"The files are the same as at {plan.against}.")
     with tempfile.TemporaryDirectory(prefix="migrate-responses-") as folder, Relay() as relay:
         scratch = Path(folder).resolve()
+        (scratch / INPUT).write_bytes(plan.typed)
         workspace = Workspace(project.root, scratch)
         compared = compared or subject.since(old or {}, project, workspace, settings)
         runner = Runner(workspace, relay, scratch, offline=not plan.live, seconds=plan.seconds)

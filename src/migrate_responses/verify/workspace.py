@@ -12,7 +12,10 @@ from pathlib import Path
 # How a version differs from the files on disk: the bytes at each path, or None for no file.
 Version = Mapping[str, bytes | None]
 
-_CACHES = {".git", ".hypothesis", ".mypy_cache", ".pytest_cache", ".ruff_cache", "__pycache__"}
+_CACHES = {
+    ".coverage", ".git", ".hypothesis", ".mypy_cache", ".pytest_cache", ".ruff_cache",
+    "__pycache__", "coverage.xml", "htmlcov",
+}  # fmt: skip
 _INSTALLED = (".nox", ".tox", "node_modules")
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 _Stamp = tuple[int, int, int, int]

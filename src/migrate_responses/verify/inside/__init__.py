@@ -11,7 +11,7 @@ import os
 import sys
 from typing import Any
 
-from . import bytecode, callers, clients, guard, imports
+from . import bytecode, callers, clients, guard, imports, noise
 from .link import Link
 
 
@@ -19,15 +19,16 @@ def start(folder: str) -> None:
     """`folder` is the entry of PYTHONPATH that holds the settings and this package."""
     link = Link(folder)
     link.note("python", sys.executable)
+    link.show_life()
     guard.install(link)
     bytecode.install(link)
     patches = {
         **clients.PATCHES,
         **callers.PATCHES,
+        **noise.PATCHES,
         "openai": _note_sdk,
         "socket": _note_listeners,
         "subprocess": _follow_children,
-        "warnings": _note_warnings,
     }
     imports.install(link, patches)
     _run_other_sitecustomize(folder)
@@ -41,31 +42,20 @@ def _note_sdk(openai: Any, link: Link) -> None:
 
 def _note_listeners(socket: Any, link: Link) -> None:
     """A server that the command starts is part of the program, whatever its routes are called."""
-    listen = socket.socket.listen
+    bind, listen = socket.socket.bind, socket.socket.listen
+
+    def bind_again(self: Any, address: Any) -> None:
+        if os.name == "posix" and self.type == socket.SOCK_STREAM:  # the last run had this port
+            self.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        bind(self, address)
 
     def noting_listen(self: Any, *arguments: Any) -> None:
         listen(self, *arguments)
         if self.family in (socket.AF_INET, socket.AF_INET6):
             link.note("port", str(self.getsockname()[1]))
+            link.show_life()  # it may be a fork
 
-    socket.socket.listen = noting_listen
-
-
-def _note_warnings(warnings: Any, link: Link) -> None:
-    """Tell a library's warnings from the project's. The compiler's would come in one run only."""
-    show = warnings.showwarning
-
-    def show_and_note(message: Any, category: Any, *arguments: Any, **options: Any) -> None:
-        frame: Any = sys._getframe(1)
-        while frame.f_back and frame.f_globals.get("__name__") in ("warnings", "_py_warnings"):
-            frame = frame.f_back
-        if frame.f_code.co_name == "_call_with_frames_removed":
-            return
-        if not callers.is_the_projects(frame.f_code.co_filename, link):
-            link.note("warning", f"{category.__name__}: {message}")
-        show(message, category, *arguments, **options)
-
-    warnings.showwarning = show_and_note
+    socket.socket.bind, socket.socket.listen = bind_again, noting_listen
 
 
 def _follow_children(subprocess: Any, link: Link) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 
 SETTINGS = "settings.json"
 NOTES = "notes"
+LIVING = "living"
 HEADER = "X-Migrate-Responses"  # holds the real URL, the calling lines and the relay's token
 MODEL_PATHS = ("/completions", "/responses", "/embeddings", "/moderations", "/images/generations")
 # Of a test suite's own patches, none may see these.
@@ -33,6 +34,14 @@ class Link:
     def note(self, kind: str, text: str) -> None:
         with contextlib.suppress(OSError), _open(os.path.join(self.folder, NOTES), "ab", 0) as file:
             file.write(json.dumps([kind, text]).encode() + b"\n")
+
+    def show_life(self) -> None:
+        """Lock a file for as long as this process lives, so that `verify` can find and end it."""
+        with contextlib.suppress(ImportError, OSError):
+            import fcntl
+
+            path = os.path.join(self.folder, LIVING, str(os.getpid()))
+            fcntl.lockf(os.open(path, os.O_WRONLY | os.O_CREAT), fcntl.LOCK_EX | fcntl.LOCK_NB)
 
     def is_original(self, path: str) -> bool:
         """Whether an absolute path lies in the user's project and not in its copy."""

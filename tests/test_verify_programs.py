@@ -1,0 +1,127 @@
+"""`verify` on the habits of ordinary programs: no false difference, and no real one hidden."""
+
+import json
+
+import pytest
+
+from support.proof import verify
+
+HEAD = "import asyncio, logging, random, threading, unittest, warnings\nimport openai\n\n"
+HEAD += "client, aio = openai.OpenAI(), openai.AsyncOpenAI()\n"
+TURNS = '[{"role": "user", "content": f"{topic}"}]'
+CHAT = f'chat.completions.create(model="m", messages={TURNS})'
+NEW = 'responses.create(model="m", input=f"{topic}", store=False)'
+TEXT = ".choices[0].message.content"
+
+
+def outcome(old, new=None):
+    report = verify({"main.py": HEAD + old}, by_hand=new and {"main.py": HEAD + new})
+    found = [(c["line"], d["what"], *d["diff"]) for c in report["calls"] for d in c["differences"]]
+    return report, found
+
+
+def test_random_prompts_and_logs_of_lines_and_requests_are_steady():
+    main = f"""\
+logging.basicConfig(level=logging.DEBUG, format="%(name)s [%(lineno)d] %(message)s")
+topic = random.random()
+for chunk in client.{CHAT[:-1]}, stream=True):
+    print(chunk.choices[0].delta.content or "", end="")
+logging.info("done")
+"""
+    report, _ = outcome(main)
+    assert (report["passed"], report["runs"]) == (True, 8), json.dumps(report)
+
+
+def test_a_request_finds_its_line_though_no_frame_of_the_project_waits_for_it():
+    main = f"""\
+topic = "tea"
+job = aio.{CHAT}
+asyncio.run(job)
+asyncio.run(aio.{CHAT})
+options = dict(model="m", messages={TURNS})
+thread = threading.Thread(target=client.chat.completions.create, kwargs=options)
+thread.start()
+thread.join()
+"""
+    new = main.replace(CHAT, NEW).replace("chat.completions", "responses")
+    report, _ = outcome(main, new.replace("messages=", "store=False, input="))
+    reached = [call["line"] for call in report["calls"] if call["verdict"] == "same"]
+    assert reached == [6, 8, 11], json.dumps(report)
+
+
+def test_an_unhandled_none_in_a_task_group_is_named():
+    main = f"""\
+async def ask(topic):
+    print((await aio.{CHAT}){TEXT}.strip())
+async def main():
+    async with asyncio.TaskGroup() as group:
+        group.create_task(ask("tea"))
+asyncio.run(main())
+"""
+    report, found = outcome(main)
+    assert (found, "failed on `None`" in report["expected"][0]) == ([], True)
+
+
+SUITE = f"""\
+def ask(topic):
+    return client.{CHAT}{TEXT}.strip()
+def greet(topic):
+    return client.{CHAT}{TEXT} or "nothing"
+class TestAll(unittest.TestCase):
+    def test_ask(self):
+        self.assertIn("Reply", ask("tea"))
+    def test_greet(self):
+        self.assertTrue(greet("tea"))
+"""
+
+
+@pytest.mark.parametrize(
+    "runner",
+    [
+        "unittest.main()",
+        pytest.param(
+            "import pytest; raise SystemExit(pytest.main(['main.py']))", marks=pytest.mark.needs
+        ),
+    ],
+    ids=["unittest", "pytest"],
+)
+def test_one_test_that_failed_on_none_excuses_no_other(runner):
+    old = f"{SUITE}if __name__ == '__main__':\n    {runner}\n"
+    right = old.replace(CHAT + TEXT, f"{NEW}.output_text")
+    report, _ = outcome(old, right)
+    assert report["passed"], json.dumps(report)
+    _, [(line, what, test, *_)] = outcome(old, right.replace(' or "nothing"', ""))
+    assert (line, what, "test_greet" in test) == (8, "a test fails", True)
+
+
+def test_the_programs_own_warning_must_stay_and_a_librarys_may_go():
+    library = "exec(\"warnings.warn('old keyword')\")\n"  # its code is in no file of the project
+    own = "warnings.warn('cut short')\n"
+    start = "topic = 'tea'\n"
+    old = f"{start}client.{CHAT}\n{library}{own}"
+    report, found = outcome(old, f"{start}client.{NEW}\n")
+    [(_, what, shown)] = found
+    assert (what, shown.endswith("UserWarning: cut short")) == ("the error output differs", True)
+    assert report["expected"] == [
+        "A library no longer gives this warning: UserWarning: old keyword"
+    ]
+
+
+def test_an_absent_key_is_excused_only_where_the_reply_had_no_text():
+    post = """\
+import requests
+url, body = "https://api.openai.com/v1/", dict(model="m", store=False)
+"""
+    old = f"""{post}topic = "tea"
+reply = requests.post(url + "chat/completions", json=body | dict(messages={TURNS})).json()
+message = {{key: value for key, value in reply["choices"][0]["message"].items() if value}}
+print(message["content"])
+"""
+    new = f"""{post}
+reply = requests.post(url + "responses", json=body | dict(input="tea")).json()
+print(reply["output"][0]["content"][0].get("text", ""))
+"""
+    report, found = outcome(old, new)
+    assert (found, "failed on `None`" in report["expected"][0]) == ([], True)
+    _, found = outcome(old.replace(" if value}", " if not value}"), new)
+    assert found
