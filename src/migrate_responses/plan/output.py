@@ -21,6 +21,7 @@ from migrate_responses.rewrite import files, sharing
 from migrate_responses.rewrite.definitions import restyle
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Imported, pieces_of
 from migrate_responses.rewrite.imports import Imports, is_lazy
+from migrate_responses.rewrite.linting import exempt
 from migrate_responses.rewrite.placement import Placement
 from migrate_responses.rewrite.sorting import sort_imports
 from migrate_responses.rewrite.statements import reflow
@@ -262,6 +263,6 @@ def _adapter_changes(context: Context, edits: list[Edit]) -> Iterator[Change]:
             style = Style(user, partial(_settings, context))
             text = sort_imports(restyle(change.after.decode(), style), style)
             text = text if style.has_magic_commas else reflow(text, style)
-            yield Change(path, None, text.encode())
+            yield Change(path, None, exempt(text, style).encode())
         elif change:
             yield change

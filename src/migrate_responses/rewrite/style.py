@@ -4,7 +4,9 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 from migrate_responses.syntax.blanking import blank, literals
 from migrate_responses.syntax.source import Source
@@ -96,6 +98,19 @@ class Style:
         known = (self.has_one_import_a_line, self.mixes_imports, self.has_two_lines_after_imports)
         return any(known) or self._is_set("split-on-trailing-comma", "false")
 
+    @cached_property
+    def ruff_lint(self) -> dict[str, Any]:
+        """The nearest settings of Ruff's linter, from its own table and from the one above."""
+        import tomllib
+
+        for path in self._settings_paths():
+            with suppress(KeyError, TypeError, ValueError):
+                if path.endswith(".toml") and (text := self._read(path)):
+                    table = tomllib.loads(text)
+                    table = table if path.endswith("ruff.toml") else table["tool"]["ruff"]
+                    return {**table, **dict(table).get("lint", {})}
+        return {}
+
     def _is_set(self, key: str, value: str) -> bool:
         """In Ruff's spelling or in that of isort and Black."""
         pattern = re.compile(
@@ -108,8 +123,11 @@ class Style:
         return (int(found) for text in self._settings_texts() for found in pattern.findall(text))
 
     def _settings_texts(self) -> Iterator[str]:
-        """The settings files above the file, the nearest first."""
+        return map(self._read, self._settings_paths())
+
+    def _settings_paths(self) -> Iterator[str]:
+        """The settings files that may stand above the file, the nearest first."""
         folder = self._source.path
         while folder:
             folder = posixpath.dirname(folder)
-            yield from (self._read(posixpath.join(folder, name)) for name in _SETTINGS)
+            yield from (posixpath.join(folder, name) for name in _SETTINGS)

@@ -1,4 +1,4 @@
-"""Added imports and the added module satisfy the project's own import sorter."""
+"""Added imports and the added module satisfy the project's own settings for Ruff."""
 
 import subprocess
 import sys
@@ -52,3 +52,17 @@ def test_a_sorted_project_stays_sorted(tmp_path, settings):
     assert (tmp_path / "responses_adapter.py").exists()
     ruff(tmp_path, "check", "--diff")
     ruff(tmp_path, "format", "--diff")
+
+
+def test_the_adapter_is_exempt_from_just_the_tastes_that_the_project_selects(tmp_path):
+    groups = '"E", "C90", "EM", "PL", "RUF", "SLF", "TRY"'
+    lay_out(
+        tmp_path, {"app.py": APP, "ruff.toml": f'lint.select = [{groups}]\nlint.ignore = ["TRY0"]'}
+    )
+    run(tmp_path, "--write", "--allow", "adapters")
+    ruff(tmp_path, "check")
+    first = (tmp_path / "responses_adapter.py").read_text().partition("\n")[0]
+    assert "SLF001" in first and "TRY003" not in first and "ANN401" not in first
+    lay_out(tmp_path, {"more.py": APP.replace("completions.create(**", "completions.parse(**")})
+    assert "2 rewritten" in run(tmp_path, "--write", "--allow", "adapters").stderr
+    assert (tmp_path / "responses_adapter.py").read_text().startswith(first)
