@@ -266,6 +266,11 @@ def test_a_helper_from_an_earlier_run_is_used_again_however_it_is_laid_out():
     assert "_twice_2(old)" in doubled(f"{helper.replace('2', '3')}old\n")
 
 
+def test_a_helper_is_indented_like_a_block_and_not_like_parameters():
+    result = edited("def f(\n        a,\n):\n    old\n", using(TWICE), "old")
+    assert "\n    return max(" in result
+
+
 def test_a_helper_does_not_take_a_variable_for_a_builtin():
     assert "return builtins_max(n, 2 * n)" in doubled("max = 3\nold\n")
 

@@ -51,7 +51,7 @@ class Style:
     def indent(self) -> str:
         """One level: that of the first block, or else of the first hanging bracket."""
         for opening in (":", "[([{]"):
-            pattern = rf"(?m)^\w[^\n]*{opening} *\n(?:[ \t]*\n)*([ \t]+)\S"
+            pattern = rf"(?m)^[\w)][^\n]*{opening} *\n(?:[ \t]*\n)*([ \t]+)\S"
             if found := re.search(pattern, self._source.blanked):
                 return found[1]
         return " " * next(self._settings(_INDENT), 4)
