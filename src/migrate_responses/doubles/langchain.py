@@ -1,21 +1,26 @@
 """The patches that stand in for a LangChain model, a chain or one of their methods."""
 
-from migrate_responses.doubles.finding import patches
+import re
+
+from migrate_responses.doubles.finding import patches, stubs
 from migrate_responses.doubles.model import Target
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.steps import Steps
 from migrate_responses.flow.libraries import mocks
 from migrate_responses.flow.model import Function, Use, Value
 from migrate_responses.flow.queries import patching
-from migrate_responses.queries import doubles, testcode
+from migrate_responses.queries import doubles, mentions, testcode
 from migrate_responses.rules.langchain import switch
 from migrate_responses.rules.langchain.following import walk_of
 from migrate_responses.rules.langchain.models import Model
 from migrate_responses.rules.langchain.shapes import Runnable
 from migrate_responses.rules.langchain.walk import Walk
 from migrate_responses.sdk import langchain
+from migrate_responses.syntax import nodes
 
-_BELOW_LANGCHAIN = (b"chat/completions", b"completions.create", b"Completions.create")
+_BELOW_LANGCHAIN = re.compile(rb"chat/completions|[cC]ompletions\.create")
+# A routed model still calls a patch of the SDK's class, but not one of its own client's method.
+_BELOW_ROUTING = re.compile(rb"""chat/completions|\.(?:async_)?client(?:\.|, *["'])create\b""")
 _METHODS = langchain.RUNS | langchain.RUNS_MANY | langchain.STREAMS
 
 
@@ -37,7 +42,30 @@ def installed(context: Context, model: Model) -> Steps:
                 patching.call_instead(graph, target.patch, run)
         elif any(_gives(context, value, runnables) for value in replaced):
             _install(context, target)
-    yield from _below_langchain(context, model)
+    yield from _below_langchain(context, model, _BELOW_LANGCHAIN)
+
+
+def of_a_routed_model(context: Context, model: Model) -> Steps:
+    """Stand-ins for the class, the model and its replies serve as before. These do not."""
+    yield from _below_langchain(context, model, _BELOW_ROUTING)
+    for path in testcode.test_files(context):
+        data = context.project.read(path)
+        if b"sys.modules" in data and re.search(rb"""["']langchain_openai["']""", data):
+            message = f"{path} replaces langchain_openai, so may run without the adapter's SDK"
+            yield doubles.stale(model.node, message)
+        if model.method.encode() + b"(" in data:
+            yield from _quoted_source(context, model, path)
+
+
+def _quoted_source(context: Context, model: Model, path: str) -> Steps:
+    """A test that looks for `llm = ChatOpenAI(` in the program's text would not find it again."""
+    source = context.tree.source(model.node)
+    start = context.tree.spot(model.node).start
+    for node in mentions.in_file(context, path, rf"\b{model.method}\("):
+        before, name, after = (nodes.string(node) or "").partition(f"{model.method}(")
+        is_there = source.text.startswith(before + name + after, start - len(before))
+        if name and (before or after) and is_there:
+            yield doubles.stale(node, "this test looks for the text that makes the model")
 
 
 def _runs_by(walk: Walk, method: str) -> list[Use]:
@@ -46,13 +74,16 @@ def _runs_by(walk: Walk, method: str) -> list[Use]:
     return [call for call in calls if call.cell.maker and call.cell.maker.key == method]
 
 
-def _below_langchain(context: Context, model: Model) -> Steps:
+def _below_langchain(context: Context, model: Model, sign: re.Pattern[bytes]) -> Steps:
     """A stub of the endpoint or the SDK may serve the model, unless it is for direct calls."""
     for path in testcode.test_files(context):
         data = context.project.read(path)
         if b"langchain" in data or not context.project.containing(b".completions.create("):
-            if any(word in data for word in _BELOW_LANGCHAIN):
+            if sign.search(data):
                 yield doubles.stale(model.node, f"{path} stands in for the chat endpoint itself")
+                continue
+            for stub in stubs.of_the_sdk(context, [path]):
+                yield from [doubles.stale(stub.node, stub.message)] if stub.is_sure else ()
 
 
 @remembered

@@ -16,6 +16,7 @@ from migrate_responses.pins.specifier import Range, raise_specifier, range_of
 
 # These codecs leave a BOM in the text, so that it is written back.
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_TABLE = re.compile(r"(?m)^\[([\w.-]+)\]")
 
 
 class Requirement(NamedTuple):
@@ -41,6 +42,14 @@ class Requirement(NamedTuple):
         line = text.count("\n", 0, self.pin.start)
         source = text.split("\n")[line].strip("\ufeff\r").encode(errors="replace").decode()
         return Place(self.manifest.path, line + 1, self.manifest.cell, source)
+
+    @property
+    def is_optional(self) -> bool:
+        """Whether it belongs to an extra or a group, which an installation may leave out."""
+        before = self.manifest.text[: self.pin.start]
+        table = "".join(_TABLE.findall(before)[-1:])
+        is_in_an_extra = any(word in table for word in ("optional", "extras", "group", "dev"))
+        return is_in_an_extra or "extras_require" in before or "optional" in self.place.source
 
     def is_too_old(self, floor: Version) -> bool:
         """Whether it must change to rule out what is older. One with no bound gets the newest."""

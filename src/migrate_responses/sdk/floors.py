@@ -55,6 +55,20 @@ REQUIRES = (
     Requires("langchain-openai", "1.0.0", "openai", "1.109.1"),
     Requires("langchain-openai", "1.6.7", "openai", "2.45.0"),
     Requires("langchain-openai", "1.8.8", "python", "3.11"),
+    Requires("langchain-anthropic", "0.2.0", "anthropic", "0.30.0"),
+    Requires("langchain-anthropic", "0.2.0", "defusedxml", "0.7.1"),
+    Requires("langchain-chroma", "0.1.4", "chromadb", "0.4.0"),
+    Requires("langchain-chroma", "0.1.4", "fastapi", "0.95.2"),
+    Requires("langchain-google-genai", "2.0.0", "google-generativeai", "0.7.0"),
+    Requires("langchain-groq", "0.2.0", "groq", "0.4.1"),
+    Requires("langchain-huggingface", "0.1.0", "huggingface-hub", "0.23.0"),
+    Requires("langchain-huggingface", "0.1.0", "sentence-transformers", "2.6.0"),
+    Requires("langchain-huggingface", "0.1.0", "tokenizers", "0.19.1"),
+    Requires("langchain-huggingface", "0.1.0", "transformers", "4.39.0"),
+    Requires("langchain-mistralai", "0.2.0", "httpx", "0.25.2"),
+    Requires("langchain-mistralai", "0.2.0", "tokenizers", "0.15.1"),
+    Requires("langchain-ollama", "0.2.0", "ollama", "0.3.0"),
+    Requires("langgraph", "0.2.20", "langgraph-checkpoint", "1.0.2"),
     Requires("pydantic-ai-slim", "1.52.0", "python", "3.10"),
     Requires("pydantic-ai-slim", "1.52.0", "openai", "2.11.0"),
     Requires("pydantic-ai", "1.52.0", "python", "3.10"),
@@ -107,7 +121,10 @@ class Gap(NamedTuple):
     end: str
 
 
-GAPS = (Gap("openai", "3.77.0", "pydantic", "2.0", "2.4"),)
+GAPS = (
+    Gap("openai", "3.77.0", "pydantic", "2.0", "2.4"),
+    Gap("langchain-chroma", "0.1.4", "chromadb", "0.5.4", "0.5.6"),
+)
 
 
 class Removed(NamedTuple):

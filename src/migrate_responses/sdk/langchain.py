@@ -44,6 +44,20 @@ FAMILY = {
     "langchain-community": ("0.3.15", "0.4.0"),
     "langchain-text-splitters": ("0.3.3", "1.0.0"),
 }
+# Other packages of LangChain's, each with the releases that can follow to langchain-core 0.3: from
+# the first of a series, to the first that takes that core. floors.py has what those require.
+PARTNERS = {
+    "langchain-anthropic": ("0.1.0", "0.2.0"),
+    "langchain-chroma": ("0.1.0", "0.1.4"),
+    "langchain-experimental": ("0.0.0", "0.3.0"),
+    "langchain-google-genai": ("1.0.0", "2.0.0"),
+    "langchain-groq": ("0.1.0", "0.2.0"),
+    "langchain-huggingface": ("0.0.0", "0.1.0"),
+    "langchain-mistralai": ("0.1.0", "0.2.0"),
+    "langchain-ollama": ("0.1.0", "0.2.0"),
+    "langgraph": ("0.2.0", "0.2.20"),
+}
+FIRST_WITH_A_CLIENT = "0.0.335"  # the `langchain` whose own classes run on the SDK's clients
 LANGSMITH = "0.3.45"  # which that langchain-core requires
 FOR_CORE_0_3 = "0.2.0"  # the first langchain-openai for langchain-core 0.3
 FOR_CORE_0_2 = "0.1.8"  # and for 0.2
@@ -141,12 +155,22 @@ BIND_UNSEEN = {
         _words(
             """
             create_react_agent create_structured_chat_agent create_json_chat_agent create_xml_agent
-            create_self_ask_with_search_agent create_sql_query_chain
+            create_self_ask_with_search_agent create_sql_query_chain SQLDatabaseChain.from_llm
+            LLMMathChain.from_llm ZeroShotAgent.from_llm_and_tools
+            ConversationalAgent.from_llm_and_tools ConversationalChatAgent.from_llm_and_tools
             """
         ),
         "stop",
     ),
     **dict.fromkeys(("create_openai_functions_agent", "create_openai_fn_runnable"), "functions"),
+}
+# They bind `stop` too, unless an option chooses an agent that calls tools.
+STOP_BY_DEFAULT = {
+    "initialize_agent": ("agent", 2),
+    "create_sql_agent": ("agent_type", 2),
+    "create_pandas_dataframe_agent": ("agent_type", 2),
+    "create_python_agent": ("agent_type", 2),
+    "create_csv_agent": ("agent_type", None),
 }
 AGENT_OPTIONS = _words(
     "model tools prompt system_prompt checkpointer store response_format context_schema"

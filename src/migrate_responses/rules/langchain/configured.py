@@ -8,12 +8,12 @@ import libcst as cst
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Problem, Step, Steps
 from migrate_responses.rewrite.edits import Helper, Wrap
+from migrate_responses.rules.common import adapting
 from migrate_responses.rules.langchain import versions
 from migrate_responses.rules.langchain.models import Model
 from migrate_responses.sdk import keywords, langchain
 from migrate_responses.syntax.tree import Node
 
-_FLAG = "--allow adapters"
 _STORES, _RAISES_LIMITS = "stores", "raises-limits"  # the helper's features, beside dropped names
 _KNOWN = (*langchain.CONFIGURABLE, *keywords.LIMITS, *keywords.CHAT_ONLY)
 
@@ -21,12 +21,13 @@ _KNOWN = (*langchain.CONFIGURABLE, *keywords.LIMITS, *keywords.CHAT_ONLY)
 def checked(context: Context, model: Model, steps: list[Step]) -> Steps:
     """The steps for options that are out of sight, and the check that can lift their problems."""
     hidden = [step for step in steps if isinstance(step, Problem) and not step.flag]
-    spreads = _spreads(context, model) if hidden else []
+    can_route = context.settings.grants(adapting.ROUTING)  # which raises for no option
+    spreads = _spreads(context, model) if hidden and not can_route else []
     if not spreads:
         yield from steps
         return
     for step in steps:
-        yield replace(step, flag=_FLAG) if isinstance(step, Problem) else step
+        yield replace(step, flag=adapting.FLAG) if isinstance(step, Problem) else step
     settings = context.settings
     features = {*settings.drop, *([_STORES] if settings.store else ())}
     features |= {_RAISES_LIMITS} if "raise-token-limit" in settings.allow else set()

@@ -18,6 +18,8 @@ from migrate_responses.syntax import imports
 from migrate_responses.syntax.tree import Node
 
 _MAKERS = (*langchain.MODELS, langchain.INIT)
+ROUTER = "route_model"  # the adapter's function
+_ROUTER = re.compile(rf"\bresponses_adapter\w*\.{ROUTER}$")
 
 
 @dataclass(eq=False)
@@ -47,6 +49,13 @@ class Model(Site):
             return [self.subclass.instance]
         made = self.context.graph.results(self.use)
         return [value for value in made if value.root == self.maker]
+
+    @cached_property
+    def constructions(self) -> list[Use]:
+        """The calls whose result is the model."""
+        if self.subclass and "__init__" in self.subclass.bound:
+            return [use for use in self.context.graph.uses(self.subclass) if use.kind == "call"]
+        return [self.use] if self.use.call else []
 
     @cached_property
     def providers(self) -> set[str]:
@@ -111,6 +120,22 @@ def in_project(context: Context) -> list[Model]:
     return discover(context, context.project.containing(b"langchain"))
 
 
+def imports_of_the_router(context: Context) -> Iterator[tuple[str, imports.Import]]:
+    """Each file in which an earlier run routed a model, with its import of the function."""
+    for path in context.project.containing(ROUTER.encode()):
+        imported = imports.in_file(context.project, path)
+        yield from ((path, each) for each in imported if _ROUTER.search(each.dotted))
+
+
+def _is_routed(context: Context, subclass: Class) -> bool:
+    """Whether the adapter's function makes instances of the class, and nothing else does."""
+    routers = {(path, each.local) for path, each in imports_of_the_router(context)}
+    uses = context.graph.uses(subclass) if routers else []
+    callees = (use.node.func for use in uses if isinstance(use.node, cst.Call))
+    named = {(context.tree.source(each).path, context.tree.text(each)) for each in callees}
+    return not routers.isdisjoint(named) and not any(use.kind == "call" for use in uses)
+
+
 @remembered
 def _from(context: Context, path: str) -> list[Model]:
     """The models that are made with what this file imports, be it in another file."""
@@ -160,9 +185,9 @@ def _of_subclass(context: Context, base: Cell, maker: str) -> Iterator[Model]:
         return
     named = graph.global_named(tree.source(definition).path, definition.name.value)
     subclass = next((v for v in named if isinstance(v, Class) and v.node is definition), None)
-    calls: list[Use] = []
-    if subclass and subclass.bound <= {"__init__"} and not subclass.fields:
-        calls = _constructions(context, subclass)
+    if subclass and _is_routed(context, subclass):
+        return
+    calls = _given_options(context, subclass) if subclass else []
     for use in calls or [Use("call", definition.name, base)]:
         yield _model(context, use, maker, subclass)
 
@@ -173,11 +198,11 @@ def _class_with_base(context: Context, base: Cell) -> cst.ClassDef | None:
     return definition if isinstance(definition, cst.ClassDef) else None
 
 
-def _constructions(context: Context, subclass: Class) -> list[Use]:
+def _given_options(context: Context, subclass: Class) -> list[Use]:
     graph, tree = context.graph, context.tree
     if any(_class_with_base(context, cell) for cell in graph.cells(subclass)):
         return []
-    if not subclass.bound:
+    if "__init__" not in subclass.bound:
         return [use for use in graph.uses(subclass) if use.kind == "call"]
     graph.load_matching([tree.source(subclass.node).path], r"def __init__\b")
     reads = (u for u in graph.named("attribute", "__init__") if tree.holds(subclass.node, u.node))

@@ -3,7 +3,7 @@
 import libcst as cst
 
 from migrate_responses.engine.context import Context
-from migrate_responses.engine.steps import Floor, Problem, Skip, Steps
+from migrate_responses.engine.steps import Floor, Problem, Steps
 from migrate_responses.flow.model import Call, Use
 from migrate_responses.queries import doubles, handlers, unseen
 from migrate_responses.rewrite.edits import Append, CannotRewrite
@@ -24,13 +24,10 @@ from migrate_responses.syntax.tree import Node
 
 
 def construction(context: Context, model: Model) -> Steps:
-    if problem := switch.lacks_a_switch(context, model):
-        yield problem
+    if obstacle := switch.only_elsewhere(context, model) or switch.lacks_a_switch(context, model):
+        yield obstacle
         return
-    for step in switch.endpoint(context, model):
-        yield step
-        if isinstance(step, Skip):
-            return
+    yield from switch.endpoint(context, model)
     yield from switch.switch(context, model)
 
 

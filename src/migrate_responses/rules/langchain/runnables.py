@@ -15,7 +15,6 @@ from migrate_responses.rules.langchain.walk import CONSUMER, Walk, lost
 from migrate_responses.sdk import errors, langchain
 from migrate_responses.syntax.tree import Node
 
-_LOOKS = ("test", "compare", "isinstance", "has")
 _SETTABLE = ("temperature", "top_p", "verbose", "name")
 _OWN_PARSING = {"parse_result", "aparse_result", "invoke", "ainvoke", "transform"}
 
@@ -35,7 +34,7 @@ def use_of(walk: Walk, use: Use, value: Value, shape: Runnable) -> Steps:
         yield from [] if use.key in _SETTABLE else [lost(context, use, _what(shape))]
     elif use.kind == "returned" and _is_chosen_by_a_step(walk, use, shape):
         return
-    elif use.kind not in (*_LOOKS, "argument"):
+    elif use.kind not in (*walking.LOOKS, "argument"):
         yield lost(context, use, _what(shape))
 
 

@@ -5,11 +5,12 @@ import libcst as cst
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.steps import Needs, Problem, Skip, Steps, Then
-from migrate_responses.flow.model import GAP, Bound, Value
+from migrate_responses.flow.model import GAP, Bound, Class, Value
 from migrate_responses.flow.queries.identity import are_equal
 from migrate_responses.queries import effects, testcode
 from migrate_responses.rewrite.edits import Append, CannotRewrite, Verbatim
 from migrate_responses.rules.client import clients, endpoints, http_hooks, watchers
+from migrate_responses.rules.client.hosts import Destination
 from migrate_responses.rules.langchain import configured, models, request, versions
 from migrate_responses.rules.langchain.models import Model
 from migrate_responses.rules.request import parameters, storing
@@ -25,7 +26,7 @@ def lacks_a_switch(context: Context, model: Model) -> Problem | None:
     if package != "langchain_openai" and model.method != langchain.INIT:
         message = f"the `{model.method}` of {package} has no switch to Responses"
         fix = f"Install langchain-openai, import `{model.method}` from it, and run again."
-    elif not model.requests:
+    elif not model.requests or (model.subclass and _has_own_members(model.subclass)):
         message = "this subclass changes the model in ways that may hold for chat alone"
     elif model.options["use_responses_api"]:
         message = "the program itself sets `use_responses_api`, and may turn it off"
@@ -37,23 +38,38 @@ def lacks_a_switch(context: Context, model: Model) -> Problem | None:
     return Problem(MODEL, model.node, message, fix=fix, final=True)
 
 
-def endpoint(context: Context, model: Model) -> Steps:
-    given, is_azure = model.options, model.providers == {"azure_openai"}
-    found = endpoints.of_client(context, model.node, given, is_azure)
+def _has_own_members(subclass: Class) -> bool:
+    return bool(subclass.bound - {"__init__"} or subclass.fields)
+
+
+def destinations(context: Context, model: Model) -> list[Destination]:
+    given = model.options
+    found = endpoints.of_client(context, model.node, given, model.providers == {"azure_openai"})
     urls = (*given["base_url"], *given["azure_endpoint"])
     if all(context.may_be_absent(url.cell) for url in urls):
         found += endpoints.of_variable(context, model.node, "OPENAI_API_BASE")
-    elsewhere = [clients.goes_elsewhere(context, list(each.steps)) for each in found]
-    if elsewhere and all(elsewhere):
-        yield Skip(next(filter(None, elsewhere)))
-        return
+    return found
+
+
+def only_elsewhere(context: Context, model: Model) -> Skip | None:
+    found = destinations(context, model)
+    reasons = [clients.goes_elsewhere(context, list(each.steps)) for each in found]
+    return Skip(reasons[0]) if reasons and reasons[0] and all(reasons) else None
+
+
+def endpoint(context: Context, model: Model) -> Steps:
+    found = destinations(context, model)
     yield from endpoints.steps(context, found)
     if all(each.kind == "openai" for each in found):
         yield from clients.implied_by_models(context, model)
+    yield from watched(context, model)
+    if model.providers == {"azure_openai"}:
+        yield from _deployment(context, model)
+
+
+def watched(context: Context, model: Model) -> Steps:
     yield from watchers.watchers(context, model)
     yield from (Then(http_hooks.of_client, value) for value in model.values)
-    if is_azure:
-        yield from _deployment(context, model)
 
 
 def _deployment(context: Context, model: Model) -> Steps:
@@ -158,3 +174,7 @@ def _with_the_others(context: Context, model: Model) -> Steps:
         is_affected = other.maker.startswith("langchain_openai.") or other.method == langchain.INIT
         if is_affected and other is not model:
             yield Needs(other, model.node)
+    for path, _ in models.imports_of_the_router(context):
+        message = f"the switch needs langchain-openai 0.3, which has other defaults for {path}"
+        fix = "Upgrade to langchain-openai 0.3 or later, and run again."
+        yield Problem("pin-conflict", model.node, message, fix=fix, final=True)

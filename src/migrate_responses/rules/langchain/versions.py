@@ -11,12 +11,12 @@ from packaging.version import Version
 from migrate_responses import pins
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.steps import Floor, Problem, Steps
-from migrate_responses.sdk import langchain
+from migrate_responses.sdk import floors, langchain
 from migrate_responses.syntax import imports
 from migrate_responses.syntax.tree import Node
 
 Era = Literal["0.x", "1.x", "either"]
-_RELATIVES = re.compile(r"\b(?:langchain[-_][\w-]+|langgraph|langserve)\b")
+_RELATIVES = re.compile(r"\b(?:langchain[-_][\w-]+|langgraph(?![-_])|langserve)\b")
 
 
 def era(context: Context, node: Node) -> Era:
@@ -79,6 +79,12 @@ def has_old_defaults(context: Context, node: Node) -> bool:
     return _is_below(_allowed(context, node), langchain.NEW_DEFAULTS)
 
 
+def is_on_the_old_sdk(context: Context, node: Node) -> bool:
+    """Whether LangChain may be calling `openai.ChatCompletion`, which has no client to route."""
+    firsts = {"openai": floors.FIRST_CLIENT, "langchain": langchain.FIRST_WITH_A_CLIENT}
+    return any(_is_below(_allowed(context, node, name), first) for name, first in firsts.items())
+
+
 def floor(version: str) -> Steps:
     yield Floor(version, langchain.PACKAGE)
     yield Floor(langchain.CORE_FOR[version], langchain.CORE)
@@ -104,7 +110,12 @@ def base(context: Context, node: Node) -> Steps:
     is_before_0_3 = _is_below(_allowed(context, node), langchain.FOR_CORE_0_3) or any(
         _is_below(_allowed(context, node, name), "0.3") for name in ("langchain", langchain.CORE)
     )
-    if is_before_0_3 and (obstacle := _keeps_old_core(context, node)):
+    if not is_before_0_3:
+        return
+    for package, (_, first) in langchain.PARTNERS.items():
+        if _is_below(_allowed(context, node, package), first):
+            yield Floor(first, package)
+    if obstacle := _keeps_old_core(context, node):
         message = f"the switch needs LangChain 0.3, but {obstacle}"
         fix = "Upgrade to LangChain 0.3 or later, and run again."
         yield Problem("pin-conflict", node, message, fix=fix, final=True)
@@ -125,6 +136,10 @@ def _keeps_old_core(context: Context, node: Node) -> str | None:
     installed = pins.environment(context.project, path, langchain.PACKAGE)
     named = {name for each in installed.manifests for name in _RELATIVES.findall(each.text)}
     for package in sorted({name.replace("_", "-") for name in named} - set(langchain.FAMILY)):
-        if installed.allowed(package).holding_below(Version("1000")):
+        allowed = installed.allowed(package)
+        if package in langchain.PARTNERS:
+            if _is_below(allowed, series := langchain.PARTNERS[package][0]):
+                return f"that needs {package} {series} or later, which has other changes too"
+        elif allowed.holding_below(Version("1000")):
             return f"{package} is pinned to a release that may need an older one"
     return None

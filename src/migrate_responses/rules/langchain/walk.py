@@ -27,6 +27,7 @@ from migrate_responses.syntax.tree import Node
 
 CONSUMER = "langchain-consumer"
 REPLY = "langchain-reply"
+LOOKS = ("test", "compare", "isinstance", "has")  # uses that neither run a model nor hand it on
 
 
 @dataclass(eq=False)
