@@ -83,6 +83,11 @@ BLOCKED = {
         LLM + "import openai\ntry: list(llm.stream('a'))\nexcept openai.APIError: pass",
         "langchain-reply",
     ),
+    "a handler of JSON that is cut short": (
+        LLM + "import openai\ntry: llm.bind(response_format={'type': 'json_object'}).invoke('a')\n"
+        "except openai.LengthFinishReasonError: pass",
+        "langchain-reply",
+    ),
     "a message's name": (LLM + "llm.invoke([HumanMessage('a', name='Al')])", "unsupported-message"),
     "a printed state": (GRAPH + "print(builder.compile().invoke({}))", "langchain-consumer"),
     "an unknown node": (
@@ -256,7 +261,10 @@ def test_the_code_suits_the_versions_that_the_project_allows(pins, code, text, r
         (OLD, "list(llm.stream('a'))"),
         ("langchain-openai\n", "import langchain.chains\nlist(llm.stream('a'))"),
         ("langchain-openai==0.0.8\n", ""),
-        ("langchain-openai==0.1.20\nlangchain-groq==0.1.9\n", ""),
+        ("langchain-openai==0.1.20\nlangchain-cohere==0.1.9\n", ""),
+        ("langchain-openai==0.1.20\nlanggraph==0.1.19\n", ""),
+        ("langchain-openai==0.1.20\nlangchain-anthropic==0.1.15\nanthropic==0.28.0\n", ""),
+        ("langchain-openai==0.1.20\nlangchain-chroma==0.1.2\nchromadb==0.5.5\n", ""),
     ],
 )
 def test_a_pin_does_not_rise_where_the_project_would_break(pins, code):
@@ -269,6 +277,17 @@ def test_the_packages_that_move_in_step_rise_too():
     pins = "langchain==0.3.7\nlangchain-openai==0.3.0\nlangsmith==0.1.140\n"
     raised = migrate(project(LLM, pins)).files["requirements.txt"]
     assert raised == "langchain==0.3.15\nlangchain-openai==0.3.24\nlangsmith==0.3.45\n"
+
+
+def test_partner_packages_follow_from_langchain_0_2():
+    pins = "langchain-openai==0.1.20\nlangchain_groq==0.1.9\nlangchain-chroma==0.1.2\n"
+    raised = migrate(project(LLM, pins + "chromadb==0.5.3\n")).files["requirements.txt"]
+    assert raised.split() == [
+        "langchain-openai==0.3.24",
+        "langchain_groq==0.2.0",
+        "langchain-chroma==0.1.4",
+        "chromadb==0.5.3",
+    ]
 
 
 def test_drop_and_store_are_honoured():

@@ -19,7 +19,7 @@ from migrate_responses.rules.langchain import (
 from migrate_responses.rules.langchain import walk as walking
 from migrate_responses.rules.langchain.models import Model
 from migrate_responses.rules.langchain.walk import REPLY, Walk
-from migrate_responses.sdk import langchain
+from migrate_responses.sdk import errors, langchain
 from migrate_responses.syntax.tree import Node
 
 
@@ -38,6 +38,7 @@ def consumers(context: Context, model: Model) -> Steps:
     yield from walk.steps
     streams = _streams(context, model, walk)
     yield from _of_streams(context, streams)
+    yield from _of_cut_json(context, model, walk)
     is_property = versions.has_text_property(context, model.node, _needs_1(walk, streams))
     for use in walk.content_reads:
         yield from readers.content(walk, use, is_property)
@@ -72,6 +73,16 @@ def _of_streams(context: Context, streams: list[Node]) -> Steps:
         if handler := handlers.telling_apart(context, node, "openai.APIError", "ValueError"):
             message = "a stream that fails would raise another class than `openai.APIError`"
             yield Problem(REPLY, handler.node, message, final=True)
+
+
+def _of_cut_json(context: Context, model: Model, walk: Walk) -> Steps:
+    """With a `response_format`, chat raised for a reply that is cut short. Responses returns it."""
+    is_always = walk.binds_a_format or model.options["response_format"]
+    for node, call in walk.runs.items():
+        if is_always or call.keyword("response_format"):
+            if handler := handlers.telling_apart(context, node, errors.LENGTH, "ValueError"):
+                message = "JSON that is cut short would no longer raise `LengthFinishReasonError`"
+                yield Problem(REPLY, handler.node, message, final=True)
 
 
 def _not_strict(context: Context, method: Use, call: Call, is_structured: bool) -> Steps:

@@ -116,6 +116,7 @@ def _method(walk: Walk, use: Use, call: Call, shape: Runnable) -> Steps:
     elif name in langchain.WRAPPERS:
         if name in ("bind", "configurable_fields"):
             yield from request.of_call(context, call)
+            walk.binds_a_format |= bool(options_of(context, call)["response_format"])
         walk.follow_result(call, shape)
     elif name in langchain.RETRIEVES and shape.output == PLAIN:
         yield from _run(walk, call, shape)

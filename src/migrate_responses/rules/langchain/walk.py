@@ -40,6 +40,7 @@ class Walk:
     state_calls: set[Node] = field(default_factory=set)  # and those that only read or set its state
     # The calls that get its replies as input, each with the keys that they are under.
     replays: dict[Node, set[object]] = field(default_factory=dict)
+    binds_a_format: bool = False
     streams: list[Node] = field(default_factory=list)
     content_reads: dict[Use, None] = field(default_factory=dict)
     metadata_reads: dict[Use, None] = field(default_factory=dict)  # those that get another name
