@@ -60,6 +60,13 @@ ROUTED = {
         project(AGENTS + "initialize_agent([], ChatOpenAI(), AgentType.OPENAI_FUNCTIONS)"),
         "route_model(ChatOpenAI)",
     ),
+    "LangGraph's agent": (
+        project(
+            "from langgraph.prebuilt import create_react_agent\n"
+            "print(create_react_agent(ChatOpenAI(), []).invoke({}))"
+        ),
+        "route_model(ChatOpenAI)",
+    ),
     "an import for one provider": (
         project(f"def f(a):\n    if a:\n        {HEAD}        {SHOWN}", head=""),
         "        from responses_adapter import route_model\n",
@@ -112,7 +119,7 @@ STAYING = {
     ),
     "a model made in a thread": (
         project("import asyncio\nasync def f():\n    print(await asyncio.to_thread(ChatOpenAI))"),
-        "cannot-rewrite",
+        "langchain-consumer",
     ),
     "a stub of the endpoint": (
         project(SHOWN, test_main="import respx\nrespx.post('/v1/chat/completions')\n"),

@@ -3,7 +3,6 @@
 Replies keep chat's shape, so nothing that gets the model or a reply has to be known.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import libcst as cst
@@ -13,14 +12,14 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Options
 from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Floor, Problem, Steps
-from migrate_responses.flow.model import Bound, Call, Cell, Use
+from migrate_responses.flow.model import Bound, Use
 from migrate_responses.queries import testcode, unseen
 from migrate_responses.rewrite.edits import Append, Replace, Verbatim
 from migrate_responses.rewrite.imports import is_lazy
 from migrate_responses.rules.common import adapting
 from migrate_responses.rules.conversion import chat_only, handover
 from migrate_responses.rules.conversion import routing as of_the_sdk
-from migrate_responses.rules.langchain import models, switch, versions, walk
+from migrate_responses.rules.langchain import agents, models, switch, versions, walk
 from migrate_responses.rules.langchain.models import ROUTER, Model
 from migrate_responses.rules.request import parameters
 from migrate_responses.sdk import keywords, langchain
@@ -107,12 +106,12 @@ def some_request_moves(context: Context, model: Model) -> Steps:
             if context.tree.holds(model.node, stop.node):  # the adapter drops no `stop`
                 yield from parameters.lacking(context, replace(stop, home=None), "stop")
     uses = [use for value in model.values for use in unseen.uses_of(context, value)]
-    stops = [_binds_stop(context, use) for use in uses if use.kind not in walk.LOOKS]
-    if stops and all(stops):
+    uses = [use for use in uses if use.kind not in walk.LOOKS]
+    if uses and all(_adds_stop(context, use) for use in uses):
         message = "every request of the model has `stop`, which Responses lacks"
-        fix = "Move to an agent that calls tools, such as `create_agent`, or keep this model."
-        for call in filter(None, stops):
-            yield Problem("unsupported-parameter", call.node, message, fix=fix, by_absence=True)
+        yield Problem(
+            "unsupported-parameter", uses[0].node, message, fix=agents.FIX, by_absence=True
+        )
 
 
 def _in_every_request(context: Context, construction: Request) -> Steps:
@@ -127,21 +126,10 @@ def _in_every_request(context: Context, construction: Request) -> Steps:
     return chat_only.obstacles(context, sent)
 
 
-def _binds_stop(context: Context, use: Use) -> Call | None:
-    """The call through which this use of a model has `stop` in all its requests."""
-    name = walk.callee(context, use)
-    if use.call and langchain.BIND_UNSEEN.get(name) == "stop":
-        return None if use.call.keyword("stop_sequence", None) else use.call
-    if use.call and name in langchain.STOP_BY_DEFAULT:
-        chosen = use.call.keyword(*langchain.STOP_BY_DEFAULT[name])
-        return use.call if not chosen or all(_are_react_agents(context, chosen.cell)) else None
+def _adds_stop(context: Context, use: Use) -> bool:
+    """Whether each request that comes from this use of a model has `stop`."""
     calls = walk.calls_of(context, use) if use.kind == "attribute" else []
+    if not calls:
+        return agents.bound_option(context, use) == "stop"
     stops = [models.options_of(context, call)["stop"] for call in calls]
-    is_sure = all(each and not context.may_be_absent(each[0].cell) for each in stops)
-    return calls[0] if calls and is_sure else None
-
-
-def _are_react_agents(context: Context, kind: Cell) -> Iterator[bool]:
-    """LangChain's `AgentType` has "react" in the name of each such agent."""
-    for value in context.graph.origins(kind):
-        yield "react" in str(getattr(value, "path", None) or getattr(value, "value", "")).lower()
+    return all(each and not context.may_be_absent(each[0].cell) for each in stops)

@@ -7,7 +7,7 @@ import libcst as cst
 from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.model import Call, Cell, Container, Function, Instance, Use, Value
 from migrate_responses.queries import doubles, handlers
-from migrate_responses.rules.langchain import graphs, request, shapes
+from migrate_responses.rules.langchain import agents, graphs, request, shapes
 from migrate_responses.rules.langchain import walk as walking
 from migrate_responses.rules.langchain.models import options_of
 from migrate_responses.rules.langchain.shapes import MESSAGES, PLAIN, Form, Runnable
@@ -214,14 +214,11 @@ def _is_parser(walk: Walk, value: Value) -> bool:
 def _handed_on(walk: Walk, use: Use, call: Call, value: Value, shape: Runnable) -> Steps:
     context = walk.context
     name, method = walking.callee(context, use), walking.method_given(use)
-    roots = {getattr(each, "root", None) or "" for each in context.present(use.given or Cell())}
-    is_prebuilt = all(root.startswith("langgraph") for root in roots)
-    if name == "create_agent" or (name == "create_react_agent" and is_prebuilt):
+    is_prebuilt = name == "create_react_agent" and walking.is_of_langgraph(context, use)
+    if name == "create_agent" or is_prebuilt:
         yield from graphs.agent(walk, use, call, shape)
-    elif name in langchain.BIND_UNSEEN:
-        message = f"`{name}` binds `{langchain.BIND_UNSEEN[name]}`, which Responses lacks"
-        fix = "Move to an agent that calls tools, such as `create_agent`, or keep this model."
-        yield Problem("unsupported-parameter", use.node, message, fix=fix, final=True)
+    elif option := agents.bound_option(context, use):
+        yield agents.problem(context, use, option)
     elif name in langchain.TEXT_CHAINS and not use.nested:
         yield from _text_chain(walk, call)
     elif name in langchain.OF_TEXT_CHAINS and shape.output == PLAIN:

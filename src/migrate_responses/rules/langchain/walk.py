@@ -105,6 +105,12 @@ def callee(context: Context, use: Use) -> str:
     return names.pop() if len(names) == 1 else ""
 
 
+def is_of_langgraph(context: Context, use: Use) -> bool:
+    """Whether LangGraph's function gets this argument, and not LangChain's of the same name."""
+    roots = {getattr(each, "root", None) or "" for each in context.present(use.given or Cell())}
+    return all(root.startswith("langgraph") for root in roots)
+
+
 def method_given(use: Use) -> Use | None:
     """The read of the method that gets this argument."""
     read = use.given.maker if use.kind == "argument" and use.given else None
