@@ -110,6 +110,7 @@ def test_a_fault_of_a_bridge_is_named(respond, wrong):
         (whole({"detail": "Method Not Allowed"}, 405), "", "missing-route"),
         (error(401, "Incorrect API key provided"), "", "refused-key"),
         (error(404, "The model `gpt-5` does not exist"), "", "unknown-model"),
+        (error(404, "No endpoints found for gpt-5."), "", "unknown-model"),
         (whole({"error": {"code": "DeploymentNotFound"}}, 404), "", "unknown-model"),
         (error(404, "Resource not found"), "?api-version=2024-10-21", "old-azure-version"),
         (error(400, "Enabled only for api-version 2025-03-01-preview"), "", "old-azure-version"),
@@ -174,6 +175,13 @@ def test_a_servers_words_stay_text_and_show_no_key(form):
         shown = probe(url, "--key-env", "GATEWAY_KEY", "--format", form).output
     assert "bad ***" in shown
     assert not any(text in shown for text in (KEY, "\x1b", "\n::"))
+
+
+def test_a_part_of_the_key_is_not_shown_either():
+    found = report(
+        lambda request: error(401, f"bad {request.key[1:-1]}!"), "--key-env", "GATEWAY_KEY"
+    )
+    assert found["problem"]["detail"] == "HTTP 401: bad ***!"
 
 
 @pytest.mark.parametrize(

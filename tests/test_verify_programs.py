@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support.packages import python_with
 from support.proof import verify
 
 HEAD = "import asyncio, logging, random, threading, unittest, warnings\nimport openai\n\n"
@@ -125,3 +126,37 @@ print(reply["output"][0]["content"][0].get("text", ""))
     assert (found, "failed on `None`" in report["expected"][0]) == ([], True)
     _, found = outcome(old.replace(" if value}", " if not value}"), new)
     assert found
+
+
+def test_a_refusal_that_the_programs_own_code_now_replays_is_a_difference():
+    start = "topic = 'tea'\nturns = [dict(role='user', content=topic)]\nfor _ in 'ab':\n"
+    old = f"""{start}    reply = client.chat.completions.create(model="m", messages=turns)
+    turns.append(dict(role="assistant", content=reply{TEXT}))
+"""
+    new = f"""{start}    reply = client.responses.create(model="m", input=turns, store=False)
+    turns += reply.output
+"""
+    [(_, what, shown)] = outcome(old, new)[1]
+    assert (what, shown.startswith("+ assistant.refusal")) == ("the request differs", True)
+
+
+@pytest.mark.needs
+def test_the_agents_sdk_may_not_start_to_raise_for_a_limit_that_the_program_sets():
+    old = """\
+import agents, openai
+
+model = agents.OpenAIChatCompletionsModel("gpt-4o", openai.AsyncOpenAI())
+for limit in (None, 50):
+    agent = agents.Agent("A", model=model, model_settings=agents.ModelSettings(max_tokens=limit))
+    if limit:
+        print(agents.Runner.run_sync(agent, "Briefly?").final_output)
+    else:
+        print(agents.Runner.run_sync(agent, "At length?").final_output)
+"""
+    python = python_with(["openai-agents==0.30.0"])
+    new = {"main.py": old.replace("ChatCompletions", "Responses")}
+    env = ["OPENAI_AGENTS_DISABLE_TRACING=1"]
+    report = verify({"main.py": old}, env=env, by_hand=new, on=(python, python))
+    verdicts = [(call["line"], call["verdict"]) for call in report["calls"]]
+    assert verdicts == [(7, "different"), (9, "same")], json.dumps(report)
+    assert report["calls"][0]["differences"][0]["scenario"] == "is cut off"

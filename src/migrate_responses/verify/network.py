@@ -12,6 +12,8 @@ from migrate_responses.verify.model.ask import Json
 from migrate_responses.verify.model.service import Reply
 
 _MOST_BYTES = 64 * 2**20
+_PIECE = 8  # so many characters of a key are too many to show
+_MOST_SHOWN = 10_000  # characters of a server's text
 
 
 class Unreachable(Exception):
@@ -83,5 +85,14 @@ def complaint(reply: Reply) -> str | None:
 
 
 def without(secret: str, text: str) -> str:
-    """A server may repeat the key that it was sent."""
-    return text.replace(secret, "***") if secret else text
+    """A server may repeat the key that it was sent, or part of it."""
+    size = min(len(secret), _PIECE)
+    pieces = {secret[start : start + size] for start in range(len(secret) - size + 1)}
+    shown, hidden_until = [], -1
+    for index, character in enumerate(text[:_MOST_SHOWN]):
+        if size and text[index : index + size] in pieces:
+            shown.append("***" if index > hidden_until else "")
+            hidden_until = index + size
+        elif index >= hidden_until:
+            shown.append(character)
+    return "".join(shown)

@@ -17,7 +17,9 @@ def at_revision(root: Path, revision: str) -> Version:
     """How the files at the revision differ from those on disk. Ignored files count as unchanged."""
     if revision.startswith("-"):
         raise RevisionError(f"{revision!r} is not a revision")
-    tree = _git(root, "rev-parse", "--verify", f"{revision}^{{tree}}").decode().strip()
+    tree = _git(root, "rev-parse", "--revs-only", f"{revision}^{{tree}}").decode().strip()
+    if not tree.isalnum():
+        raise RevisionError(f"{revision!r} is not a revision")
     untracked = _git(root, "ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
     version: dict[str, bytes | None] = {
         os.fsdecode(path): None for path in untracked if path and not path.endswith(b"/")

@@ -49,7 +49,7 @@ def _cause(target: Target, reply: Reply, words: str) -> str:
     status, content = reply.status, reply.content.lower()
     if 300 <= status < 400:
         return "redirect"
-    names_model = "model" in words or "deployment" in words
+    names_model = "model" in words or "deployment" in words or _names(target.model, words)
     if b"model_not_found" in content or b"deploymentnotfound" in content:
         return "unknown-model"
     if status in (401, 403) or "api key" in words:
@@ -64,3 +64,7 @@ def _cause(target: Target, reply: Reply, words: str) -> str:
     if status in (404, 405, 501):
         return "missing-route"
     return "server-error" if status >= 500 else "refused-request"
+
+
+def _names(model: str, words: str) -> bool:
+    return model.lower() in (word.strip("'\"`.,:") for word in words.split())
