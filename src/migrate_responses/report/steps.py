@@ -27,9 +27,8 @@ def next_steps(outcome: Outcome, run: Run) -> list[Step]:
         steps += _after_writing(outcome)
     if wanted:
         table = flags.as_table(wanted, run.settings)
-        text = "Add the flags that hold for you" + (
-            ", here or in pyproject.toml:" if table else ":"
-        )
+        lasting = ". In pyproject.toml they hold for every step" if table else ""
+        text = f"Try the flags that suit you{lasting}:"
         steps.append(Step(text, commands.again(run, *flags.words(wanted)), table))
     if outcome.changes and not run.written:
         steps.append(_verifying(outcome, run))
