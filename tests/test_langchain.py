@@ -261,6 +261,9 @@ def test_the_code_suits_the_versions_that_the_project_allows(pins, code, text, r
         (OLD, "list(llm.stream('a'))"),
         ("langchain-openai\n", "import langchain.chains\nlist(llm.stream('a'))"),
         ("langchain-openai==0.0.8\n", ""),
+        ("langchain-openai\nlanggraph==0.0.49\n", ""),
+        ("langchain-openai\nlangchain-community==0.0.25\n", ""),
+        ("langchain-openai>=0.3\nlangchain-groq==0.3.2\n", "list(llm.stream('a'))"),
         ("langchain-openai==0.1.20\nlangchain-cohere==0.1.9\n", ""),
         ("langchain-openai==0.1.20\nlanggraph==0.1.19\n", ""),
         ("langchain-openai==0.1.20\nlangchain-anthropic==0.1.15\nanthropic==0.28.0\n", ""),
@@ -277,6 +280,13 @@ def test_the_packages_that_move_in_step_rise_too():
     pins = "langchain==0.3.7\nlangchain-openai==0.3.0\nlangsmith==0.1.140\n"
     raised = migrate(project(LLM, pins)).files["requirements.txt"]
     assert raised == "langchain==0.3.15\nlangchain-openai==0.3.24\nlangsmith==0.3.45\n"
+
+
+@pytest.mark.parametrize("pin", ["openai==1.46.1", "langchain==0.2.16", "langchain-groq==0.1.9"])
+def test_the_old_defaults_are_kept_where_another_pin_held_them(pin):
+    files = migrate(project(LLM, f"langchain-openai\n{pin}\n")).files
+    assert "temperature=0.7" in files["main.py"]
+    assert pin not in files["requirements.txt"]
 
 
 def test_partner_packages_follow_from_langchain_0_2():

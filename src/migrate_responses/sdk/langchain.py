@@ -3,6 +3,8 @@
 Names stand without their module, as each can be imported from several.
 """
 
+from typing import NamedTuple
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -44,21 +46,31 @@ FAMILY = {
     "langchain-community": ("0.3.15", "0.4.0"),
     "langchain-text-splitters": ("0.3.3", "1.0.0"),
 }
-# Other packages of LangChain's, each with the releases that can follow to langchain-core 0.3: from
-# the first of a series, to the first that takes that core. floors.py has what those require.
+
+
+class Partner(NamedTuple):
+    """Another package of LangChain's, whose pin also holds langchain-core."""
+
+    series: str  # from this release, `for_0_3` changes little but the core
+    for_0_3: str  # its first release for langchain-core 0.3; floors.py has what that requires
+    for_1: str  # the series that came with LangChain 1
+
+
 PARTNERS = {
-    "langchain-anthropic": ("0.1.0", "0.2.0"),
-    "langchain-chroma": ("0.1.0", "0.1.4"),
-    "langchain-experimental": ("0.0.0", "0.3.0"),
-    "langchain-google-genai": ("1.0.0", "2.0.0"),
-    "langchain-groq": ("0.1.0", "0.2.0"),
-    "langchain-huggingface": ("0.0.0", "0.1.0"),
-    "langchain-mistralai": ("0.1.0", "0.2.0"),
-    "langchain-ollama": ("0.1.0", "0.2.0"),
-    "langgraph": ("0.2.0", "0.2.20"),
+    "langchain-anthropic": Partner("0.1.0", "0.2.0", "1.0.0"),
+    "langchain-chroma": Partner("0.1.0", "0.1.4", "1.0.0"),
+    "langchain-experimental": Partner("0.0.0", "0.3.0", "0.4.0"),
+    "langchain-google-genai": Partner("1.0.0", "2.0.0", "3.0.0"),
+    "langchain-groq": Partner("0.1.0", "0.2.0", "1.0.0"),
+    "langchain-huggingface": Partner("0.0.0", "0.1.0", "1.0.0"),
+    "langchain-mistralai": Partner("0.1.0", "0.2.0", "1.0.0"),
+    "langchain-ollama": Partner("0.1.0", "0.2.0", "1.0.0"),
+    "langgraph": Partner("0.2.0", "0.2.20", "1.0.0"),
 }
 FIRST_WITH_A_CLIENT = "0.0.335"  # the `langchain` whose own classes run on the SDK's clients
 LANGSMITH = "0.3.45"  # which that langchain-core requires
+SDK_FOR_NEW_DEFAULTS = "1.58.1"  # a lower pin of the SDK holds langchain-openai below those
+PYDANTIC = "2.7.4"  # which langchain-core 0.3 requires
 FOR_CORE_0_3 = "0.2.0"  # the first langchain-openai for langchain-core 0.3
 FOR_CORE_0_2 = "0.1.8"  # and for 0.2
 # The modules that `langchain` still has in 1.0, and the names that came with it.

@@ -4,6 +4,7 @@ A pin rises within 0.x or within 1.x, but never from one to the other: 1.0 remov
 """
 
 import re
+from collections.abc import Mapping
 from typing import Literal
 
 from packaging.version import Version
@@ -31,6 +32,9 @@ def _era(context: Context, path: str) -> Era:
             return "0.x"
         if allowed.oldest and allowed.oldest >= Version(first):
             return "1.x"
+    for package, partner in langchain.PARTNERS.items():
+        if _is_below(pins.allowed(context.project, path, package), partner.for_1):
+            return "0.x"
     return _by_imports(context)
 
 
@@ -38,7 +42,7 @@ def _era(context: Context, path: str) -> Era:
 def _by_imports(context: Context) -> Era:
     names = [f"{each.dotted}." for _, each in imported(context) if each.package]
     modules = {name.split(".")[1] for name in names if name.startswith("langchain.")}
-    if modules - langchain.MODULES_OF_1 - {""}:
+    if modules - langchain.MODULES_OF_1 - {""} or any(".pydantic_v1." in name for name in names):
         return "0.x"
     return "1.x" if any(name.startswith(langchain.NAMES_OF_1) for name in names) else "either"
 
@@ -76,13 +80,30 @@ def has_text_property(context: Context, node: Node, needs_1: bool) -> bool:
 
 
 def has_old_defaults(context: Context, node: Node) -> bool:
-    return _is_below(_allowed(context, node), langchain.NEW_DEFAULTS)
+    """Whether its own pin holds langchain-openai below 0.3, or the pin of another package does."""
+    firsts = {langchain.PACKAGE: langchain.NEW_DEFAULTS, "openai": langchain.SDK_FOR_NEW_DEFAULTS}
+    if has(context, node, langchain.NEW_DEFAULTS):
+        return False
+    return _holds_any(context, node, firsts) or _is_before_0_3(context, node)
+
+
+def _holds_any(context: Context, node: Node, firsts: Mapping[str, str]) -> bool:
+    """Whether the project keeps one of these packages below its version."""
+    return any(_is_below(_allowed(context, node, name), first) for name, first in firsts.items())
+
+
+def _is_before_0_3(context: Context, node: Node) -> bool:
+    if has(context, node, langchain.FOR_CORE_0_3):
+        return False
+    firsts = dict.fromkeys(langchain.FAMILY, "0.3") | {langchain.PACKAGE: langchain.FOR_CORE_0_3}
+    firsts |= {package: partner.for_0_3 for package, partner in langchain.PARTNERS.items()}
+    return _holds_any(context, node, {**firsts, "pydantic": langchain.PYDANTIC})
 
 
 def is_on_the_old_sdk(context: Context, node: Node) -> bool:
     """Whether LangChain may be calling `openai.ChatCompletion`, which has no client to route."""
     firsts = {"openai": floors.FIRST_CLIENT, "langchain": langchain.FIRST_WITH_A_CLIENT}
-    return any(_is_below(_allowed(context, node, name), first) for name, first in firsts.items())
+    return _holds_any(context, node, firsts)
 
 
 def floor(version: str) -> Steps:
@@ -107,14 +128,11 @@ def base(context: Context, node: Node) -> Steps:
     for package, first in {**firsts, "langsmith": langchain.LANGSMITH}.items():
         if _is_below(_allowed(context, node, package), first):
             yield Floor(first, package)
-    is_before_0_3 = _is_below(_allowed(context, node), langchain.FOR_CORE_0_3) or any(
-        _is_below(_allowed(context, node, name), "0.3") for name in ("langchain", langchain.CORE)
-    )
-    if not is_before_0_3:
+    if not _is_before_0_3(context, node):
         return
-    for package, (_, first) in langchain.PARTNERS.items():
-        if _is_below(_allowed(context, node, package), first):
-            yield Floor(first, package)
+    for package, partner in langchain.PARTNERS.items():
+        if _is_below(_allowed(context, node, package), partner.for_0_3):
+            yield Floor(partner.for_0_3, package)
     if obstacle := _keeps_old_core(context, node):
         message = f"the switch needs LangChain 0.3, but {obstacle}"
         fix = "Upgrade to LangChain 0.3 or later, and run again."
@@ -123,12 +141,11 @@ def base(context: Context, node: Node) -> Steps:
 
 def _keeps_old_core(context: Context, node: Node) -> str | None:
     """What makes the step to langchain-core 0.3 more than a change of pins."""
-    if _is_below(_allowed(context, node), langchain.FOR_CORE_0_2) or any(
-        _is_below(_allowed(context, node, name), "0.2") for name in ("langchain", langchain.CORE)
-    ):
+    firsts = dict.fromkeys(("langchain", "langchain-community", langchain.CORE), "0.2")
+    if _holds_any(context, node, {**firsts, langchain.PACKAGE: langchain.FOR_CORE_0_2}):
         return "the project is on a LangChain before 0.2, which has modules that later ones lack"
-    if _is_below(_allowed(context, node, "pydantic"), "2.7.4"):
-        return "that needs pydantic 2.7.4, and the project holds it lower"
+    if _is_below(_allowed(context, node, "pydantic"), langchain.PYDANTIC):
+        return f"that needs pydantic {langchain.PYDANTIC}, and the project holds it lower"
     for word in (b"pydantic_v1", b"pydantic.v1"):
         for path in context.project.containing(word):
             return f"that takes no models of pydantic 1, which {path} uses"
@@ -138,7 +155,7 @@ def _keeps_old_core(context: Context, node: Node) -> str | None:
     for package in sorted({name.replace("_", "-") for name in named} - set(langchain.FAMILY)):
         allowed = installed.allowed(package)
         if package in langchain.PARTNERS:
-            if _is_below(allowed, series := langchain.PARTNERS[package][0]):
+            if _is_below(allowed, series := langchain.PARTNERS[package].series):
                 return f"that needs {package} {series} or later, which has other changes too"
         elif allowed.holding_below(Version("1000")):
             return f"{package} is pinned to a release that may need an older one"
