@@ -62,7 +62,7 @@ class Option:
     def value(self) -> Node:
         if isinstance(self.node, cst.Arg | cst.DictElement):
             return self.node.value
-        if isinstance(self.node, cst.Call):
+        if isinstance(self.node, cst.Call) and self.node.args:
             return self.node.args[-1].value
         statement = self.tree.parent(self.holder)
         if isinstance(statement, cst.Assign) and len(statement.targets) == 1:
@@ -77,7 +77,7 @@ class Option:
         key: Node | None = getattr(self.node, "key", None)
         if isinstance(self.node, cst.Subscript):
             key = nodes.index_of(self.node)
-        elif isinstance(self.node, cst.Call):
+        elif isinstance(self.node, cst.Call) and self.node.args:
             key = self.node.args[0].value
         return restring(key or self.node, name)
 

@@ -1,5 +1,6 @@
 """The least that a number can be, as far as the project shows it."""
 
+import math
 import operator
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -7,26 +8,27 @@ from typing import NamedTuple
 import libcst as cst
 
 from migrate_responses.engine.context import Context
-from migrate_responses.flow.model import Cell, Constant, Value
-from migrate_responses.queries import declared, signs
+from migrate_responses.flow.model import Cell, Constant, Outside, Value
+from migrate_responses.queries import declared, none_errors, signs
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _DEEPEST = 4
-# What is left of a context window is taken to be enough for a reply; a smaller budget runs out.
-_LEAST_WINDOW = 2000
 _ARITHMETIC: dict[type, Callable[[float, float], float]] = {
     cst.Add: operator.add,
     cst.Subtract: operator.sub,
     cst.Multiply: operator.mul,
     cst.Divide: operator.truediv,
     cst.FloorDivide: operator.floordiv,
+    cst.Power: lambda base, power: math.pow(base, min(power, 16)) if 0 < base < 1e9 else 0,
+    cst.LeftShift: lambda number, bits: number * 2 ** min(bits, 16),
     cst.AddAssign: operator.add,
     cst.SubtractAssign: operator.sub,
     cst.MultiplyAssign: operator.mul,
     cst.FloorDivideAssign: operator.floordiv,
 }
 _KEEP_THE_SIZE = ("int", "float", "round", "ceil", "floor")
+_START_FROM = ("range", "randint", "randrange")  # their first argument, or else from 0
 
 
 class Amount(NamedTuple):
@@ -47,6 +49,22 @@ def possible(context: Context, cell: Cell) -> Iterator[Amount]:
                 yield Amount(int(sign.text), value, origin)
 
 
+def is_tested_to_reach(context: Context, node: Node, least: int) -> bool:
+    """Whether a test on the way to this variable lets no smaller number through."""
+    tree = context.tree
+    for test, holds in none_errors.tests_before(context, node):
+        if not isinstance(test, cst.Comparison) or tree.text(test.left) != nodes.dotted(node):
+            continue
+        right = test.comparisons[0]
+        above = cst.GreaterThan | cst.GreaterThanEqual
+        below = cst.LessThan | cst.LessThanEqual
+        if isinstance(right.operator, above if holds else below):
+            bounds = _of(context, context.graph.cell(right.comparator), 0)
+            if bounds and bounds[0] >= least:
+                return True
+    return False
+
+
 def _numbers(context: Context, value: Value, depth: int) -> list[float]:
     """The numbers that a constant can be, or the least of a count, also after arithmetic."""
     if isinstance(value, Constant):
@@ -56,6 +74,8 @@ def _numbers(context: Context, value: Value, depth: int) -> list[float]:
     node = value.node
     if depth >= _DEEPEST:
         return []
+    if isinstance(value, Outside) and value.use and value.use.kind == "iterate":
+        return _of(context, value.use.cell, depth + 1) if value.root == "range" else []
     if isinstance(node, cst.Call):
         return _of_call(context, node, depth)
     if isinstance(node, cst.BinaryOperation):
@@ -67,7 +87,9 @@ def _numbers(context: Context, value: Value, depth: int) -> list[float]:
     apply = _ARITHMETIC.get(type(node.operator))
     left, right = (_of(context, side, depth + 1) for side in sides)
     if apply is operator.sub and not _is_constant(context, sides[1]):
-        return [0] if any(number < _LEAST_WINDOW for number in left) else []
+        return [0]  # what is left of a budget or of a context window
+    if apply is operator.mul and 0 in (*left, *right):
+        return [0]
     divides = apply in (operator.truediv, operator.floordiv)
     return [apply(a, b) for a in left for b in right if b or not divides] if apply else []
 
@@ -88,8 +110,12 @@ def _of_call(context: Context, call: cst.Call, depth: int) -> list[float]:
         for each in call.args
         if not each.keyword and context.graph.knows(each.value)
     ]
+    if name == "map" and call.args:
+        name = _last_name(call.args[0].value)
     if name in ("len", "sum", "count"):
         return [0]
+    if name in _START_FROM:
+        return _of(context, given[0], depth + 1) if len(given) > 1 else [0]
     if name in _KEEP_THE_SIZE and given:
         return _of(context, given[0], depth + 1)
     if name == "max" and len(given) > 1:

@@ -7,6 +7,7 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.model import Class, Container, Function, Instance, Outside, Value
+from migrate_responses.queries import logged
 from migrate_responses.sdk import errors
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -37,8 +38,11 @@ class Handler:
     classes: frozenset[str]  # by their names in `sdk.errors`
     tested: frozenset[str] = frozenset()  # classes that it then tells apart, as by `isinstance`
     passes_on: bool = False  # the error may go further, as after the last retry
+    reads_class: bool = False  # it takes `type(error)`, for more than a log message
 
     def catches(self, error: str) -> bool:
+        if error == errors.OF_A_LIBRARY and any(map(errors.may_be_a_librarys, self.classes)):
+            return True
         return not self.classes.isdisjoint(errors.lineage(error))
 
     def tests_for(self, error: str) -> frozenset[str]:
@@ -51,29 +55,37 @@ def of_clause(context: Context, clause: cst.ExceptHandler | cst.ExceptStarHandle
     name = nodes.dotted(clause.name.name) if clause.name else None
     raised = (each.exc for each in tree.within(clause.body, cst.Raise))
     passes_on = any(each is None or (name and nodes.dotted(each) == name) for each in raised)
-    tested: set[str] = set()
+    tested = set(tested_in(context, clause.body))
     caught = graph.origins(clause.name.name) if clause.name and clause.type else []
-    for error in caught:
-        for use in graph.uses(error):
-            if use.kind == "isinstance":
-                tested |= mentioned(context, use.node)
+    uses = [use for error in caught for use in graph.uses(error)]
+    for use in uses:
+        if use.kind == "isinstance":
+            tested |= mentioned(context, use.node)
+    kinds = (use.node for use in uses if use.key == "__class__")
+    reads_class = not all(logged.is_in_a_message(context, each) for each in kinds)
     classes = classes_in(context, clause.type) if clause.type else ANYTHING
-    return Handler(clause, classes, frozenset(tested), passes_on)
+    return Handler(clause, classes, frozenset(tested), passes_on, reads_class)
 
 
 def of_manager(context: Context, manager: Node) -> Iterator[Handler]:
     """What `with manager:` catches, unless it is made from a generator."""
     if isinstance(manager, cst.Call) and manager.args:
         method = manager.func.attr.value if isinstance(manager.func, cst.Attribute) else ""
-        if method.startswith("assertRaises") or paths_of(context, manager.func) & {*_SWALLOWING}:
-            given = (classes_in(context, each.value) for each in manager.args if not each.keyword)
-            yield Handler(manager, frozenset[str]().union(*given))
+        if method.startswith("assertRaises"):
+            yield _of_arguments(context, manager)
             return
     for value in context.graph.origins(manager):
-        if isinstance(value, Instance):
+        if isinstance(value.node, cst.Call) and getattr(value, "root", None) in _SWALLOWING:
+            yield _of_arguments(context, value.node)
+        elif isinstance(value, Instance):
             yield from _of_exit(context, value.of)
         elif isinstance(value, Outside) and (value.root or "").startswith(("tenacity", "stamina")):
             yield from of_retrying(context, value)
+
+
+def _of_arguments(context: Context, call: cst.Call) -> Handler:
+    given = (classes_in(context, each.value) for each in call.args if not each.keyword)
+    return Handler(call, frozenset[str]().union(*given))
 
 
 def of_retrying(context: Context, value: Value) -> Iterator[Handler]:
@@ -95,7 +107,9 @@ def of_retrying(context: Context, value: Value) -> Iterator[Handler]:
             classes = _of_condition(context, given)
         else:
             classes = classes_in(context, given)
-        yield Handler(call, classes, mentioned(context, call), passes_on=True)
+        options = [call, *(v.node for v in context.present(given) if v.node)] if given else [call]
+        tested = (mentioned(context, each) for each in options)
+        yield Handler(call, classes, frozenset[str]().union(*tested), passes_on=True)
 
 
 def of_route(context: Context, decorator: cst.Decorator) -> Iterator[Handler]:
@@ -115,10 +129,23 @@ def classes_in(context: Context, node: Node) -> frozenset[str]:
             held = (v for e in context.graph.entries(value) for v in context.present(e.value))
             pending += [each for each in held if each not in pending]
         elif isinstance(value, Outside) and value.path:
-            found.add(errors.public_name(value.path))
+            is_group = value.path.endswith("ExceptionGroup")  # which may hold any error
+            found |= _EXCEPTION if is_group else {errors.public_name(value.path)}
         elif not isinstance(value, Class):  # the project's own classes catch no library's error
             found |= ANYTHING
     return frozenset(found)
+
+
+def tested_in(context: Context, code: Node) -> frozenset[str]:
+    """The exception classes that this code looks for, by `isinstance` or in a `case`."""
+    tree = context.tree
+    calls = (c for c in tree.within(code, cst.Call) if nodes.dotted(c.func) == "isinstance")
+    kinds = [each.value for call in calls for each in call.args[1:]]
+    cases = (tree.text(each.cls).rpartition(".")[2] for each in tree.within(code, cst.MatchClass))
+    matched = (prefix + name for name in cases for prefix in ("", "openai.", "pydantic."))
+    return frozenset(filter(errors.is_known, matched)).union(
+        *(mentioned(context, kind) for kind in kinds)
+    )
 
 
 def mentioned(context: Context, node: Node) -> frozenset[str]:

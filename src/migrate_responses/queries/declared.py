@@ -84,7 +84,7 @@ def allows_a_list(context: Context, annotation: Node, depth: int = 0) -> bool:
 
 def _aliased(context: Context, name: Node) -> list[Node]:
     """The expressions that a type alias of the project stands for."""
-    made = (value.node for value in _meanings(context, name))
+    made = (value.node for value in meanings(context, name))
     return [node for node in made if isinstance(node, cst.Subscript | cst.BinaryOperation)]
 
 
@@ -102,11 +102,11 @@ def typed_fields(context: Context, annotation: Node, name: str) -> Iterator[Node
 
 def _classes(context: Context, annotation: Node) -> list[Class]:
     names = context.tree.within(annotation, cst.Name)
-    named = (v for name in names for v in _meanings(context, name) if isinstance(v, Class))
+    named = (v for name in names for v in meanings(context, name) if isinstance(v, Class))
     return [each for of in named for each in context.graph.lineage(of).order]
 
 
-def _meanings(context: Context, name: Node) -> list[Value]:
+def meanings(context: Context, name: Node) -> list[Value]:
     """What a name in an annotation stands for."""
     if not isinstance(name, cst.Name) or nodes.is_literal(name) or hasattr(builtins, name.value):
         return []

@@ -7,13 +7,12 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.model import Container, Function
-from migrate_responses.queries import catching
+from migrate_responses.queries import catching, surfacing, testcode
 from migrate_responses.queries.catching import Handler
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _MOST_FUNCTIONS = 60  # an error that passes through more is taken to be caught by one of them
-_TAKE_AN_OUTCOME = ("result", "exception", "add_done_callback", "run")
 _REGISTERS = ("errorhandler", "exception_handler")  # how the names of such methods end
 
 
@@ -25,6 +24,8 @@ def reached(context: Context, node: Node, error: str) -> Iterator[Handler]:
     pending, left = [node], dict[Function, None]()
     for place in pending:
         gets_out = yield from _within_function(context, place, error)
+        if gets_out:
+            pending += [p for p in surfacing.from_iterator(context, place) if p not in pending]
         function = context.graph.function(_scope(context, place))
         if not gets_out or function is None or function in left:
             continue
@@ -33,7 +34,9 @@ def reached(context: Context, node: Node, error: str) -> Iterator[Handler]:
             yield Handler(place, catching.ANYTHING, passes_on=True)
             return
         if (yield from _of_decorators(context, function, error)):
-            pending += _surfaces(context, function)
+            pending += surfacing.from_function(context, function)
+            if surfacing.is_out_of_sight(context, function):
+                yield Handler(function.node, catching.ANYTHING, passes_on=True)
     decorators = (each for function in left for each in getattr(function.node, "decorators", ()))
     if views := [view for each in decorators for view in catching.of_route(context, each)]:
         yield from (each for each in (*_of_frameworks(context), *views) if each.catches(error))
@@ -48,8 +51,12 @@ def telling_apart(context: Context, node: Node, old: str, new: str) -> Handler |
     """A handler that would act differently if the node raised `new` where it now raises `old`."""
     before, after = (list(reached(context, node, error)) for error in (old, new))
     for handler in (*before, *after):
+        if handler not in before and testcode.holds(context, handler.node):
+            continue  # a test that expects another error does not bring this one about
         gets_both = handler in before and handler in after
         if not gets_both or handler.tests_for(old) != handler.tests_for(new):
+            return handler
+        if handler.reads_class and old != new:
             return handler
     return None
 
@@ -69,12 +76,15 @@ def _within_function(context: Context, node: Node, error: str) -> Generator[Hand
                 yield handler
                 if not handler.passes_on:
                     return False
+            if outer.finalbody and any(context.tree.within(outer.finalbody, cst.Return)):
+                yield Handler(outer.finalbody, catching.ANYTHING, passes_on=True)
         elif isinstance(outer, cst.With) and node is outer.body:
             for item in reversed(outer.items):
                 if not (yield from _of_manager(context, item.item, error)):
                     return False
         elif _collects_errors(outer):
-            yield Handler(outer, catching.ANYTHING)
+            reader = _scope(context, outer) or outer
+            yield Handler(outer, catching.ANYTHING, catching.tested_in(context, reader))
             return False
         node = outer
     return True
@@ -95,7 +105,7 @@ def _of_manager(context: Context, manager: Node, error: str) -> Generator[Handle
     found = [each for each in catching.of_manager(context, manager) if each.catches(error)]
     for value in context.graph.origins(manager):
         generator = context.graph.function(value.node) if isinstance(value, Container) else None
-        if generator is None:
+        if generator is None or not getattr(generator.node, "decorators", ()):
             continue
         for pause in context.tree.within(generator.node, cst.Yield):
             if not context.tree.holds(context.tree.enclosing(manager, cst.With) or manager, pause):
@@ -123,44 +133,11 @@ def _of_decorators(
         if isinstance(call, cst.Call):
             wrappers.append(call.func)
     for wrapper in filter(graph.knows, wrappers):
+        found += _of_manager(context, wrapper, error)
         for value in graph.origins(wrapper):
             found += (each for each in catching.of_retrying(context, value) if each.catches(error))
     yield from found
     return all(handler.passes_on for handler in found)
-
-
-def _surfaces(context: Context, function: Function) -> list[Node]:
-    """The places at which an error that leaves the function is raised next."""
-    graph, tree = context.graph, context.tree
-    if function.yields:
-        return [use.node for use in graph.uses(function.yields)]
-    handed_on = [use.node for use in graph.uses(function) if use.kind == "argument"]
-    places = [*(call.node for call in function.calls), *handed_on]
-    for call in function.calls:
-        if _runs_later(context, function, call.node):
-            scope = tree.enclosing(call.node, cst.FunctionDef, cst.Module) or call.node
-            places += _waits(context, scope)
-    return [place for place in places if not isinstance(place, cst.Decorator)]
-
-
-def _runs_later(context: Context, function: Function, call: Node) -> bool:
-    """Whether the call only starts a task, or hands the function to a pool."""
-    if not isinstance(call, cst.Call):
-        return False
-    if getattr(function.node, "asynchronous", None):
-        return not isinstance(context.tree.parent(call), cst.Await)
-    return isinstance(call.func, cst.Attribute) and call.func.attr.value in (
-        "submit", "map", "imap", "apply_async", "run_in_executor",
-    )  # fmt: skip
-
-
-def _waits(context: Context, scope: Node) -> Iterator[Node]:
-    """Where this code may take the outcome of a task."""
-    for node in context.tree.within(scope, cst.Await, cst.Attribute, cst.For, cst.CompFor):
-        if isinstance(node, cst.Await):
-            yield node.expression
-        elif not isinstance(node, cst.Attribute) or node.attr.value in _TAKE_AN_OUTCOME:
-            yield node
 
 
 @remembered

@@ -21,12 +21,16 @@ def only_logs(context: Context, use: Use) -> bool:
     if use.nested and use.kind != "format":
         return False
     if use.kind == "attribute":
-        return bool(use.calls) and all(_is_in_a_message(context, c.node) for c in use.calls)
+        return bool(use.calls) and all(is_in_a_message(context, c.node) for c in use.calls)
     shown = use.cell.node if use.kind in ("argument", "format") else None
-    return shown is not None and _is_in_a_message(context, shown)
+    return shown is not None and is_in_a_message(context, shown)
 
 
-def _is_in_a_message(context: Context, node: Node) -> bool:
+def is_in_a_message(context: Context, node: Node) -> bool:
+    """Whether the expression, or the name of the class that it is, is shown by a logger."""
+    parent = context.tree.parent(node)
+    if isinstance(parent, cst.Attribute) and parent.attr.value in ("__name__", "__qualname__"):
+        node = parent
     for outer in context.tree.ancestors(node):
         if isinstance(outer, cst.Call) and isinstance(node, cst.Arg):
             method = outer.func.attr.value if isinstance(outer.func, cst.Attribute) else None

@@ -7,9 +7,9 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.core.walk import reach
-from migrate_responses.flow.model import Cell, Use, Value
+from migrate_responses.flow.model import Cell, Constant, Container, Use, Value
 from migrate_responses.flow.queries import optional
-from migrate_responses.queries import handlers, none_errors, overwriting, unseen
+from migrate_responses.queries import catching, handlers, none_errors, overwriting, unseen
 from migrate_responses.queries.none_errors import Failure
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.syntax import nodes
@@ -50,15 +50,26 @@ def compared_with(context: Context, value: Value) -> set[str | None]:
     for use in graph.direct_uses(value):
         if use.kind == "compare":
             found |= _blanks(context, _compared_to(context, use))
-        elif use.kind == "isinstance" and isinstance(use.node, cst.Call):
-            kinds = (n.value for a in use.node.args[1:] for n in context.tree.within(a, cst.Name))
-            found |= {None} if "str" in kinds else set()
+        elif _asks_for_the_type(context, use):
+            found.add(None)
         elif use.kind == "test":
             found |= _through_and(context, use)
     if any(_is_given_to_type(context, cell) for cell in graph.cells(value)):
         found.add(None)
-    holders = none_errors.with_holders(context, value)[1:]
+    holders = (owner for owner in graph.owners(value) if isinstance(owner, Container))
     return found.union(*(_sought_in(context, holder) for holder in holders))
+
+
+def _asks_for_the_type(context: Context, use: Use) -> bool:
+    """Whether this tells a string from None without comparing it."""
+    if use.kind == "isinstance" and isinstance(use.node, cst.Call):
+        kinds = (catching.classes_in(context, each.value) for each in use.node.args[1:])
+        return any("str" in each or each == catching.ANYTHING for each in kinds)
+    if use.kind == "has":
+        return hasattr(str, str(use.key))
+    if use.kind == "unmodelled":
+        return isinstance(context.tree.parent(use.node), cst.Match)
+    return not use.nested and none_errors.method_of(use) in ("assertIsNone", "assertIsNotNone")
 
 
 @remembered
@@ -67,6 +78,8 @@ def _sought_in(context: Context, holder: Value) -> set[str | None]:
     for use in context.graph.direct_uses(holder):
         if use.kind == "contains" and use.key_node:
             found |= _blanks(context, [use.key_node]) & {None}
+        elif use.kind == "copy" and isinstance(use.node, cst.DictComp):
+            found |= _blanks(context, list(context.tree.within(use.node, cst.Comparison)))
         elif use.kind == "attribute" and use.key in ("count", "index", "remove"):
             given = [a.cell.node for call in use.calls for a in call.positional if a.cell.node]
             found |= _blanks(context, given) & {None}
@@ -94,11 +107,24 @@ def _blanks(context: Context, sides: list[Node]) -> set[str | None]:
     for side in sides:
         if isinstance(side, cst.Call | cst.Subscript):
             continue
-        written = list(context.tree.within(side, cst.Name, cst.SimpleString))
+        written: list[Node] = list(context.tree.within(side, cst.Name, cst.SimpleString))
+        if isinstance(side, cst.Name | cst.Attribute) and context.graph.knows(side):
+            written += _literals(context, side)
         has_none = any(map(nodes.is_none, written))
         if has_none != any(nodes.string(each) == "" for each in written):
             found.add(None if has_none else "")
     return found
+
+
+def _literals(context: Context, name: Node) -> list[Node]:
+    """The literals that a variable holds, itself or in a list."""
+    graph = context.graph
+    values = graph.origins(name)
+    lists = (each for each in values if isinstance(each, Container) and not each.keyed)
+    held = [
+        value for each in lists for e in graph.entries(each) for value in graph.origins(e.value)
+    ]
+    return [value.node for value in values + held if isinstance(value, Constant) and value.node]
 
 
 def _through_and(context: Context, test: Use) -> set[str | None]:

@@ -23,6 +23,9 @@ _TAKE_NONE = (
     "streamlit.", "flask.jsonify", "fastapi.responses.JSONResponse", "django.http.JsonResponse",
 )  # fmt: skip
 _METHODS_THAT_TAKE_NONE = ("append", "format", "debug", "info", "warning", "error", "put")
+_RAISE_TYPE_ERROR = ("re.", "str.", "pathlib.", "open")
+_NULLABLE = ("None", "Optional", "Any", "object")
+_JOINING = ("join", "writelines")
 # What a parser raises for an empty text.
 _PARSERS = {
     "json.loads": errors.JSON,
@@ -57,11 +60,11 @@ def of(context: Context, value: Value) -> Iterator[Failure]:
 def _of_holder(context: Context, holder: Value) -> list[Failure]:
     """Each place that would raise if this list or dict held None."""
     graph = context.graph
-    joins = (use for use in graph.direct_uses(holder) if method_of(use) == "join")
-    validations = filter(None, (_validation(context, cell) for cell in graph.cells(holder)))
+    joins = (use for use in graph.direct_uses(holder) if method_of(use) in _JOINING)
+    checks = (_validation(context, cell, ("Any", "object")) for cell in graph.cells(holder))
     return [
         *(Failure(use.node, "TypeError") for use in joins),
-        *(Failure(call, errors.VALIDATION) for call in validations),
+        *(Failure(call, errors.VALIDATION) for call in filter(None, checks)),
     ]
 
 
@@ -152,7 +155,7 @@ def _present(test: Node, holds: bool) -> Iterator[Node]:
 
 def _of_use(context: Context, use: Use) -> Failure | None:
     if use.nested:
-        return Failure(use.node, "TypeError") if method_of(use) == "join" else None
+        return Failure(use.node, "TypeError") if method_of(use) in _JOINING else None
     if use.kind == "attribute":
         has_default = use.call and len(use.call.arguments) == 3
         return None if has_default else Failure(use.node, "AttributeError")
@@ -160,8 +163,11 @@ def _of_use(context: Context, use: Use) -> Failure | None:
         return Failure(use.node, "TypeError", "IndexError" if use.kind == "item" else None)
     if use.kind != "argument" or _takes_none(context, use):
         return None
-    if_empty = parser_error(context, use)
-    return Failure(use.node, if_empty if if_empty == errors.VALIDATION else "TypeError", if_empty)
+    if if_empty := parser_error(context, use):
+        error = if_empty if if_empty == errors.VALIDATION else "TypeError"
+        return Failure(use.node, error, if_empty)
+    is_plain = all(root.startswith(_RAISE_TYPE_ERROR) for root in unseen.callee_roots(context, use))
+    return Failure(use.node, "TypeError" if is_plain else errors.OF_A_LIBRARY)
 
 
 def _takes_none(context: Context, use: Use) -> bool:
@@ -174,8 +180,8 @@ def _takes_none(context: Context, use: Use) -> bool:
     )
 
 
-def _validation(context: Context, cell: Cell) -> Node | None:
-    """The call that has a pydantic model check this expression, unless its field may be None."""
+def _validation(context: Context, cell: Cell, lenient: tuple[str, ...] = _NULLABLE) -> Node | None:
+    """The call that has a pydantic model check this expression, unless its type is lenient."""
     tree, graph = context.tree, context.graph
     argument = tree.parent(cell.node) if cell.node and cell.role in ("read", "value") else None
     call = tree.parent(argument) if isinstance(argument, cst.Arg) else None
@@ -186,14 +192,17 @@ def _validation(context: Context, cell: Cell) -> Node | None:
         named = named.value
     called = graph.origins(named) if graph.knows(named) else []
     models = (value for value in called if isinstance(value, Class))
-    return call if any(_refuses_none(context, each, argument.keyword) for each in models) else None
+    refusals = (_refuses_none(context, each, argument.keyword, lenient) for each in models)
+    return call if any(refusals) else None
 
 
-def _refuses_none(context: Context, model: Class, keyword: cst.Name | None) -> bool:
+def _refuses_none(
+    context: Context, model: Class, keyword: cst.Name | None, lenient: tuple[str, ...]
+) -> bool:
     order, outside = context.graph.lineage(model)
     if not any(base.startswith(("pydantic.", "sqlmodel.")) for base in outside):
         return False
     declared = (each.fields.get(keyword.value) for each in order) if keyword else ()
     field = next(filter(None, declared), None)
     names = context.tree.within(field.annotation, cst.Name) if field else ()
-    return not any(name.value in ("None", "Optional", "Any", "object") for name in names)
+    return not any(name.value in lenient for name in names)

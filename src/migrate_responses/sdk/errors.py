@@ -6,6 +6,7 @@ LENGTH = "openai.LengthFinishReasonError"
 CONTENT_FILTER = "openai.ContentFilterFinishReasonError"
 VALIDATION = "pydantic.ValidationError"
 JSON = "json.JSONDecodeError"
+OF_A_LIBRARY = "<unknown>"  # what unseen code raises for an argument of the wrong type
 
 _SUBCLASSES = {
     "Exception": "openai.OpenAIError",
@@ -32,6 +33,11 @@ def public_name(path: str) -> str:
 
 def is_known(name: str) -> bool:
     return name in _BASE or _built_in(name) is not None
+
+
+def may_be_a_librarys(name: str) -> bool:
+    """Whether unseen code may raise this class for an argument of the wrong type."""
+    return name in ("TypeError", "AttributeError", "ValueError", VALIDATION) or not is_known(name)
 
 
 def lineage(name: str) -> list[str]:

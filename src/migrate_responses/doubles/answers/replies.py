@@ -20,7 +20,7 @@ from migrate_responses.flow.model import (
     Use,
     Value,
 )
-from migrate_responses.queries import kinds, result_uses, testcode
+from migrate_responses.queries import kinds, missing_text, result_uses, testcode
 from migrate_responses.queries.doubles import SDK_TYPES, is_double
 from migrate_responses.queries.kinds import Kind
 from migrate_responses.rewrite.edits import CannotRewrite
@@ -47,6 +47,8 @@ def _rewrite(
 ) -> Steps:
     _check(context, value, kind, sites)
     reads = {read for site in sites for read in result_uses.of(context, site).reads}
+    if members.sdk_call(value) and any(_tells_none(context, site) for site in sites):
+        reads.add("exact")
     if "dump" in reads and not members.sdk_call(value):
         raise CannotRewrite(node, "the program reads a dump of this reply, which has chat's keys")
     mended = rewriting.mend(context, value, kind, frozenset(reads))
@@ -63,6 +65,13 @@ def _rewrite(
         is_known = (each, inner_kind) in survey(context).answering
         inner_kind = "call" if inner_kind == "calls" else inner_kind
         yield Then(reply, each, inner_kind) if is_known else Then(_object, each, inner_kind, sites)
+
+
+def _tells_none(context: Context, site: Site) -> bool:
+    """Whether the migrated program takes the text for None only if the reply is a refusal."""
+    cells = result_uses.of(context, site).cells
+    uses = (use for cell, kind in cells.items() if kind == "message" for use in cell.uses)
+    return any(use.key == "content" and missing_text.must_be_exact(context, use) for use in uses)
 
 
 def _values(context: Context, at: Node, kind: Kind) -> list[Value]:

@@ -99,6 +99,10 @@ class Writer:
             parts.insert(
                 0, self._part("output_text", content if self.is_sdk else self.twice(content))
             )
+        said = whole.values.get("content")
+        if self.is_sdk and "exact" in self.reads and not (calls or refusal):
+            if said is None or self.context.may_be_absent(said):
+                parts = [self._text_or_refusal(content)]
         if not parts and not (is_read and may_lack_calls):
             return ("[]",) if calls is None else (calls, *[" or []"] * may_lack_calls)
         message = self._message(parts)
@@ -126,6 +130,15 @@ class Writer:
         if may_be_none and name == "refusal":
             return ("*([", *part, "] if ", Operand(self.twice(text)), " else [])")
         return part
+
+    def _text_or_refusal(self, text: Node | None) -> Template:
+        """The SDK computes the text, and only a refusal makes the program take it for None."""
+        fields: list[Field] = [("type", ('"refusal"',)), ("refusal", ('""',))]
+        refusal = made(Imported(TYPES, "ResponseOutputRefusal"), fields)
+        if text is None:
+            return refusal
+        said = self._part("output_text", self.twice(text))
+        return (*refusal, " if ", Operand(text), " is None else ", *said)
 
     def _message(self, parts: list[Template]) -> Template:
         content = ("[", *joined(parts, ", "), "]")

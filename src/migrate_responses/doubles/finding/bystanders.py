@@ -9,8 +9,8 @@ from migrate_responses.doubles.objects import members
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Use, Value
-from migrate_responses.queries import unseen
-from migrate_responses.sdk import providers
+from migrate_responses.queries import testcode, unseen
+from migrate_responses.sdk import packages, providers
 from migrate_responses.syntax import imports
 
 # Packages that make Chat Completions requests through the OpenAI SDK, with clients of their own.
@@ -37,6 +37,9 @@ def obstacle(context: Context, loaded: Loaded, double: Double) -> Obstacle | Non
     served = _stored_completions(context, double) or _library_with_client(context, loaded, double)
     if not served and _is_global(loaded, double):
         served = _framework_in_scope(context, double)
+    if not served and double.target and (unknown := _unknown_library(context, double)):
+        message = f"this may also serve {unknown}, whose own requests would then be sent"
+        return Obstacle(double.node, message, CHANGING_THE_METHOD)
     message = f"this also serves {served}, which stays on Chat Completions"
     return Obstacle(double.node, message, CHANGING_THE_METHOD) if served else None
 
@@ -94,6 +97,32 @@ def _framework_in_scope(context: Context, double: Double) -> str | None:
             if name := next(below, None):
                 return name
     return None
+
+
+def _unknown_library(context: Context, double: Double) -> str | None:
+    """A package that may make a client of its own, under a patch that several tests share."""
+    regions = [region for node in double.made for region in scopes.of(context, node)]
+    if sum(region.is_test for region in regions) == 1 and all(r.function for r in regions):
+        return None
+    tests = testcode.test_files(context)
+    paths = sorted({path for r in regions for path in tests if path.startswith(r.path)})
+    project, resolver = context.project, context.graph.imports
+
+    def imported(path: str) -> list[str]:
+        found = (t for each in imports.in_file(project, path) for t in resolver.targets(path, each))
+        return [target for target in found if target in project.sources]
+
+    for path in reach(paths, imported):
+        for each in imports.in_file(project, path):
+            if each.package and not _is_known(each.package) and not resolver.targets(path, each):
+                return f"`{each.package}` in {path}"
+    return None
+
+
+def _is_known(package: str) -> bool:
+    """Whether the package is known to make no chat request by itself, or is judged above."""
+    lists = (sys.stdlib_module_names, packages.WITHOUT_A_CLIENT, _FRAMEWORKS)
+    return package.startswith("pytest") or any(package in each for each in lists)
 
 
 @remembered

@@ -120,15 +120,17 @@ def of_sdk_classes(context: Context, loaded: Loaded, sites: Sites) -> Iterator[D
     """Patches of the SDK's own classes."""
     for target in loaded.installed:
         paths = [owner.path or "" for owner in target.owners if isinstance(owner, Outside)]
-        path = next((p for p in paths if p.startswith(_RESOURCES) and ".chat" in p), None)
-        if path is None:
+        paths = [path for path in paths if path.startswith(_RESOURCES) and ".chat" in path]
+        if not paths:
             continue
-        node = target.patch.node
-        reach = going_through(context, sites, f"{path}.{target.write.key}")
+        node, path = target.patch.node, paths[0]
+        through = (going_through(context, sites, f"{each}.{target.write.key}") for each in paths)
+        reach = tuple(dict.fromkeys(site for each in through for site in each))
         covered = coverage.covered(context, [node], reach, True)
         double = Double(node, covered, target=target, made=[node])
         double.callees = dict.fromkeys(covered, context.present(target.patch.stand_in))
-        if not path.endswith("Completions") or target.write.key not in METHODS:
+        is_one_class = len(set(paths)) == 1 and path.endswith("Completions")
+        if not is_one_class or target.write.key not in METHODS:
             message = "this patch of the SDK's chat resource has no rewrite"
             double.obstacle = Obstacle(node, message, CHANGING_THE_METHOD)
         yield double

@@ -25,6 +25,7 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 CHAT_SHAPED = ("chat", "completions", "choices")
+_SENDING = ("post", "request", "_post", "_request")  # the methods below chat's own
 _WORDS = r"ompletion|choices|\bchat\b"
 _ENDS_A_STRING = re.compile(rb"""[."'](\w++)(?=["'])""")
 
@@ -130,10 +131,17 @@ def _note_patch(context: Context, call: cst.Call, loaded: Loaded) -> None:
     for target in patches.targets(context, call):
         loaded.targets.append(target)
         loaded.mentions += [use for use in (*target.reads, target.write) if use.key == "chat"]
+        if target.write.key in _SENDING and _is_of_the_sdk(context, target):
+            loaded.strays.append(call)
     patch = patching.patch_at(context.graph, call)
     names = context.graph.strings(patch.target) if patch else ()
     if any(GAP in name and "chat.completions" in name for name in names):
         loaded.strays.append(call)
+
+
+def _is_of_the_sdk(context: Context, target: Target) -> bool:
+    owners = context.present(target.write.cell)
+    return any((getattr(owner, "root", None) or "").startswith("openai.") for owner in owners)
 
 
 def _wrappers(context: Context, sites: list[Site], loaded: Loaded) -> None:

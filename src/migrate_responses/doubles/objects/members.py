@@ -151,6 +151,9 @@ def see_arguments(context: Context, callees: list[Value]) -> bool:
 
 def is_an_error(context: Context, value: Value) -> bool:
     """Whether a mock would raise this, or take it for a marker, rather than answer with it."""
+    method = value.node.func if isinstance(value.node, cst.Call) else None
+    if isinstance(method, cst.Attribute) and isinstance(method.value, cst.GeneratorExp):
+        return method.attr.value == "throw"  # the way to raise within a lambda
     of = value.of if isinstance(value, Instance) else value
     if isinstance(of, Class):
         return any(base.endswith(_RAISED) for base in context.graph.lineage(of).outside)

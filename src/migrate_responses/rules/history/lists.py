@@ -1,16 +1,20 @@
 """`messages` becomes `input`, and each message that can reach it must be valid there."""
 
+import libcst as cst
+
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Steps, Then
 from migrate_responses.flow.model import Constant, Container, Entry
-from migrate_responses.queries import kinds
+from migrate_responses.queries import catching, kinds
 from migrate_responses.rewrite.edits import Wrap
 from migrate_responses.rules.common import adapting, annotations, keys, shapes
 from migrate_responses.rules.history import inline, replies, turns, unseen_lists
 from migrate_responses.rules.history import messages as dicts
 from migrate_responses.rules.history.messages import TEXT_HISTORY
+from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
 
 
 def messages(context: Context, request: Request, option: Option) -> Steps:
@@ -30,15 +34,35 @@ def _in_place(context: Context, request: Request, option: Option) -> Steps:
     else:
         yield from keys.rename(context, option, "input")
     values = context.present(option.cell)
-    if any(
-        isinstance(value, Container) and value.shape in ("iterator", "tuple") for value in values
-    ):
+    if any(isinstance(value, Container) and _is_no_list(context, value) for value in values):
         yield Wrap(option.value, ("list(",), (")",))
     for value in values:
         if isinstance(value, Container) and not value.keyed:
             yield Then(_history, value)
         elif not isinstance(value, Constant):
             yield from unseen_lists.history(context, value, option.cell)
+
+
+def _is_no_list(context: Context, history: Container) -> bool:
+    """Chat took any iterable. The graph has deques and the values of a dict as lists."""
+    made = history.node
+    if history.shape == "list" and isinstance(made, cst.BinaryOperation):
+        return any(_names_a_deque(context, each.node) for each in context.graph.origins(made.left))
+    if history.shape != "list" or not isinstance(made, cst.Call):
+        return history.shape in ("iterator", "tuple")
+    method = made.func.attr.value if isinstance(made.func, cst.Attribute) else None
+    if method == "copy":
+        originals = (each for each in context.graph.layers(history) if each is not history)
+        return any(_names_a_deque(context, each.node) for each in originals)
+    return method == "values" or _names_a_deque(context, made)
+
+
+def _names_a_deque(context: Context, call: Node | None) -> bool:
+    """Whether this calls the class, or gives it as a factory."""
+    if not isinstance(call, cst.Call):
+        return False
+    named = (each for each in (call.func, *(a.value for a in call.args)) if nodes.dotted(each))
+    return any("collections.deque" in catching.paths_of(context, each) for each in named)
 
 
 def _history(context: Context, history: Container) -> Steps:

@@ -6,8 +6,8 @@ from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, Options
 from migrate_responses.engine.steps import Problem, Steps, Then
-from migrate_responses.flow.model import GAP, Container, Outside, is_none
-from migrate_responses.queries import declared, kinds
+from migrate_responses.flow.model import GAP, Container, Outside, Value, is_none
+from migrate_responses.queries import declared, kinds, none_errors, texts
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Items, Operand, Replace, text
 from migrate_responses.rules.common import annotations, flatten, removing, shapes
@@ -57,12 +57,34 @@ def _text_message(context: Context, fields: Options, roles: set[str]) -> Steps:
     if not roles & {"assistant", GAP}:
         return
     for option in fields["content"]:
-        values = context.graph.origins(option.cell)
-        is_written = any(is_none(v) and v.node is option.cell.node for v in values)
-        if is_written or any(may_be_none(context, value) for value in values):
+        if _may_lack_text(context, option):
             assert option.home is not None
             yield flatten.changes(option.home, ["content"], "a message without text")
             yield from options.or_else(context, option, '""')
+
+
+def _may_lack_text(context: Context, content: Option) -> bool:
+    """Whether None arrives, or the project gives a sign that unseen content may be None."""
+    graph, cell = context.graph, content.cell
+    values = graph.origins(cell)
+    if any(may_be_none(context, value) for value in values):
+        return True
+    lacking = [v for v in values if is_none(v) or _is_unseen_and_optional(context, v, content)]
+    return any(not none_errors.is_shielded(context, value, cell) for value in lacking)
+
+
+def _is_unseen_and_optional(context: Context, value: Value, content: Option) -> bool:
+    """It is read by a bare `get`, or comes from a history in which tool calls leave no text."""
+    if not isinstance(value, Outside) or texts.is_text(context, value, content.cell):
+        return False
+    read = value.use
+    if read and read.call and read.cell.maker and read.cell.maker.key == "get":
+        return len(read.call.arguments) == 1
+    if read and read.key == "content" and kinds.sources(context, read.cell, "message").sites:
+        return False
+    assert content.home is not None
+    uses = context.graph.uses(content.home)
+    return any(site.offers_tools for use in uses for site in sites_given(context, use))
 
 
 def foreign_key(context: Context, option: Option) -> Steps:
@@ -76,8 +98,10 @@ def foreign_key(context: Context, option: Option) -> Steps:
         yield from removing.ignored_parameter(context, option)
     elif option.name in _INEXPRESSIBLE:
         message = f"Responses has no `{option.name}` on a message"
-        is_field = isinstance(option.node, cst.AnnAssign)  # a model's field may stay unset
-        is_certain = not is_field and not _may_name_a_tool(context, option)
+        may_stay_unset = isinstance(option.node, cst.AnnAssign) and (
+            not isinstance(option.node.value, cst.BaseString)
+        )
+        is_certain = not may_stay_unset and not _may_name_a_tool(context, option)
         yield Problem("unsupported-message", option.node, message, final=is_certain)
     else:
         message = f"a message has the key `{option.name}`, which Responses refuses"

@@ -46,6 +46,8 @@ def content(context: Context, option: Option, roles: set[str]) -> Steps:
         is_assistant = roles == {"assistant"}
         if not is_assistant and roles & {"assistant", GAP} and kinds <= {"text"}:
             raise CannotRewrite(option.node, "a text part's type depends on the role, which varies")
+        if _is_said_by_both(context, value):
+            raise CannotRewrite(option.node, "these parts serve the user and the assistant alike")
         for part, cell in found:
             if isinstance(part, Container) and part.keyed:
                 yield Then(_part, part, is_assistant)
@@ -55,6 +57,14 @@ def content(context: Context, option: Option, roles: set[str]) -> Steps:
                 yield Then(unseen.source, part, cell, "unseen-messages", _WHAT)
         if is_assistant and len(parts) == 1:
             yield from _as_string(context, option, value, parts[0])
+
+
+def _is_said_by_both(context: Context, listed: Container) -> bool:
+    """Whether the list is the content of an assistant's message, and of another's too."""
+    graph = context.graph
+    dicts = (each for each in graph.owners(listed) if isinstance(each, Container) and each.keyed)
+    roles = (role for each in dicts for role in options.of_dict(context, each)["role"])
+    return len({graph.strings(role.cell) == {"assistant"} for role in roles}) > 1
 
 
 def _joined_with(context: Context, option: Option, listed: Container) -> list[Value]:

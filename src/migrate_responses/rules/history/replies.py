@@ -6,13 +6,14 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem
 from migrate_responses.flow.core.walk import reach
-from migrate_responses.flow.model import Cell, Container, Entry, Value
-from migrate_responses.queries import kinds
+from migrate_responses.flow.model import GAP, Cell, Container, Entry, Value
+from migrate_responses.queries import deployed, kinds
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import Helper
 from migrate_responses.rules.client import clients
 from migrate_responses.rules.common import shapes
 from migrate_responses.rules.history import item_helpers
+from migrate_responses.sdk import providers
 
 
 def rebuilder(context: Context, cell: Cell, kind: kinds.Kind) -> Helper | None:
@@ -27,9 +28,23 @@ def rebuilder(context: Context, cell: Cell, kind: kinds.Kind) -> Helper | None:
     is_own_host = context.settings.store or all(
         clients.is_surely_openai(context, site) for site in {*makers, *takers}
     )
-    if is_own_host and all(site.method == "create" for site in makers):
+    is_plain = all(site.method == "create" for site in makers)
+    if is_own_host and is_plain and not _mix_models(context, {*makers, *takers}):
         return None
     return item_helpers.turn_items(_kinds_of_call(makers))
+
+
+def without_ids(context: Context, messages: Cell) -> Helper:
+    """The function that rebuilds these replies from their text and calls."""
+    makers = kinds.sources(context, messages, "message").sites
+    return item_helpers.turn_items(_kinds_of_call(makers))
+
+
+def _mix_models(context: Context, sites: Iterable[Site]) -> bool:
+    """A model that reasons may refuse the item ids of one that does not: they lack a reasoning."""
+    given = (option for site in sites for r in site.requests for option in r.options["model"])
+    names = {name for option in given for name in deployed.strings(context, option)} - {GAP}
+    return len({providers.matches(name, providers.REASONING_MODELS) for name in names}) > 1
 
 
 def stays_one_entry(context: Context, entry: Entry) -> bool:

@@ -135,7 +135,10 @@ def _turn(context: Context, container: Container) -> Steps:
         yield Then(sharing.exclusive, context.graph.cell(message), "message")
         output = (Operand(message), ".output")
         rebuild = replies.rebuilder(context, context.graph.cell(message), "message")
-        if rebuild and not _surely_has_calls(context, node, calls):
+        may_be_refused = not _surely_has_calls(context, node, calls)
+        if may_be_refused and not rebuild and _has_a_default_text(fields):
+            rebuild = replies.without_ids(context, context.graph.cell(message))
+        if rebuild and may_be_refused:
             rebuild = item_helpers.without_refusal(rebuild)  # the copy left it out
             yield Replace(node, (rebuild, "(", *output, ", refusal=False)"))
         else:
@@ -153,12 +156,33 @@ def _turn(context: Context, container: Container) -> Steps:
         needs_list = only and not _stays_one_item(context, container)
         yield Replace(node, ("[", *items, "]") if needs_list else items)
         return
-    if not isinstance(said.value, cst.BaseString) and not context.tree.text(said.value).endswith(
-        ('or ""', "or ''")
-    ):
+    if not _is_surely_text(context, said):
         yield from options.or_else(context, said, '""')
     opening = ('{"role": "assistant", "content": ', said.value, "}")
     yield Replace(node, ("[\n\t", *opening, ",\n\t" if only else ",\n\t*", *items, ",\n]"))
+
+
+def _is_surely_text(context: Context, said: Option) -> bool:
+    def is_text(value: Value) -> bool:
+        made = value.node
+        if isinstance(made, cst.Call) and isinstance(made.func, cst.Attribute):
+            if made.func.attr.value == "join" and isinstance(made.func.value, cst.BaseString):
+                return True
+        return isinstance(made, cst.BaseString | cst.AugAssign | cst.BinaryOperation)
+
+    last = said.value.right if isinstance(said.value, cst.BooleanOperation) else None
+    if isinstance(last, cst.BaseString) and isinstance(
+        getattr(said.value, "operator", None), cst.Or
+    ):
+        return True
+    values = context.graph.origins(said.cell)
+    return bool(values) and all(map(is_text, values))
+
+
+def _has_a_default_text(fields: Options) -> bool:
+    """Chat refused a turn with neither text nor calls, so only then could a refusal be left out."""
+    said = fields.only("content")
+    return said is not None and isinstance(said.value, cst.BooleanOperation | cst.IfExp)
 
 
 def _surely_has_calls(context: Context, turn: Node, calls: Option) -> bool:

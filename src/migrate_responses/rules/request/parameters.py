@@ -11,7 +11,7 @@ from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Floor, Problem, Steps
 from migrate_responses.flow.model import Constant, Container, Value, is_none
 from migrate_responses.flow.queries import paths, reflection
-from migrate_responses.queries import deployed, effects, signs, unseen
+from migrate_responses.queries import deployed, effects, signs, spelled, unseen
 from migrate_responses.rewrite.edits import (
     CannotRewrite,
     Imported,
@@ -46,6 +46,10 @@ def model(context: Context, request: Request, option: Option) -> Steps:
         if providers.matches(sign.text, providers.CHAT_ONLY_MODELS):
             message = f"{sign.where}, names a model that only Chat Completions serves"
             yield Problem("chat-only-model", option.node, message, final=True)
+    for word, written_at in spelled.words(context, option.cell):
+        if providers.matches(word, providers.CHAT_ONLY_MODELS):
+            message = f"`{word}` may be chosen, and names a model that only Chat Completions serves"
+            yield Problem("chat-only-model", written_at, message, final=True)
     in_use = deployed.strings(context, option)
     for name in sorted(context.graph.strings(option.cell)):
         written = (c.node for c in context.constants(option.cell) if c.value == name and c.node)

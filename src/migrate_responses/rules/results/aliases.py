@@ -118,7 +118,10 @@ def _root_for(context: Context, alias: cst.Name, value: Node, at: Node) -> cst.N
     if not isinstance(root, cst.Name) or readers is None or root.value == alias.value:
         return None
     start, end = tree.spot(root).start, max((tree.spot(read).end for read in readers), default=0)
+    block, repeated = tree.parent(at), tree.enclosing(root, cst.For, cst.While)
     for read in readers:
+        if repeated and block and not tree.holds(block, read):
+            return None  # the alias may be from an earlier round than the root
         if tree.spot(read).start < tree.spot(alias).start and not isinstance(at, cst.CompFor):
             return None
         if isinstance(tree.parent(read), cst.AugAssign | cst.Del):

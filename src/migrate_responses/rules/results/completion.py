@@ -5,10 +5,17 @@ import libcst as cst
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Adaptable, Floor, Reshapes, Steps, Then
 from migrate_responses.flow.model import Use
-from migrate_responses.queries import kinds
-from migrate_responses.rewrite.edits import Known, Operand, Replace, Template, Wrap
+from migrate_responses.queries import effects, kinds
+from migrate_responses.rewrite.edits import CannotRewrite, Known, Operand, Replace, Template, Wrap
 from migrate_responses.rules.common import adapting, helpers
-from migrate_responses.rules.results import aliases, choices, reading, sharing, tool_calls
+from migrate_responses.rules.results import (
+    aliases,
+    choices,
+    reading,
+    sharing,
+    tool_calls,
+    whole_objects,
+)
 from migrate_responses.rules.results import text as texts
 from migrate_responses.rules.results.reading import Shape, renames, same
 from migrate_responses.rules.results.usage import USAGE
@@ -28,10 +35,12 @@ def _created(context: Context, use: Use) -> Steps:
 def _message(context: Context, use: Use) -> Steps:
     in_place = Then(_collapsed_message, use)
     found = kinds.sources(context, use.cell, "choice")
-    if not found.is_dumped and all(site.method == "create" for site in found.sites):
-        yield Adaptable("history", in_place, Then(_converted_message, use))
-    else:
+    uses = (each for value in context.graph.results(use) for each in context.graph.uses(value))
+    is_a_tests = any(whole_objects.is_compared_with_a_double(context, u, "message") for u in uses)
+    if found.is_dumped or is_a_tests or any(site.method != "create" for site in found.sites):
         yield in_place
+    else:
+        yield Adaptable("history", in_place, Then(_converted_message, use))
 
 
 def _collapsed_message(context: Context, use: Use) -> Steps:
@@ -162,7 +171,12 @@ def _keeps_text_and_calls(dump: Node) -> bool:
 
 
 def _constant(kind: kinds.Kind, code: str) -> kinds.Reader:
-    return lambda context, use: reading.replace(context, use, kind, code)
+    def reader(context: Context, use: Use) -> Steps:
+        if effects.acts(context, reading.base(use)):
+            raise CannotRewrite(use.node, "a constant in its place would lose the call within it")
+        yield from reading.replace(context, use, kind, code)
+
+    return reader
 
 
 DUMP = Shape("dump", "a dump of the message", {}, replayable=True)

@@ -10,13 +10,35 @@ from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.model import Outside, Use
 from migrate_responses.queries import handlers, result_uses
-from migrate_responses.rewrite.edits import Imported, Template, Wrap
+from migrate_responses.queries.catching import Handler
+from migrate_responses.rewrite.edits import Helper, Imported, Replace, Template, Wrap
 from migrate_responses.rules.common import helpers
 from migrate_responses.sdk import errors
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _OF_CHAT = (errors.LENGTH, errors.CONTENT_FILTER)
+_MESSAGES = (  # of those errors, and how pydantic's begins
+    "could not parse response content as the length limit was reached\n"
+    "could not parse response content as the request was rejected by the content filter\n"
+    "1 validation error for\ninvalid json"
+)
+_CUT_OFF_ERROR = Helper(
+    "_cut_off_as_api_error",
+    lambda _: (
+        '''\
+@${contextlib.contextmanager}
+def _cut_off_as_api_error() -> ${collections.abc.Iterator}[None]:
+    """A reply that is cut short is an error of the API, not one of validation."""
+    try:
+        yield
+    except ValueError as error:
+        if "EOF while parsing" not in str(error):
+            raise
+        raise ${openai.OpenAIError}("The reply was cut short.") from error
+'''
+    ),
+)
 _RUN_LATER = ("asyncio.", "anyio.", "concurrent.", "threading.", "starlette.", "fastapi.")
 
 
@@ -37,15 +59,55 @@ def _parsing(context: Context, site: Site, call: Use) -> list[Node]:
 
 
 def _still_raises(context: Context, site: Site, call: Node) -> Steps:
-    handled = [error for error in _OF_CHAT if handlers.first(context, call, error)]
-    for error in handled:
-        if handler := handlers.telling_apart(context, call, error, errors.VALIDATION):
-            name = error.partition(".")[2]
-            message = f"a cut-off reply raises ValidationError, which this treats unlike {name}"
-            yield Problem("finish-error-handler", handler.node, message)
+    if handled_otherwise(context, call, errors.VALIDATION):
+        statement = _own_statement(context, call)
+        now = "openai.OpenAIError" if statement else errors.VALIDATION
+        if problem := handled_otherwise(context, call, now):
+            yield problem
             return
-    if handled or not _fails_on_none(context, site):
+        assert statement is not None
+        yield Replace(statement, ("with ", _CUT_OFF_ERROR, "():\n\t", statement.body[0]))
+    if handlers.first(context, call, *_OF_CHAT) or not _fails_on_none(context, site):
         yield from _check(context, call)
+
+
+def _own_statement(context: Context, call: Node) -> cst.SimpleStatementLine | None:
+    """The statement that makes the call at once, if it can go under a `with`."""
+    tree = context.tree
+    line = tree.enclosing(
+        call,
+        cst.SimpleStatementLine,
+        cst.SimpleStatementSuite,
+        cst.IndentedBlock,
+        cst.Lambda,
+        cst.GeneratorExp,
+    )
+    if not isinstance(line, cst.SimpleStatementLine) or len(line.body) > 1:
+        return None
+    return None if any(tree.within(line, cst.Yield)) else line
+
+
+def handled_otherwise(context: Context, node: Node, now: str) -> Problem | None:
+    """A handler that can tell that a cut-off reply raises `now` at the node, not chat's error."""
+    for error in _OF_CHAT:
+        looking = (h for h in handlers.reached(context, node, error) if _knows_it(context, h))
+        if handler := handlers.telling_apart(context, node, error, now) or next(looking, None):
+            new, old = (name.partition(".")[2] for name in (now, error))
+            message = f"a cut-off reply raises {new}, which this treats unlike {old}"
+            return Problem("finish-error-handler", handler.node, message, trail=(node,))
+    return None
+
+
+def _knows_it(context: Context, handler: Handler) -> bool:
+    """Whether the clause reads the `completion` of chat's error, or looks for its words."""
+    tree, graph, clause = context.tree, context.graph, handler.node
+    if not isinstance(clause, cst.ExceptHandler) or clause.name is None:
+        return False
+    uses = (use for error in graph.origins(clause.name.name) for use in graph.uses(error))
+    sought = (nodes.string(each.left) for each in tree.within(clause.body, cst.Comparison))
+    return any(use.key == "completion" for use in uses) or any(
+        words and words.lower() in _MESSAGES for words in sought
+    )
 
 
 def _fails_on_none(context: Context, site: Site) -> bool:

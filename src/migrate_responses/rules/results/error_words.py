@@ -1,7 +1,8 @@
-"""Code that knows an overlong prompt by the words of chat's error, which Responses words anew."""
+"""Code that knows an overlong prompt or a refused temperature by the words of chat's error."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import libcst as cst
 
@@ -15,12 +16,29 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
-# The stretches of "This model's maximum context length is N tokens. However, your messages
-# resulted in M tokens. Please reduce the length of the messages." that programs look for.
-_CHAT_WORDS = ("context length", "maximum context", "messages resulted in", "reduce the length")
-_NEW_WORDS = '"exceeds the context window"'
-_KNOWS_BOTH = re.compile(rb"""(?m)^[^#\n]*["'][^"'\n]*(context window|context_length_exceeded)""")
-_ALSO: dict[type, str] = {cst.In: f" or {_NEW_WORDS} in ", cst.NotIn: f" and {_NEW_WORDS} not in "}
+
+class _Wording(NamedTuple):
+    of_chat: tuple[str, ...]  # the stretches of chat's error that programs look for
+    new: str  # a stretch of the same error on Responses, as code
+    known: re.Pattern[bytes]  # a string by which a file knows that error already
+    advice: str
+
+
+_WORDINGS = (
+    _Wording(
+        ("context length", "maximum context", "messages resulted in", "reduce the length"),
+        '"exceeds the context window"',
+        re.compile(rb"""(?m)^[^#\n]*["'][^"'\n]*(context window|context_length_exceeded)"""),
+        'Test `error.code == "context_length_exceeded"`, which both APIs give.',
+    ),
+    _Wording(
+        ("unsupported_value", "nly the default", "temperature' does not support"),
+        '"is not supported with this model"',
+        re.compile(rb"""(?mi)^[^#\n]*["'][^"'\n]*(unsupported.parameter|not supported with)"""),
+        'Test `error.param == "temperature"`, which both APIs give.',
+    ),
+)
+_ALSO: dict[type, str] = {cst.In: " or {} in ", cst.NotIn: " and {} not in "}
 _DOCSTRING = re.compile(r':[ \t]*+\n\s*+r?("++)[ \t]*+\n(?!\s*+[]),}"+%.])')  # in blanked code
 _SEARCHES = (".search", ".match", ".findall", ".compile", ".find", ".startswith")
 
@@ -28,23 +46,25 @@ _SEARCHES = (".search", ".match", ".findall", ".compile", ".find", ".startswith"
 def handlers(context: Context, site: Site) -> Steps:
     """Those of the modules that run together with the call's own."""
     own = context.tree.source(site.node).path
-    for path in _paths(context):
-        if programs.run_together(context, path, own):
-            yield from _widen_all(context, path)
+    for wording in _WORDINGS:
+        for path in _paths(context, wording):
+            if programs.run_together(context, path, own):
+                yield from _widen_all(context, path, wording)
 
 
 @remembered
-def _paths(context: Context) -> list[str]:
-    found = sorted({p for words in _CHAT_WORDS for p in context.project.containing(words.encode())})
-    unaware = (path for path in found if not _KNOWS_BOTH.search(context.project.read(path)))
+def _paths(context: Context, wording: _Wording) -> list[str]:
+    holding = (context.project.containing(words.encode()) for words in wording.of_chat)
+    found = sorted({path for paths in holding for path in paths})
+    unaware = (path for path in found if not wording.known.search(context.project.read(path)))
     sources = (context.graph.source(path) for path in unaware if not testcode.is_collected(path))
-    return [source.path for source in sources if source and _offsets(source)]
+    return [source.path for source in sources if source and _offsets(source, wording)]
 
 
-def _offsets(source: Source) -> list[int]:
+def _offsets(source: Source, wording: _Wording) -> list[int]:
     """Where the words stand in a string that is no docstring."""
     code = source.blanked
-    found = (each.start() for each in re.finditer("|".join(_CHAT_WORDS), source.text))
+    found = (each.start() for each in re.finditer("|".join(wording.of_chat), source.text))
     return [at for at in found if code[at] == '"' and not _is_in_a_docstring(source, at)]
 
 
@@ -55,21 +75,21 @@ def _is_in_a_docstring(source: Source, at: int) -> bool:
 
 
 @remembered
-def _widen_all(context: Context, path: str) -> list[Step]:
+def _widen_all(context: Context, path: str, wording: _Wording) -> list[Step]:
     source = context.graph.source(path)
-    strings = dict.fromkeys(_strings(context, source) if source else ())
-    return [step for string in strings for step in _widen(context, string)]
+    strings = dict.fromkeys(_strings(context, source, wording) if source else ())
+    return [step for string in strings for step in _widen(context, string, wording)]
 
 
-def _strings(context: Context, source: Source) -> Iterator[Node]:
-    for at in _offsets(source):
+def _strings(context: Context, source: Source, wording: _Wording) -> Iterator[Node]:
+    for at in _offsets(source, wording):
         if root := context.graph.load_at(source, at):
             for spot in map(context.tree.spot, context.tree.within(root, cst.BaseString)):
                 if spot.start <= at < spot.end and context.graph.knows(spot.node):
                     yield spot.node
 
 
-def _widen(context: Context, words: Node) -> Steps:
+def _widen(context: Context, words: Node, wording: _Wording) -> Steps:
     """Follow the words to each test that looks for them, under whatever name."""
     tree, graph = context.tree, context.graph
     listed = _list_of_alternatives(context, words)
@@ -81,17 +101,17 @@ def _widen(context: Context, words: Node) -> Steps:
             )
             callee = use.node.func if isinstance(use.node, cst.Call) else None
             if compared and joint and graph.origins(use.cell) == [value]:
-                yield Untied(Wrap(compared[0], (), (joint, compared[2]), loose=True))
+                also = (joint.format(wording.new), compared[2])
+                yield Untied(Wrap(compared[0], (), also, loose=True))
             elif joint and listed:
-                yield Untied(Append(listed, (_NEW_WORDS,)))
+                yield Untied(Append(listed, (wording.new,)))
             elif _is_a_plain_search(context, words, use):
                 quote = cst.ensure_type(words, cst.SimpleString).quote
-                wider = tree.text(words).removesuffix(quote) + f"|{_NEW_WORDS[1:-1]}{quote}"
+                wider = tree.text(words).removesuffix(quote) + f"|{wording.new[1:-1]}{quote}"
                 yield Untied(Replace(words, (Verbatim(wider),)))
             elif joint or (callee and tree.text(callee).endswith(_SEARCHES)):
                 message = "this looks for the words of chat's error, which Responses does not use"
-                fix = 'Test `error.code == "context_length_exceeded"`, which both APIs give.'
-                yield Problem("unsupported-read", words, message, fix=fix, final=True)
+                yield Problem("unsupported-read", words, message, fix=wording.advice, final=True)
 
 
 def _is_a_plain_search(context: Context, words: Node, use: Use) -> bool:

@@ -8,7 +8,7 @@ import libcst as cst
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Problem, Steps, Then
 from migrate_responses.flow.model import Use
-from migrate_responses.queries import reads
+from migrate_responses.queries import handlers, reads
 from migrate_responses.queries.kinds import Kind, Reader
 from migrate_responses.rewrite.edits import Known, Operand, Replace, text
 from migrate_responses.rules.results import sharing
@@ -49,5 +49,8 @@ def _is_as_an_attribute(context: Context, use: Use) -> bool:
         return False
     if use.kind == "has":
         return use.key not in (*_OPTIONAL, *_DETAILS)
+    may_raise = use.key in _OPTIONAL and isinstance(use.node, cst.Subscript)
+    if may_raise and handlers.first(context, use.node, "KeyError"):
+        return not handlers.telling_apart(context, use.node, "KeyError", "TypeError")
     harmless = _OPTIONAL.get(str(use.key))
     return default is None or harmless is None or context.tree.text(default) in harmless

@@ -87,7 +87,9 @@ def one_use(context: Context, use: Use, shape: Shape) -> Steps:
         yield from _absent(context, use, shape)
     elif use.key in fields.WHOLE and whole_objects.is_discarded_dump(context, use, shape.kind):
         return
-    elif use.kind == "compare" and whole_objects.is_compared_by_value(context, use):
+    elif whole_objects.is_compared_with_a_double(context, use, shape.kind) or (
+        use.kind == "compare" and whole_objects.is_compared_by_value(context, use)
+    ):
         yield Problem("whole-object", use.node, f"{shape.what} is compared as a whole")
     elif use.kind == "has":
         yield from _has(context, use, shape)

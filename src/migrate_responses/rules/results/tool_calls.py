@@ -54,7 +54,7 @@ def tool_calls(context: Context, use: Use) -> Steps:
     elif (
         isinstance(parent, cst.CompFor)
         and isinstance(parent.target, cst.Name)
-        and not (is_shared or relies_on_none)
+        and not (is_shared or relies_on_none or _is_copied(context, parent))
     ):
         template = (Operand(base), f".output if {_is_call(found, parent.target.value)}")
     elif is_shared or (is_plain and (isinstance(parent, cst.For | cst.Subscript) or is_long)):
@@ -68,6 +68,14 @@ def tool_calls(context: Context, use: Use) -> Steps:
         yield Wrap(node, (), (" or None",), loose=True)
     yield from reading.replace(context, use, "message", *template)
     yield from reading.follow(context, use, CALLS)
+
+
+def _is_copied(context: Context, loop: cst.CompFor) -> bool:
+    """Whether the comprehension only copies the calls, and so may give way to them."""
+    whole = context.tree.parent(loop)
+    if not isinstance(whole, cst.ListComp) or isinstance(whole.elt, cst.Attribute):
+        return False
+    return copies.copied_calls(context, whole) is not whole
 
 
 def _relies_on_none(context: Context, read: Use) -> bool:
@@ -176,7 +184,7 @@ def _is_call(found: Sources, item: str) -> str:
 
 
 def _is_common(context: Context, node: Node) -> bool:
-    return context.tree.source(node).blanked.count(".tool_calls") > 2
+    return context.tree.source(node).blanked.count(".tool_calls") > 1
 
 
 def _compared(context: Context, use: Use) -> Steps:

@@ -5,10 +5,11 @@ import libcst as cst
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Problem
 from migrate_responses.flow.model import ESCAPES, Outside, Use
-from migrate_responses.queries import doubles, logged
+from migrate_responses.queries import doubles, logged, none_errors
 from migrate_responses.queries.kinds import Kind
 from migrate_responses.rules.results import fields
 from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
 
 _LOGGABLE = ("result", "choices", "choice", "message", "calls", "call", "function", "usage")
 
@@ -33,6 +34,19 @@ def is_compared_by_value(context: Context, use: Use) -> bool:
         isinstance(v, Outside) and not v.path and not doubles.is_double(context, v)
         for v, _ in others
     )
+
+
+def is_compared_with_a_double(context: Context, use: Use, kind: Kind) -> bool:
+    """A test's message was a part of its reply. Now the program has the whole reply instead."""
+    if kind not in ("choice", "message"):
+        return False
+    others: list[Node | None] = []
+    if use.kind == "compare" and (compared := nodes.comparison(context.tree, use.node)):
+        others = [compared[2]]
+    elif use.call and (none_errors.method_of(use) or "").startswith("assert"):
+        others = [each.cell.node for each in use.call.arguments]
+    known = (each for each in others if each and context.graph.knows(each))
+    return any(doubles.is_double(context, v) for each in known for v in context.present(each))
 
 
 def is_discarded_dump(context: Context, use: Use, kind: Kind) -> bool:

@@ -40,6 +40,21 @@ def ignores_usage_step(context: Context, loop: Node, reads: Reads) -> bool:
     return reads.are_local and _Run(context, loop, known).does_nothing()
 
 
+def ignores_empty_event(context: Context, loop: Use) -> bool:
+    """The same for the SDK's `stream()` helper, whose first `content.delta` is empty."""
+    graph, known = context.graph, dict[Node, State]()
+    for read in (use for event in graph.results(loop) for use in graph.uses(event)):
+        compared = nodes.comparison(context.tree, read.node) if read.key == "type" else None
+        if compared and isinstance(compared[1], cst.Equal | cst.NotEqual):
+            is_text = nodes.string(compared[2]) == "content.delta"
+            known[compared[0]] = (
+                "true" if is_text == isinstance(compared[1], cst.Equal) else "false"
+            )
+        elif read.key == "delta":
+            known[read.node] = "empty"
+    return _Run(context, loop.node, known).does_nothing()
+
+
 def is_streamlit_writer(context: Context, use: Use) -> bool:
     """Whether the value is handed to `write_stream`, which reads chunks and strings alike."""
     method = use.given.maker.key if use.given and use.given.maker else None

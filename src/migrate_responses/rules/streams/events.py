@@ -10,7 +10,7 @@ from migrate_responses.queries import kinds
 from migrate_responses.rewrite.edits import CannotRewrite, Replace, Wrap
 from migrate_responses.rules.results import reading, sharing
 from migrate_responses.rules.results.reading import Shape, renames, same
-from migrate_responses.rules.streams import failures, generators
+from migrate_responses.rules.streams import empty_steps, failures, generators
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -26,7 +26,10 @@ _TYPES = {
 def consumer(context: Context, use: Use) -> Steps:
     is_async = getattr(use.node, "asynchronous", None) is not None
     found = kinds.sources(context, use.cell, "result")
-    helper = generators.checked(is_async, failures.features(context, found))
+    features = failures.features(context, found)
+    if not empty_steps.ignores_empty_event(context, use):
+        features |= {generators.EVERY_STEP}
+    helper = generators.checked(is_async, features)
     yield Then(sharing.exclusive, use.cell, "result")
     yield from failures.check(context, found, use.node)
     yield from failures.cut_off(context, found, use.node, is_final=False)

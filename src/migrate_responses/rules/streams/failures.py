@@ -9,6 +9,7 @@ from migrate_responses.engine.steps import Floor, Problem, Steps
 from migrate_responses.queries import handlers
 from migrate_responses.queries.catching import Handler
 from migrate_responses.queries.kinds import Sources
+from migrate_responses.rules.results.cut_off import handled_otherwise
 from migrate_responses.rules.streams import generators
 from migrate_responses.sdk import errors
 from migrate_responses.syntax import nodes
@@ -52,11 +53,8 @@ def cut_off(context: Context, found: Sources, reader: Node, is_final: bool) -> S
     if not is_parsed and not is_final:
         return
     now = errors.VALIDATION if is_parsed else "openai.OpenAIError"
-    for before in (errors.LENGTH, errors.CONTENT_FILTER):
-        if handler := handlers.telling_apart(context, reader, before, now):
-            message = f"a cut-off reply raised {before.partition('.')[2]}, which Responses lacks"
-            yield Problem("finish-error-handler", handler.node, message, trail=(reader,))
-            return
+    if problem := handled_otherwise(context, reader, now):
+        yield problem
 
 
 def _calls(found: Sources) -> list[Node]:

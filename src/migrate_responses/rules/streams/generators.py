@@ -38,6 +38,10 @@ if event.type in ("response.failed", "error"):
     body = error.to_dict() if error else {}
     raise ${openai.APIError}(str(body.get("message")), REQUEST, body=body)
 """
+_EMPTY_EVENT = """\
+if event.type == "response.content_part.added" and event.part.type == "output_text":
+    yield ${types.SimpleNamespace}(type="response.output_text.delta", delta="", snapshot="")
+"""
 _CALL_DELTA = '''\
 @${dataclasses.dataclass}
 class _CallDelta:
@@ -104,6 +108,7 @@ def _source(kind: str, is_async: bool, features: frozenset[str]) -> str:
         placeholder = "request: ${typing.Any} = ${types.SimpleNamespace}(headers={})"
         setup = [f"{placeholder}  # the SDK keeps the real one private"]
         body = _FAILURE.replace("REQUEST", "request") + "yield event\n"
+        body += _EMPTY_EVENT * (EVERY_STEP in features)
     elif kind == "_stream_text":
         item, what = "str", "the text as it arrives"
         body = f'if event.type == "response.output_text.delta":\n    yield event.delta\nel{failure}'
