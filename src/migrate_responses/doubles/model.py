@@ -35,6 +35,7 @@ class Obstacle(NamedTuple):
     node: Node
     message: str
     ways: Ways = EVERY_WAY
+    fix: str = ""  # if the finding's usual one does not fit
 
 
 @dataclass(eq=False)

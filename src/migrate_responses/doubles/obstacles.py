@@ -14,7 +14,7 @@ from migrate_responses.syntax.tree import Node
 
 def problem(context: Context, site: Site, obstacle: Obstacle) -> Problem:
     """`--allow stale-tests` lifts it, unless an allowed way leaves the test working."""
-    found = stale(obstacle.node, obstacle.message)
+    found = replace(stale(obstacle.node, obstacle.message), fix=obstacle.fix)
     for way in EVERY_WAY[EVERY_WAY.index(site.how) + 1 :]:
         flag = "--allow routing" if way == "routed" else "--allow adapters"
         if way not in obstacle.ways and way in site.route.rules and context.settings.grants(flag):

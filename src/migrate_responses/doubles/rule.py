@@ -45,7 +45,8 @@ def _obstacles(context: Context, site: Site) -> list[Obstacle]:
     if not found.is_complete:
         message = "its tests reach too much code to be searched for doubles"
         ways = EVERY_WAY if stubs.may_serve_chat(context) else CHANGING_THE_METHOD
-        known.append(Obstacle(site.node, message, ways))
+        fix = "Pass the flag, and run the tests without a network to see if one fakes this call."
+        known.append(Obstacle(site.node, message, ways, fix))
     elif site.keeps_chat_result or site in found.followed:
         return known
     elif patching.is_complete(context.graph):

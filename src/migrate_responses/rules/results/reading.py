@@ -153,8 +153,13 @@ def unsupported(context: Context, use: Use, what: str) -> Problem:
     if use.kind in ("attribute", "has") and use.key is None:
         message = f"a field of {what} is named at run time"
         return Problem("unsupported-read", use.node, message, fix="Name the field in the code.")
+    if use.key == "__class__":
+        message = f"the class of {what} changes, and this would show it"
+        return Problem("unsupported-read", use.node, message, fix="Do not rely on the class.")
     if use.kind == "attribute":
-        message = f"`{use.key}` of {what} has no equivalent"
+        is_new = use.key not in fields.OF_CHAT
+        lacks = "is not a field on Chat Completions" if is_new else "has no equivalent"
+        message = f"`{use.key}` of {what} {lacks}"
         return Problem("unsupported-read", use.node, message, fix="Remove the read.")
     message = f"{what} is used in a way that has no equivalent: {context.code(use.node)}"
     return Problem("unsupported-read", use.node, message)
