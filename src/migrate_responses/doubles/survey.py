@@ -24,7 +24,7 @@ from migrate_responses.engine.site import Site
 from migrate_responses.flow.core.imports import module_name
 from migrate_responses.flow.model import Container, Value
 from migrate_responses.flow.queries import patching
-from migrate_responses.queries import result_uses, testcode
+from migrate_responses.queries import programs, result_uses, testcode
 from migrate_responses.queries.doubles import faked, is_double
 from migrate_responses.queries.kinds import Kind
 from migrate_responses.queries.sites import discover, site_of
@@ -71,11 +71,22 @@ def prepare(
 def follow(context: Context, node: Node, in_place: bool = True) -> None:
     """Lower the program's side of what `prepare` needs for one call."""
     screening.screen(context)
-    if testcode.test_files(context) and (site := _sdk_site(context, node)):
+    if may_be_tested(context, node) and (site := _sdk_site(context, node)):
         clients.clients_of(context, site)
         context.answers[has_tests, node] = bool(_tests_of(context, [site]))
         if in_place:
             result_uses.of(context, site)
+
+
+def may_be_tested(context: Context, node: Node) -> bool:
+    """Whether tests have to be read for this call. A few are read whatever they import."""
+    size, path = _size_of_the_tests(context), context.tree.source(node).path
+    return size > 0 and (size <= _FEW_TESTS or not programs.is_beyond_the_tests(context, path))
+
+
+@remembered
+def _size_of_the_tests(context: Context) -> int:
+    return sum(len(context.project.read(path)) for path in testcode.test_files(context))
 
 
 def has_tests(context: Context, node: Node) -> bool:
@@ -109,7 +120,8 @@ def _fill(
     in_place: Collection[Node] | None,
 ) -> None:
     project = context.project
-    own = [site for node in focus or () if (site := _sdk_site(context, node))]
+    tested = (node for node in focus or () if may_be_tested(context, node))
+    own = [site for node in tested if (site := _sdk_site(context, node))]
     tests = _tests_of(context, own) if focus is not None else list(testcode.test_files(context))
     if not (tests or _may_patch(context)) or (focus is not None and not own):
         return

@@ -44,13 +44,20 @@ def elements(context: Context, value: Value) -> list[Value]:
 
 def in_other_elements(context: Context, value: Value) -> list[Value]:
     """The same field, wherever it is read from an element of the same list."""
-    found: list[Value] = []
-    for owner, read in origins(context, value):
-        lists = (whole for whole, how in origins(context, owner) if how == ELEMENT)
-        peers = [peer for whole in lists for peer in elements(context, whole)]
-        if read.name:
-            found += _parts(context, peers, read)
-    return found
+    fields = (
+        (whole, read)
+        for owner, read in origins(context, value)
+        if read.name
+        for whole, how in origins(context, owner)
+        if how == ELEMENT
+    )
+    found = (same for field in dict.fromkeys(fields) for same in _in_elements(context, *field))
+    return list(dict.fromkeys(found))
+
+
+@remembered
+def _in_elements(context: Context, whole: Value, read: Read) -> list[Value]:
+    return _parts(context, elements(context, whole), read)
 
 
 def _aliases(context: Context, value: Value, depth: int) -> list[Value]:

@@ -22,6 +22,7 @@ from migrate_responses.outcome import Progress
 from migrate_responses.plan.analysis import Job as Job
 from migrate_responses.plan.analysis import Pass as Pass
 from migrate_responses.plan.tasks import Blocked
+from migrate_responses.queries.doubles import STALE_TESTS
 from migrate_responses.rules.common import adapting
 from migrate_responses.syntax.tree import Node
 
@@ -80,17 +81,22 @@ class _LargeProject:
         glances, aliased = [first], first.overlooked(paths)
         left = self._learn_from(first)
         for depth in GLANCES[1:]:
-            unsure = [site for site in left if site.node not in self._blocked]
+            unsure = {site: None for site in left if self._may_stay_unexplained(site)}
             if 0 < len(unsure) <= _MOST_FOR_ANOTHER_GLANCE:
-                left = [site for site in left if site.node in self._blocked]
+                left = [site for site in left if site not in unsure]
                 glances.append(Pass(self._job, Budget(*depth), {}))
-                glances[-1].revisit(unsure, [], with_tests=True)
+                glances[-1].revisit(list(unsure), [], with_tests=True)
                 left += self._learn_from(glances[-1])
         exact = self._in_full(left, aliased)
         judged = {site.node for site in exact.sites}
         for glance in glances:
             glance.sites = [site for site in glance.sites if site.node not in judged]
         return [*glances, *self._last_glance(exact), exact]
+
+    def _may_stay_unexplained(self, site: Site) -> bool:
+        """Whether it has no known blocker, and could not be routed if it led too far."""
+        can_be_routed = self._may_route and "routed" in site.route.rules
+        return site.node not in self._blocked and not can_be_routed
 
     def _learn_from(self, glance: Pass) -> list[Site]:
         """Note which calls cannot migrate in place, and return those that may still migrate."""
@@ -104,7 +110,8 @@ class _LargeProject:
                 self._hurried.update([site.node] if self._may_route else [])
         routed = (site for site in left if glance.ways.taken.get(site) == "routed")
         sure = {site for site in routed if site.node in self._blocked}
-        if not sure or stubs.may_serve_chat(glance.context):
+        minds_stubs = not self._job.settings.grants(STALE_TESTS)
+        if not sure or (minds_stubs and stubs.may_serve_chat(glance.context)):
             return left
         for site in filter(sure.__contains__, left):
             self._give_up(site)

@@ -11,6 +11,7 @@ from migrate_responses.flow.model import Computed, Constant, Outside, Use, Value
 from migrate_responses.queries import testcode
 from migrate_responses.syntax.tree import Node
 
+STALE_TESTS = "--allow stale-tests"
 SDK_TYPES = "openai.types."
 _EXPECTED_CALLS = tuple(f"{module}.call" for module in mocks.MODULES)
 
@@ -39,7 +40,7 @@ def receives(context: Context, use: Use) -> bool:
 
 def stale(node: Node, message: str) -> Problem:
     """The problem of a double that cannot be mended."""
-    return Problem("test-double", node, message, "--allow stale-tests", final=True)
+    return Problem("test-double", node, message, STALE_TESTS, final=True)
 
 
 @dataclass

@@ -27,6 +27,8 @@ _MOST_DERIVED = 30  # a text that goes into more values than this is taken to be
 @remembered
 def must_be_exact(context: Context, read: Use) -> bool:
     """Whether None has to stay None and "" has to stay "", so that `or None` will not do."""
+    if not context.graph.is_complete:
+        return False  # nothing is rewritten from such a graph, and neither answer blocks a call
     question = partial(_must_be_exact, context, read)
     return optional.ask(context.graph, "exact text", read.node, question, otherwise=True)
 

@@ -1,6 +1,7 @@
 """Which files can run in one process: those that some file imports, directly or not."""
 
 from migrate_responses.engine.context import Context, remembered
+from migrate_responses.flow.core.imports import module_name
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.queries import testcode
 from migrate_responses.syntax import imports
@@ -18,6 +19,21 @@ def run_together(context: Context, one: str, other: str) -> bool:
     starts, target = (above_one, other) if above_one else (above_other, one)
     run = _run_by(context, starts)
     return not starts or target in run or len(run) > _MOST_FILES
+
+
+@remembered
+def is_beyond_the_tests(context: Context, path: str) -> bool:
+    """Whether only scripts that a person starts can run the file, and no test names it."""
+    project, index, tests = context.project, context.graph.imports, testcode.test_files(context)
+    above = _leading_to(context, path)
+    if not above or any(each in tests for each in project.containing(module_name(path).encode())):
+        return False
+    for each in above:
+        importers = {importer for importer, _ in index.importers(each)}
+        is_script = each.endswith(".ipynb") or b"__main__" in project.read(each)
+        if not (importers or is_script) or not tests.keys().isdisjoint([each, *importers]):
+            return False
+    return True
 
 
 @remembered

@@ -92,6 +92,14 @@ class Tree:
         spot = self.spot(node)
         return _of_kinds(self.order[spot.first : spot.last], kinds)
 
+    def children(self, node: Node) -> Iterator[Node]:
+        """Those directly below the node, less white space and punctuation."""
+        spot = self.spot(node)
+        at = spot.first + 1
+        while at < spot.last:
+            yield (child := self.order[at])
+            at = self.spot(child).last
+
     def between(self, outer: Node, start: int, end: int) -> list[Node]:
         """The descendants that start between two offsets."""
         spot = self.spot(outer)

@@ -8,6 +8,7 @@ from migrate_responses.doubles.finding import patches, stubs, unfollowed
 from migrate_responses.doubles.http import bodies, sent
 from migrate_responses.doubles.model import EVERY_WAY, Double, Obstacle, Target
 from migrate_responses.doubles.objects import members
+from migrate_responses.doubles.survey import may_be_tested
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Needs, Steps, Then
@@ -23,7 +24,7 @@ _ASSIGNED = ("post", "request")
 
 def doubles(context: Context, post: posts.Post) -> Steps:
     """This runs before the rules for the body, which ask whether a test looks at it."""
-    if not testcode.test_files(context) or not patching.may_read_tests(context.graph):
+    if not may_be_tested(context, post.node) or not patching.may_read_tests(context.graph):
         return
     for double in _covering(context).get(post, ()):
         if double.obstacle:

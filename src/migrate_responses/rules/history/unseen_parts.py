@@ -7,11 +7,11 @@ from contextlib import suppress
 import libcst as cst
 
 from migrate_responses.engine import unseen_reads
-from migrate_responses.engine.context import Context
+from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.core.walk import reach
-from migrate_responses.flow.model import GAP, Cell, Outside, Value, call_of
+from migrate_responses.flow.model import GAP, Cell, Outside, Use, Value, call_of
 from migrate_responses.queries import declared, kinds, settings_files, stored, texts
 from migrate_responses.rewrite.edits import Wrap
 from migrate_responses.rules.common import flatten
@@ -82,11 +82,16 @@ def _sign_of_tests(context: Context, value: Outside) -> Sign | None:
     """A test for a list; or for a string, if this is the content of another message."""
     is_content = any(read.name == "content" for _, read in unseen_reads.origins(context, value))
     for same in (value, *unseen_reads.in_other_elements(context, value)):
-        for use in unseen_reads.uses(context, same):
-            types = declared.types_asked(context, use)
+        for use, types in _tests_of_type(context, same):
             if "list" in types or (is_content and "str" in types):
                 return f"it is tested by {context.code(use.node)}", use.node
     return None
+
+
+@remembered
+def _tests_of_type(context: Context, value: Value) -> list[tuple[Use, set[str]]]:
+    uses = unseen_reads.uses(context, value)
+    return [(use, types) for use in uses if (types := declared.types_asked(context, use))]
 
 
 def _wholes(context: Context, value: Value) -> list[Value]:

@@ -117,7 +117,7 @@ class _Reducer:
 
     def _parts(self, node: Node) -> _Reduced:
         words = (getattr(node, field.name) for field in fields(node))
-        children = (child for child in node.children if id(child) in self.context.tree.spots)
+        children = self.context.tree.children(node)
         return type(node), *(w for w in words if isinstance(w, str)), *map(self.reduce, children)
 
     def _unless_missing(self, node: Node) -> _Reduced:
