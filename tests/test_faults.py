@@ -44,6 +44,13 @@ print(usage.prompt_tokens)  # chat-usage
 print(getattr(r.usage, "completion_tokens", 0))  # chat-usage
 print(usage.prompt_tokens_details.cached_tokens, usage.total_tokens)  # chat-usage
 print(r.model_dump()["usage"].get("completion_tokens"))  # chat-usage""",
+    "a type in a case": """
+        for event in client.responses.create(model="gpt-5", input="Hi", stream=True):
+            match event.type:  # unknown-type
+                case "response.created" | "response.text.delta":
+                    print(event)
+                case _:
+                    pass""",
     "keywords": """
         client.responses.create(
             model="gpt-4o",

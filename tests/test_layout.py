@@ -1,7 +1,6 @@
 """Layout never changes what a migration means, and tidy code stays tidy."""
 
 import ast
-import importlib
 import json
 import re
 import subprocess
@@ -32,12 +31,6 @@ FORMATTED = """
     tools/agent-loop-on-finish-reason tools/legacy-functions tools/tools-from-a-builder
 """.split()  # noqa: SIM905
 HELPER = re.compile(r"(@dataclass\n)?(async def|def|class) _")
-
-
-@pytest.fixture(autouse=True, scope="module")
-def imported_once():
-    """Each migration runs in a fork, which would otherwise import the engine again."""
-    importlib.import_module("migrate_responses.plan.pipeline")
 
 
 class WithoutIdleGuards(ast.NodeTransformer):

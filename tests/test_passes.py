@@ -114,3 +114,33 @@ def test_a_kept_call_stays_even_if_no_glance_saw_it(monkeypatch):
     files = {"main.py": "\n".join(["from openai import OpenAI", *calls])}
     found = verdicts(migrate(files, "--allow", "routing"))
     assert found == [("rewritten", "routed")] * 11 + [("skipped", None)]
+
+
+@pytest.mark.parametrize(
+    ("starter", "action"),
+    [
+        ("from app import ask\nHANDLERS.append(ask)\n", "server.get('/')"),
+        (
+            "from app import ask\ndef run():\n    ask()\nif __name__ == '__main__':\n    run()\n",
+            "from starter import run; run()",
+        ),
+    ],
+    ids=["a module that a framework loads", "a script that a test imports"],
+)
+def test_a_double_is_found_among_many_tests_if_any_can_run_the_call(starter, action):
+    post = (
+        "import requests\ndef ask():\n"
+        "    url = 'https://api.openai.com/v1/chat/completions'\n"
+        f"    reply = requests.post(url, json={{'model': 'gpt-5', 'messages': {HI}}}).json()\n"
+        "    return reply['choices'][0]['message']['content']\n"
+    )
+    test = (
+        "from unittest.mock import patch\nimport server\n@patch('requests.post')\n"
+        "def test_page(post):\n"
+        "    post.return_value.json.return_value = {'choices': [{'message': {'content': 'x'}}]}\n"
+        f"    {action}\n"
+    )
+    files = {"app.py": post, "test_page.py": test, "test_bulk.py": PADDING["padding.py"]}
+    migration = migrate(files | {"starter.py": starter})
+    assert verdicts(migration) == [("rewritten", "in-place")]
+    assert "choices" not in migration.files["test_page.py"]

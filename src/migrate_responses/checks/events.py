@@ -116,9 +116,23 @@ def _tested_types(call: ResponsesCall, reads: list[Read], kind: ResponsePart) ->
 
 
 def compared_strings(context: Context, subject: Node | None) -> set[str]:
-    """The strings on the other side of `==` or `in`; GAP if they are unknown."""
+    """The strings on the other side of `==` or `in`, or in the `case`s; GAP if they are unknown."""
+    statement = context.tree.parent(subject) if subject else None
+    if isinstance(statement, cst.Match):
+        return {text for case in statement.cases for text in _matched(case.pattern)}
     compared = nodes.comparison(context.tree, subject) if subject else None
     if compared is None or not context.graph.knows(compared[2]):
         return {GAP}
     values = (context.graph.holding(value) for value, _ in context.elements(compared[2]))
     return {text for cell in values for text in context.graph.strings(cell)} or {GAP}
+
+
+def _matched(pattern: Node) -> list[str]:
+    match pattern:
+        case cst.MatchOr(patterns=alternatives):
+            return [text for each in alternatives for text in _matched(each.pattern)]
+        case cst.MatchAs(pattern=None, name=None):
+            return []
+        case cst.MatchValue(value=value):
+            return [nodes.string(value) or GAP]
+    return [GAP]

@@ -205,10 +205,10 @@ def _is_only_shown(context: Context, read: Use) -> bool:
     holder = context.tree.enclosing(read.node, *_HOLDERS)
     if read.kind != "item" or not read.result or not isinstance(holder, cst.Expr | cst.WithItem):
         return False
-    graph, field = context.graph, read.result
-    if field.targets:
-        return False
-    uses = [use for value in graph.origins(field) for use in graph.uses(value) if use.cell is field]
+    field = read.result
+    for call in field.feeds:
+        context.graph.origins(call.cell)  # which shows where the argument goes
+    uses = [use for use in field.uses if use.kind != "internal"]
     is_shown = (use.kind == "format" or "" not in unseen.callee_roots(context, use) for use in uses)
     return bool(uses) and not field.targets and all(is_shown)
 

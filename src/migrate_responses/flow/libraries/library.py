@@ -156,7 +156,7 @@ def _attribute_use(flow: Flow, call: Call, kind: UseKind) -> None:
     elif not given:
         return
     chosen = containers.written_texts(rest[0].cell) if given and _is_local(rest[0]) else []
-    for key in chosen or [name]:
+    for key in [*chosen] or [name]:
         use = flow.use(
             kind,
             call.node,
