@@ -1,5 +1,6 @@
 """How values pass through builtins and well-known libraries. Other outside code is unseen."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import libcst as cst
@@ -21,6 +22,7 @@ from migrate_responses.flow.model import (
     ContainerKind,
     Entry,
     Function,
+    Key,
     Outside,
     UseKind,
     Value,
@@ -156,7 +158,8 @@ def _attribute_use(flow: Flow, call: Call, kind: UseKind) -> None:
     elif not given:
         return
     chosen = containers.written_texts(rest[0].cell) if given and _is_local(rest[0]) else []
-    for key in [*chosen] or [name]:
+    keys: Sequence[Key] = chosen or (name,)
+    for key in keys:
         use = flow.use(
             kind,
             call.node,
