@@ -213,6 +213,11 @@ REWRITTEN = {
         "RunnableParallel(said=llm).invoke('a', {'callbacks': [Log()]})",
         ["outputs['said'].text"],
     ),
+    "an agent that is given a name": (
+        "from langchain.agents import create_agent\nNAME = 'openai:gpt-4o'\nprint(NAME)\n"
+        "print(create_agent(model=NAME).invoke({})['messages'][-1].content)",
+        [f"model=init_chat_model(NAME, {SWITCH}, store=False)", ".text"],
+    ),
     "an explicit store": ("ChatOpenAI(store=True)", [f"ChatOpenAI(store=True, {SWITCH})"]),
 }
 
@@ -360,6 +365,10 @@ def test_a_model_on_responses_or_of_another_provider_is_no_site():
         ChatOpenAI(reasoning={{"effort": "low"}})
         ChatOpenAI(model="gpt-5-codex")
         init_chat_model("anthropic:claude")
+        from langchain.agents import create_agent
+        import elsewhere
+        create_agent("anthropic:claude")
+        create_agent(elsewhere.model)
         """
     assert migrate(project(code)).report["sites"] == []
 

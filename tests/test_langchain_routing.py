@@ -67,6 +67,13 @@ ROUTED = {
         ),
         "route_model(ChatOpenAI)",
     ),
+    "an agent that is given a name": (
+        project(
+            "import os\nprint(create_react_agent(os.getenv('M', 'gpt-4o'), []).invoke({}))",
+            head="from langgraph.prebuilt import create_react_agent\n",
+        ),
+        "route_model(init_chat_model, os.getenv('M', 'gpt-4o'))",
+    ),
     "an import for one provider": (
         project(f"def f(a):\n    if a:\n        {HEAD}        {SHOWN}", head=""),
         "        from responses_adapter import route_model\n",
@@ -120,6 +127,13 @@ STAYING = {
     "a model made in a thread": (
         project("import asyncio\nasync def f():\n    print(await asyncio.to_thread(ChatOpenAI))"),
         "langchain-consumer",
+    ),
+    "a patched agent that is given a name": (
+        project(
+            "from langchain.agents import create_agent\ncreate_agent('gpt-4o').invoke({})",
+            test_main="from unittest.mock import patch\npatch('main.create_agent')\n",
+        ),
+        "test-double",
     ),
     "a stub of the endpoint": (
         project(SHOWN, test_main="import respx\nrespx.post('/v1/chat/completions')\n"),

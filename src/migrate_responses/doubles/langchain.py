@@ -21,6 +21,7 @@ from migrate_responses.syntax import nodes
 _BELOW_LANGCHAIN = re.compile(rb"chat/completions|[cC]ompletions\.create")
 # A routed model still calls a patch of the SDK's class, but not one of its own client's method.
 _BELOW_ROUTING = re.compile(rb"""chat/completions|\.(?:async_)?client(?:\.|, *["'])create\b""")
+_PATCHED_AGENT = re.compile(rb"""create_(?:react_)?agent(?:["']| = )""")
 _METHODS = langchain.RUNS | langchain.RUNS_MANY | langchain.STREAMS
 
 
@@ -33,7 +34,7 @@ def installed(context: Context, model: Model) -> Steps:
     runnables = {value for value, shape in walk.reached if isinstance(shape, Runnable)}
     for target in _targets(context) if patching.may_read_tests(graph) else ():
         replaced, owners = patches.original(context, target), context.present(target.write.cell)
-        if any(_is_class(value) for value in replaced):
+        if any(_is_class(value) for value in replaced) and not model.name_given:
             _install(context, target)
             patching.call_instead(graph, target.patch, model.use)
             yield from _expected_options(context, target)
@@ -78,6 +79,9 @@ def _below_langchain(context: Context, model: Model, sign: re.Pattern[bytes]) ->
     """A stub of the endpoint or the SDK may serve the model, unless it is for direct calls."""
     for path in testcode.test_files(context):
         data = context.project.read(path)
+        if model.name_given and _PATCHED_AGENT.search(data):
+            message = f"{path} replaces the agent's function, so the model was never made there"
+            yield doubles.stale(model.node, message)
         if b"langchain" in data or not context.project.containing(b".completions.create("):
             if sign.search(data):
                 yield doubles.stale(model.node, f"{path} stands in for the chat endpoint itself")

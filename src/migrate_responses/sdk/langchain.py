@@ -79,6 +79,8 @@ NAMES_OF_1 = ("langchain_classic.", "langchain.agents.create_agent.", "langchain
 
 MODELS = ("ChatOpenAI", "AzureChatOpenAI")
 INIT = "init_chat_model"
+INIT_MODULE = "langchain.chat_models"
+AGENTS = ("create_agent", "create_react_agent")  # they hand a model's name to `init_chat_model`
 OPENAI_PREFIXES = ("gpt-", "o1", "o3", "chatgpt")  # from which `init_chat_model` infers "openai"
 PROVIDERS = ("openai", "azure_openai")
 # Their replies hold tool calls as blocks of `content`.

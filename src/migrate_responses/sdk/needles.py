@@ -77,7 +77,10 @@ def may_use_the_old_sdk(data: bytes) -> bool:
 
 
 def may_use_langchain(data: bytes) -> bool:
-    return b"langchain" in data and (b"ChatOpenAI" in data or b"init_chat_model" in data)
+    if b"langgraph" in data and b"create_react_agent" in data:
+        return True
+    words = (b"ChatOpenAI", b"init_chat_model", b"create_agent")
+    return b"langchain" in data and any(word in data for word in words)
 
 
 def may_use_a_switch(data: bytes) -> bool:

@@ -19,6 +19,8 @@ _MOST_SHAPES = 12  # of one value; a chain that a loop extends could have any nu
 def walk_of(context: Context, model: Model) -> Walk:
     walk = Walk(context)
     walk.follow(model.values, shapes.MODEL)
+    if model.name_given:
+        walk.steps += graphs.agent(walk, model.use, model.requests[0].call, shapes.MODEL)
     walk.steps += listeners.follow(walk)
     counts: Counter[Value] = Counter()
     for value, shape in walk.reached:

@@ -24,7 +24,10 @@ _ROUTER = re.compile(rf"\bresponses_adapter\w*\.{ROUTER}$")
 
 @dataclass(eq=False)
 class Model(Site):
-    """A call that makes a model. Its `use` has no call if a subclass is all that is seen."""
+    """A call that makes a model. Its `use` has no call if a subclass is all that is seen.
+
+    Where an agent is given only a model's name, the `use` is that argument.
+    """
 
     maker: str = ""  # the dotted name of LangChain's class or function
     subclass: Class | None = None
@@ -32,6 +35,11 @@ class Model(Site):
     @property
     def method(self) -> str:
         return self.maker.rpartition(".")[2]
+
+    @property
+    def name_given(self) -> Node | None:
+        """The text from which an agent makes the model."""
+        return self.use.cell.node if self.use.kind == "argument" else None
 
     @cached_property
     def requests(self) -> list[Request]:
@@ -47,7 +55,7 @@ class Model(Site):
         """The model, as the graph knows it."""
         if self.subclass:
             return [self.subclass.instance]
-        made = self.context.graph.results(self.use)
+        made = [] if self.name_given else self.context.graph.results(self.use)
         return [value for value in made if value.root == self.maker]
 
     @cached_property
@@ -78,6 +86,10 @@ class _Construction(Request):
     @cached_property
     def options(self) -> Options:
         context = self.site.context
+        if name := self.site.name_given:
+            found = Options()
+            found.by_name["model"].append(Option("model", self.use.cell, name, context.tree))
+            return found
         found = options_of(context, self.call)
         for first in self.call.positional[: self.site.method == langchain.INIT]:
             node = first.node or self.call.node
@@ -117,7 +129,8 @@ def find_again(context: Context, node: Node) -> Model | None:
 
 
 def in_project(context: Context) -> list[Model]:
-    return discover(context, context.project.containing(b"langchain"))
+    project = context.project
+    return discover(context, {*project.containing(b"langchain"), *project.containing(b"langgraph")})
 
 
 def imports_of_the_router(context: Context) -> Iterator[tuple[str, imports.Import]]:
@@ -140,7 +153,11 @@ def _is_routed(context: Context, subclass: Class) -> bool:
 def _from(context: Context, path: str) -> list[Model]:
     """The models that are made with what this file imports, be it in another file."""
     found: list[Model] = []
-    for maker in makers_in(context, path):
+    for agent in _imported_in(context, path, langchain.AGENTS):
+        given = (_name_given(context, use) for use in context.graph.uses(agent))
+        init = f"{langchain.INIT_MODULE}.{langchain.INIT}"
+        found += [_model(context, use, init, None) for use in given if use]
+    for maker in _imported_in(context, path, _MAKERS):
         name = str(maker.path)
         calls = (use for use in context.graph.uses(maker) if use.kind == "call")
         found += [_model(context, use, name, None) for use in calls]
@@ -149,17 +166,33 @@ def _from(context: Context, path: str) -> list[Model]:
     return [model for model in found if _is_on_chat(model)]
 
 
-@remembered
-def makers_in(context: Context, path: str) -> list[Outside]:
+def _name_given(context: Context, agent: Use) -> Use | None:
+    """The use of a call's first argument, if that is surely a model's name."""
+    given = agent.call.keyword("model", 0) if agent.kind == "call" and agent.call else None
+    values = context.present(given.cell) if given else []
+    if not given or not values or not all(map(_is_text, values)):
+        return None
+    return next((u for u in given.cell.uses if u.kind == "argument" and u.call is agent.call), None)
+
+
+def _is_text(value: Value) -> bool:
+    is_made = getattr(value, "is_text", False) or getattr(value, "root", None) == "os.environ"
+    return is_made or isinstance(getattr(value, "value", None), str)
+
+
+def _imported_in(context: Context, path: str, names: tuple[str, ...]) -> list[Outside]:
+    """Those of LangChain's classes and functions with these names that the file can call."""
+    if not any(name.encode() in context.project.read(path) for name in names):
+        return []
     graph, imported = context.graph, imports.in_file(context.project, path)
-    local = {each.local for each in imported if each.name in _MAKERS}
-    words = "|".join(sorted({*_MAKERS, *local}))
+    local = {each.local for each in imported if each.name in names}
+    words = "|".join(sorted({*names, *local}))
     named = mentions.in_file(context, path, rf"\b(?:{words})\b")
     wholes = (_whole_name(context, node) for node in named)
     values = [value for node in wholes if graph.knows(node) for value in graph.origins(node)]
     values += [value for name in sorted(local) for value in graph.global_named(path, name)]
     outside = (value for value in dict.fromkeys(values) if isinstance(value, Outside))
-    return [value for value in outside if langchain.short_name(value.path) in _MAKERS]
+    return [value for value in outside if langchain.short_name(value.path) in names]
 
 
 def _whole_name(context: Context, name: Node) -> Node:

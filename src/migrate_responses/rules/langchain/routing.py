@@ -14,7 +14,7 @@ from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Floor, Problem, Steps
 from migrate_responses.flow.model import Bound, Use
 from migrate_responses.queries import testcode, unseen
-from migrate_responses.rewrite.edits import Append, Replace, Verbatim
+from migrate_responses.rewrite.edits import Append, Replace, Verbatim, Wrap
 from migrate_responses.rewrite.imports import is_lazy
 from migrate_responses.rules.common import adapting
 from migrate_responses.rules.conversion import chat_only, handover
@@ -42,7 +42,10 @@ def routed(context: Context, model: Model) -> Steps:
     for option in model.options:
         if version := keywords.first_sdk(option.name, "create"):
             yield Floor(version, _SDK)
-    for use in model.constructions:
+    router = adapting.function(context, ROUTER, model.node)
+    if model.name_given:
+        yield Wrap(model.name_given, (router, "(", switch.INIT, ", "), (")",))
+    for use in () if model.name_given else model.constructions:
         call = cst.ensure_type(use.node, cst.Call)
         yield Replace(call.func, (adapting.function(context, ROUTER, call),))
         yield Append(call, (Verbatim(context.tree.text(call.func)),), next(iter(call.args), None))
@@ -72,8 +75,8 @@ def _obstacle(context: Context, model: Model) -> str | None:
 
 def _is_written_as_a_call(context: Context, use: Use) -> bool:
     """False where other code is asked to make the model, as with `to_thread(ChatOpenAI)`."""
-    if not isinstance(use.node, cst.Call):
-        return False
+    if use.kind == "argument" or not isinstance(use.node, cst.Call):
+        return use.kind == "argument"
     callee, owner = context.graph.cell(use.node.func), use.cell.owner
     return use.cell is callee or (isinstance(owner, Bound) and owner in context.present(callee))
 

@@ -8,7 +8,7 @@ from migrate_responses.engine.steps import Needs, Problem, Skip, Steps, Then
 from migrate_responses.flow.model import GAP, Bound, Class, Value
 from migrate_responses.flow.queries.identity import are_equal
 from migrate_responses.queries import effects, testcode
-from migrate_responses.rewrite.edits import Append, CannotRewrite, Verbatim
+from migrate_responses.rewrite.edits import Append, CannotRewrite, Imported, Verbatim, Wrap
 from migrate_responses.rules.client import clients, endpoints, http_hooks, watchers
 from migrate_responses.rules.client.hosts import Destination
 from migrate_responses.rules.langchain import configured, models, request, versions
@@ -17,6 +17,7 @@ from migrate_responses.rules.request import parameters, storing
 from migrate_responses.sdk import langchain
 
 MODEL = "langchain-model"
+INIT = Imported(langchain.INIT_MODULE, langchain.INIT)
 _OLD_TEMPERATURE = "0.7"
 
 
@@ -128,7 +129,6 @@ def switch(context: Context, model: Model) -> Steps:
     yield from request.of_seen(given)
     for option in given["model"]:
         yield from parameters.model(context, construction, option)
-    call = _own_call(context, model)
     added = {"use_responses_api": "True"}
     if versions.has_old_defaults(context, model.node):
         yield from _with_the_others(context, model)
@@ -138,7 +138,13 @@ def switch(context: Context, model: Model) -> Steps:
     if not context.settings.store and not given["store"]:
         added["store"] = "False"
     elif not context.settings.store and not all(option.is_item for option in given["store"]):
-        raise CannotRewrite(call, "`store` may be left unset, and there is no place for a default")
+        message = "`store` may be left unset, and there is no place for a default"
+        raise CannotRewrite(model.node, message)
+    if name_given := model.name_given:
+        written = "".join(f", {name}={value}" for name, value in added.items())
+        yield Wrap(name_given, (INIT, "("), (f"{written})",), inner=True)
+        return
+    call = _own_call(context, model)
     keywords = {each for each in call.args if each.keyword}
     last = next((option for option in reversed(list(given)) if option.node in keywords), None)
     spread = call.args[-1] if last and call.args[-1].star == "**" else None
