@@ -202,6 +202,30 @@ LAYOUTS = {
         "p/",
         ["-m p"],
     ),
+    "named-like-a-library": (
+        {
+            "app/config.py": "",
+            "app/core/email/utils.py": "import app.config\nfrom email.utils import quote\nUSE",
+        },
+        "app/",
+        ["-m app.core.email.utils"],
+    ),
+    "part-of-a-namespace": (
+        {"ns/p/__init__.py": "", "ns/p/const.py": "", "ns/p/sub/a.py": "import ns.p.const\nUSE"},
+        "ns/p/",
+        ["-m ns.p.sub.a"],
+    ),
+    "plugin-with-a-manifest": (
+        {
+            "components/__init__.py": "",
+            "components/p/__init__.py": "from .const import *\nUSE",
+            "components/p/const.py": "",
+            "components/p/manifest.json": "{}",
+            "m.py": "import components.p",
+        },
+        "components/p/",
+        ["m.py"],
+    ),
     "loaded-by-its-path": (
         {"jobs/a.py": "USE", "m.py": "import runpy\nrunpy.run_path('jobs/a.py')"},
         "",

@@ -349,7 +349,7 @@ def test_a_call_whose_only_host_is_named(host, flags, outcome):
 
 
 def test_a_word_among_the_settings_is_no_host():
-    setup = 'values = {"debug": "false", **os.environ}\nurl = "http://" + values[input()]'
+    setup = 'values = {"debug": "false", "model": "glm-4.5-flash", **os.environ}\nurl = "http://" + values[input()]'
     assert blockers(setup, "OpenAI(base_url=url)") == CUSTOM
     setup = 'url = os.getenv("URL") or "http://gateway/v1"'
     assert ("other-host", "--allow-host gateway") in blockers(setup, "OpenAI(base_url=url)")

@@ -220,7 +220,7 @@ def test_a_file_with_a_bom_and_crlf_migrates_alike(tmp_path):
     "app",
     [
         f"import os, openai; limit = 1\n{CALL})\n",
-        pytest.param(f"import openai  # the SDK\n{CALL})\n", marks=pytest.mark.xfail),
+        f"import openai  # the SDK\n{CALL})\n",
         f"def ask():\n\timport openai\n\t{CALL})\n",
     ],
 )

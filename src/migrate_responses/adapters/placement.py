@@ -16,6 +16,7 @@ _LAUNCHER = re.compile(
     r"(?:\.(?:toml|cfg|ini|ya?ml|json|sh|bat|ps1|md|conf|service)|setup\.py|[Mm]akefile|[Jj]ustfile"
     r"|Procfile|(?:Docker|Container)file(?:\.\w+)?)$"
 )
+_PLUGIN_MANIFESTS = ("manifest.json", "__manifest__.py")  # of Home Assistant and Odoo
 _LARGEST_LAUNCHER = 100_000
 _LOADS_BY_NAME = (
     b"import_module(", b"__import__(", b"load_extension", b"spec_from_file_location(", b"run_path(",
@@ -57,7 +58,7 @@ def is_bound_to_its_neighbours(project: Project, source: str) -> bool:
         return False
     if location.prefix:
         return _is_member(project, source) or any(
-            each.level or f"{each.package}." == location.prefix
+            each.level or location.prefix.startswith(f"{each.package}.")
             for each in imports.in_file(project, source)
         )
     # A list of modules to install, or of files to copy, would leave out a new one.
@@ -72,17 +73,30 @@ def _by_imports(project: Project, source: str) -> Location:
     folder, own = posixpath.dirname(source), imports.in_file(project, source)
     top = _top_package(project, folder)
     reach = max((each.level for each in own), default=0)
-    by_name = Location(top, f"{posixpath.basename(top)}.")
+    home = _shipped_part(project, top, folder)
+    dotted = posixpath.basename(top) + home.removeprefix(top).replace("/", ".")
+    by_name = Location(home, f"{dotted}.")
     is_absolute = bool(top) and any(_names_package(project, top, each) for each in own)
-    if is_absolute and (not reach or folder != top):
+    if is_absolute and (not reach or folder != home):
         return by_name
     if not reach and (beside := _outside_a_package(project, source, top)):
         return beside
-    if not reach and top not in ("", folder) and _imports_itself(project, top):
+    if not reach and home not in ("", folder) and _imports_itself(project, top):
         return by_name  # linters frown on `from ..`
     parts = folder.split("/") if folder else []
-    level = len(parts) - top.count("/") if top else min(max(reach, 1), len(parts) + 1)
+    level = len(parts) - home.count("/") if top else min(max(reach, 1), len(parts) + 1)
     return Location("/".join(parts[: len(parts) - level + 1]), "." * level)
+
+
+def _shipped_part(project: Project, top: str, folder: str) -> str:
+    """The package between these that is installed by itself: a plugin, or part of a namespace."""
+    below = [each for each in ancestry(folder)[::-1] if top and each.startswith(f"{top}/")]
+    packages = [each for each in below if f"{each}/__init__.py" in project.sources]
+    for package in packages:
+        if any((project.root / package / name).is_file() for name in _PLUGIN_MANIFESTS):
+            return package
+    has_modules = any(f"{top}/{name}.py" in project.sources for name in _children(project, top))
+    return packages[0] if packages and not has_modules else top
 
 
 def _outside_a_package(project: Project, source: str, top: str) -> Location | None:
@@ -153,11 +167,22 @@ def _top_package(project: Project, folder: str) -> str:
     An `__init__.py` proves nothing: stray ones lie above many an import root.
     """
     parent, name = posixpath.split(folder)
-    if not folder or any(
-        _names_package(project, folder, each) for _, each in imports.of_package(project, name)
-    ):
+    found = imports.of_package(project, name) if folder else []
+    is_named = any(_names_package(project, folder, each) for _, each in found)
+    if not folder or (is_named and not _is_in_a_wider_package(project, folder)):
         return folder
     return _top_package(project, parent)
+
+
+def _is_in_a_wider_package(project: Project, folder: str) -> bool:
+    """Its modules import a folder above it, so its bare name may well be a library's."""
+    return any(
+        path.startswith(f"{folder}/") and _names_package(project, outer, each)
+        for outer in ancestry(folder)[1:-1]
+        if posixpath.basename(outer) != posixpath.basename(folder)
+        for path, each in imports.of_package(project, posixpath.basename(outer))
+        if not _TOOLING.search(path)
+    )
 
 
 @lru_cache(maxsize=256)

@@ -12,7 +12,7 @@ import libcst as cst
 
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem, Way
-from migrate_responses.plan import units
+from migrate_responses.plan import pinning, units
 from migrate_responses.plan.tasks import Above, Tasks, is_sure, reach
 from migrate_responses.plan.units import Unit
 from migrate_responses.plan.verdicts import shared_causes
@@ -56,6 +56,8 @@ class Ways:
         unseen = _with_unseen_requests(self._tasks) if self._grants(adapting.ROUTING) else {}
         first = units.form(self._tasks, self._context.settings)
         for unit in first:
+            if unit.is_ready and any(site.route.package != "openai" for site in unit.sites):
+                pinning.block_if_ruled_out(self._context, unit)  # routing needs no such rise
             for site in unit.sites:
                 if unit.is_ready and site in unseen and "routed" in site.route.rules:
                     unit.problems[site].append(unseen[site])
@@ -165,7 +167,8 @@ class Ways:
         tried = (attempt for attempt in self.attempts[site] if attempt.way != "converted")
         best = min(tried, key=partial(self._cost, site))
         if best is in_place or 0 < best.needs_a_person == in_place.needs_a_person:
-            return []
+            against = self._against_routing(site)
+            return [*in_place.blockers, *against] if against else []
         if not self._grants(FLAGS[best.way]):
             wanted = (each for each in self._still_wanted(site, best) if each.flag != UNKNOWN)
             best = best._replace(blockers=[*best.blockers, *wanted])
@@ -174,6 +177,15 @@ class Ways:
         if self._grants(FLAGS[best.way]):
             return best.blockers
         return [*best.blockers, *(replace(p, flag=FLAGS[best.way]) for p in lifted)]
+
+    def _against_routing(self, site: Site) -> list[Problem]:
+        """Why a user who allowed routing did not get it, where the causes in place do not tell."""
+        if not self._grants(adapting.ROUTING):
+            return []
+        in_place, *others = self.attempts[site]
+        told = {"shared-unit", *(problem.code for problem in in_place.blockers)}
+        found = (problem for each in others if each.way == "routed" for problem in each.own)
+        return [problem for problem in found if not problem.flag and problem.code not in told]
 
 
 def _own(unit: Unit, site: Site) -> list[Problem]:

@@ -23,6 +23,7 @@ _AZURE = Host("your Azure resource")
 CONFIGURED = Host("the configured endpoint")
 _AZURE_V1_FLOOR = "1.108.1"
 _URL = re.compile(r"(?:\w+://)?(?:[^/@]*@)?([^/:?#]*)[^/]*(.*)", re.DOTALL)
+_PLAUSIBLE_HOST = re.compile(r"(?:^localhost|\.[a-z]+|\.\d+\.\d+\.\d+|:\d+)$")
 _ROUTE_ADDERS = ("add_api_route", "add_url_rule", "add_route", "add_post", "path", "Route")
 
 Version = Literal["good", "old", "configured"]
@@ -163,7 +164,7 @@ def _is_vouched_default(context: Context, option: Option, url: str) -> bool:
 def _is_stray(context: Context, option: Option, url: str) -> bool:
     """Code that puts `http://` before a setting makes a URL of any word among the settings."""
     host = host_of(url) or ""
-    if re.search(r"[.:]", url.partition("://")[2].partition("/")[0]) or host == "localhost":
+    if _PLAUSIBLE_HOST.search(url.rpartition("://")[2].partition("/")[0].lower()):
         return False
     written = (v.value for v in deployed.leaves(context, option) if isinstance(v, Constant))
     is_configured = any(host_of(each) is None for each in deployed.strings(context, option) - {""})
