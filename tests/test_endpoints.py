@@ -349,7 +349,8 @@ def test_a_call_whose_only_host_is_named(host, flags, outcome):
 
 
 def test_a_word_among_the_settings_is_no_host():
-    setup = 'values = {"debug": "false", "model": "glm-4.5-flash", **os.environ}\nurl = "http://" + values[input()]'
+    setup = 'values = {"debug": "false", "model": "glm-4.5-flash", **os.environ}\n'
+    setup += 'url = "http://" + values[input()]'
     assert blockers(setup, "OpenAI(base_url=url)") == CUSTOM
     setup = 'url = os.getenv("URL") or "http://gateway/v1"'
     assert ("other-host", "--allow-host gateway") in blockers(setup, "OpenAI(base_url=url)")
@@ -378,3 +379,15 @@ def test_messages_whose_class_declares_a_name_are_routed():
     main = PROGRAM.format(setup=setup, client="OpenAI()", model='"gpt-4o"')
     main = main.replace("messages=[]", "messages=[turn.model_dump()]")
     assert migrate({"main.py": main}, "--allow", "all").report["sites"][0]["how"] == "routed"
+
+
+def test_a_name_that_only_some_callers_pass_is_routed():
+    main = """\
+import openai
+def ask(**extra):
+    chat = [{"role": "user", "content": "Hi", **extra}]
+    print(openai.chat.completions.create(model="gpt-4o", messages=chat).choices[0].message.content)
+ask()
+ask(name="ann")
+"""
+    assert migrate({"main.py": main}, "--allow", "routing").report["sites"][0]["how"] == "routed"

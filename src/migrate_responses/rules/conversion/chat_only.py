@@ -140,7 +140,7 @@ def _inexpressible(context: Context, message: Value) -> Problem | None:
         return None
     fields = options.of_dict(context, message)
     name, content = fields.only("name"), fields.only("content")
-    if name and name.is_item and not context.may_be_absent(name.cell):
+    if name and _is_there_from_the_start(context, name) and not context.may_be_absent(name.cell):
         if _roles(context, fields) <= {*_OTHER_SPEAKERS, "user"}:
             said = "Responses has no `name` on a message"
             return Problem("unsupported-message", name.node, said, final=True)
