@@ -1,5 +1,6 @@
-"""Run a program, or the tool on it, in a fork of this process, so that imports are paid once."""
+"""Run the tool in this process and a program in a fork of it, so that imports are paid once."""
 
+import contextlib
 import gc
 import json
 import os
@@ -9,11 +10,13 @@ import sys
 import tempfile
 import traceback
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import pytest  # noqa: F401  (imported once, before forking)
+from click.testing import CliRunner
 
 from migrate_responses.cli import main
 from migrate_responses.verify.model.ask import Json
@@ -82,19 +85,28 @@ def run(
 def migrate(files: Files, *arguments: str) -> Migration:
     """Run `migrate-responses --write --format json ARGUMENTS` in a project of these files."""
     preload.tool()
-    command = ["--write", "--format", "json", *arguments]
-    status, printed, errors, after = fork(files, lambda: main(command))
-    if status not in (0, 1) or not printed:
-        raise ToolFailed(f"the tool ended with {status}:\n{errors}\n{printed}")
-    return Migration(after, json.loads(printed))
+    # The tool keeps its trees from the collector until it exits, which here is too late.
+    with _project(files) as root, contextlib.chdir(root), mock.patch("gc.freeze"):
+        command = ["--write", "--format", "json", *arguments]
+        done = CliRunner().invoke(main, command, catch_exceptions=False)
+        if done.exit_code not in (0, 1) or not done.stdout:
+            raise ToolFailed(f"the tool ended with {done.exit_code}:\n{done.output}")
+        return Migration(read_files(root), json.loads(done.stdout))
+
+
+@contextlib.contextmanager
+def _project(files: Files) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder, "app")
+        (root / ".git").mkdir(parents=True)
+        write_files(root, files)
+        yield root
 
 
 def fork(files: Files, work: Callable[[], int]) -> tuple[int, str, str, Files]:
     """Do the work in a new project; give its status, its two outputs and the files afterwards."""
-    with tempfile.TemporaryDirectory() as folder:
-        root, out, err = (Path(folder, name) for name in ("app", "out", "err"))
-        (root / ".git").mkdir(parents=True)
-        write_files(root, files)
+    with _project(files) as root:
+        out, err = root.with_name("out"), root.with_name("err")
         with warnings.catch_warnings(action="ignore"):  # about the idle thread of pytest-xdist
             child = os.fork()
         if not child:
