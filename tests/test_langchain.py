@@ -218,6 +218,10 @@ REWRITTEN = {
         "print(create_agent(model=NAME).invoke({})['messages'][-1].content)",
         [f"model=init_chat_model(NAME, {SWITCH}, store=False)", ".text"],
     ),
+    "a handler that reads an error's words": (
+        LLM + "try: llm.invoke('a')\nexcept Exception as e: print('context length' in str(e))",
+        [SWITCH, "exceeds the context window"],
+    ),
     "an explicit store": ("ChatOpenAI(store=True)", [f"ChatOpenAI(store=True, {SWITCH})"]),
 }
 

@@ -74,6 +74,14 @@ ROUTED = {
         ),
         "route_model(init_chat_model, os.getenv('M', 'gpt-4o'))",
     ),
+    "a test that makes one of the SDK's errors": (
+        project(SHOWN, test_main="import httpx\nhttpx.Request('POST', '/v1/chat/completions')\n"),
+        "route_model(ChatOpenAI)",
+    ),
+    "a handler that reads an error's words": (
+        project(f"try: {SHOWN}\nexcept Exception as e: print('maximum context' in str(e))"),
+        "exceeds the context window",
+    ),
     "an import for one provider": (
         project(f"def f(a):\n    if a:\n        {HEAD}        {SHOWN}", head=""),
         "        from responses_adapter import route_model\n",

@@ -18,9 +18,10 @@ from migrate_responses.rules.langchain.walk import Walk
 from migrate_responses.sdk import langchain
 from migrate_responses.syntax import nodes
 
-_BELOW_LANGCHAIN = re.compile(rb"chat/completions|[cC]ompletions\.create")
+_ENDPOINT = rb"(?m)^(?!.*\bRequest\().*chat/completions"  # but not in a request made for an error
+_BELOW_LANGCHAIN = re.compile(_ENDPOINT + rb"|[cC]ompletions\.create")
 # A routed model still calls a patch of the SDK's class, but not one of its own client's method.
-_BELOW_ROUTING = re.compile(rb"""chat/completions|\.(?:async_)?client(?:\.|, *["'])create\b""")
+_BELOW_ROUTING = re.compile(_ENDPOINT + rb"""|\.(?:async_)?client(?:\.|, *["'])create\b""")
 _PATCHED_AGENT = re.compile(rb"""create_(?:react_)?agent(?:["']| = )""")
 _METHODS = langchain.RUNS | langchain.RUNS_MANY | langchain.STREAMS
 

@@ -42,13 +42,14 @@ def routed(context: Context, model: Model) -> Steps:
     for option in model.options:
         if version := keywords.first_sdk(option.name, "create"):
             yield Floor(version, _SDK)
-    router = adapting.function(context, ROUTER, model.node)
-    if model.name_given:
-        yield Wrap(model.name_given, (router, "(", switch.INIT, ", "), (")",))
-    for use in () if model.name_given else model.constructions:
+    for use in model.constructions:
         call = cst.ensure_type(use.node, cst.Call)
-        yield Replace(call.func, (adapting.function(context, ROUTER, call),))
-        yield Append(call, (Verbatim(context.tree.text(call.func)),), next(iter(call.args), None))
+        router, maker = adapting.function(context, ROUTER, call), context.tree.text(call.func)
+        if model.name_given:
+            yield Wrap(model.name_given, (router, "(", switch.INIT, ", "), (")",))
+        else:
+            yield Replace(call.func, (router,))
+            yield Append(call, (Verbatim(maker),), next(iter(call.args), None))
     message = f"the model goes through `{ROUTER}`"
     yield Problem("adapter-added", model.node, message, adapting.ROUTING, severity="note")
 
@@ -75,8 +76,10 @@ def _obstacle(context: Context, model: Model) -> str | None:
 
 def _is_written_as_a_call(context: Context, use: Use) -> bool:
     """False where other code is asked to make the model, as with `to_thread(ChatOpenAI)`."""
-    if use.kind == "argument" or not isinstance(use.node, cst.Call):
-        return use.kind == "argument"
+    if not isinstance(use.node, cst.Call):
+        return False
+    if use.kind == "argument":  # a model's name
+        return True
     callee, owner = context.graph.cell(use.node.func), use.cell.owner
     return use.cell is callee or (isinstance(owner, Bound) and owner in context.present(callee))
 
