@@ -1,7 +1,7 @@
 """One pass: a graph, and the rules of some calls run on it."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from migrate_responses.doubles import survey
@@ -78,13 +78,26 @@ class Pass:
             found.append(site.route.find_again(context, site))
         self._analyse(list(dict.fromkeys(filter(None, [*found, *more]))), lambda *_: None)
 
-    def take_open(self) -> list[Site]:
-        """Take out the calls that this glance did not surely block on every allowed way."""
+    def skipped(self) -> list[Site]:
+        """The calls that are not the tool's business for a reason other than a keep comment."""
+        reasons = {site: reason for unit in self.units for site, reason in unit.skipped.items()}
+        return [site for site in self.sites if site in reasons and reasons[site].code != "kept"]
+
+    def also_skips(self, earlier: Site) -> bool:
+        """Whether the rules skip a call that another pass found in this graph too."""
+        self._turn_to(earlier)
+        site = earlier.route.find_again(self.context, earlier)
+        if site:
+            self.tasks.analyse(site)
+        return site is None or self.tasks.roots[site].skip is not None
+
+    def take_open(self, doubted: Collection[Site]) -> list[Site]:
+        """Take out the calls that are not surely skipped, or blocked on every allowed way."""
         settled = {
             site
             for unit in self.units
             for site in unit.sites
-            if site in unit.skipped or self.ways.is_surely_blocked(site)
+            if (site not in doubted if site in unit.skipped else self.ways.is_surely_blocked(site))
         }
         for unit in self.units:
             for site in settled.intersection(unit.sites):

@@ -9,7 +9,6 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem
 from migrate_responses.files.documents import Unreadable, open_document
-from migrate_responses.files.project import Project
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import Change, Finding, Outcome
 from migrate_responses.plan import marks, output, passes, pinning, units, verdicts
@@ -24,7 +23,7 @@ from migrate_responses.settings import Settings
 from migrate_responses.sites.legacy import UPGRADE
 from migrate_responses.syntax.blanking import blank
 
-_MOST_EFFORT = 5 * passes.MOST_EFFORT  # for all the old code, which is analysed in full
+_EFFORT_FOR_A_BYTE = 3  # of the files with old code, which is analysed in full
 _OLD_NAME = re.compile(rf"(?<![\w.])openai\.(?:{'|'.join(legacy.RESOURCES)}|error|api_base)\b")
 _STAYS = "the call now runs on the current SDK, and still uses Chat Completions"
 
@@ -32,9 +31,10 @@ _STAYS = "the call now runs on the current SDK, and still uses Chat Completions"
 class Upgrade:
     """The units of old code that start in these files, and what becomes of each."""
 
-    def __init__(self, project: Project, settings: Settings, paths: list[str]) -> None:
-        graph = libraries.new_graph(Parsed(project))
-        graph.budget.allow(_MOST_EFFORT)
+    def __init__(self, parsed: Parsed, settings: Settings, paths: list[str]) -> None:
+        graph = libraries.new_graph(parsed)
+        size = sum(len(source.text) for source in map(parsed.source, paths) if source)
+        graph.budget.allow(passes.MOST_EFFORT + _EFFORT_FOR_A_BYTE * size)
         self._context = Context(graph, settings, [UPGRADE])
         self._tasks = Tasks(self._context, {}, lambda _: None)
         self._chosen = set(UPGRADE.discover(self._context, paths))

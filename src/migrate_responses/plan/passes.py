@@ -10,7 +10,7 @@
 
 import gc
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from migrate_responses.doubles import survey
@@ -41,6 +41,7 @@ FIRST_EFFORT = 40_000  # for one call of a small project
 MOST_EFFORT = 150_000  # for one call in full
 LESSER_EFFORT = 40_000  # for one that can be routed instead, or once much effort is wasted
 MOST_WASTE = 150_000  # on calls that pass their limit
+_EFFORT_FOR_A_SKIP = 20_000  # to confirm that a call only ever goes elsewhere
 _MOST_FOR_ANOTHER_GLANCE = 40  # where more calls stay open, most will migrate
 _TRIES_AT_ONCE = 3
 _MOST_GARBAGE = 400_000
@@ -79,7 +80,7 @@ class _LargeProject:
         if not first.budget.is_cut:
             return [first]
         glances, aliased = [first], first.overlooked(paths)
-        left = self._learn_from(first)
+        left = self._learn_from(first, self._doubted(first))
         for depth in GLANCES[1:]:
             unsure = {site: None for site in left if self._may_stay_unexplained(site)}
             if 0 < len(unsure) <= _MOST_FOR_ANOTHER_GLANCE:
@@ -98,9 +99,26 @@ class _LargeProject:
         can_be_routed = self._may_route and "routed" in site.route.rules
         return site.node not in self._blocked and not can_be_routed
 
-    def _learn_from(self, glance: Pass) -> list[Site]:
+    def _doubted(self, glance: Pass) -> set[Site]:
+        """The skipped calls that more code may send to OpenAI too: a glance can miss a client."""
+        doubted: set[Site] = set()
+        left, source = glance.skipped(), glance.context.tree.source
+        for _ in range(_TRIES_AT_ONCE if left else 0):
+            exact = Pass(self._job, Budget(), {})
+            exact.limit = lambda _: _EFFORT_FOR_A_SKIP
+            try:
+                while left:
+                    doubted.update([] if exact.also_skips(left[0]) else left[:1])
+                    del left[0]
+            except TooFar:
+                failed = source(left[0].node)
+                doubted.update(site for site in left if source(site.node) is failed)
+                left = [site for site in left if site not in doubted]
+        return doubted
+
+    def _learn_from(self, glance: Pass, doubted: Collection[Site] = ()) -> list[Site]:
         """Note which calls cannot migrate in place, and return those that may still migrate."""
-        left = glance.take_open()
+        left = glance.take_open(doubted)
         for site in (*glance.sites, *left):
             if blockers := glance.sure_blockers(site):
                 self._blocked[site.node] = Blocked(blockers, ())

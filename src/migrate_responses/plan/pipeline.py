@@ -7,7 +7,6 @@ from migrate_responses.adapters import is_adapter_file
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem
-from migrate_responses.files.project import Project
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import Finding, Outcome, Place, Progress
 from migrate_responses.plan import marks, output, passes, pinning, units, verdicts
@@ -16,9 +15,9 @@ from migrate_responses.settings import Settings
 from migrate_responses.syntax.validity import syntax_error
 
 
-def run(project: Project, settings: Settings, paths: list[str], progress: Progress) -> Outcome:
+def run(parsed: Parsed, settings: Settings, paths: list[str], progress: Progress) -> Outcome:
     """`paths` are the chosen files that may hold something of interest."""
-    parsed = Parsed(project)
+    project = parsed.project
     paths = [path for path in paths if not is_adapter_file(project, path)]
     routes = sites.routes([project.read(path) for path in paths])
     made = passes.analyse(passes.Job(parsed, settings, routes), paths, progress)

@@ -8,6 +8,7 @@ import re
 
 from migrate_responses.files.project import Project
 from migrate_responses.flow.core.budget import TooFar
+from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import Outcome, Progress
 from migrate_responses.plan import pipeline
 from migrate_responses.sdk.needles import may_use_the_old_sdk
@@ -20,21 +21,22 @@ _OLD_USE = r"openai\.ChatCompletion\b|ChatCompletion(?<!\wChatCompletion)[\s\\]*
 
 def run(project: Project, settings: Settings, paths: list[str], progress: Progress) -> Outcome:
     """`paths` are the chosen files that may hold something of interest."""
+    parsed = Parsed(project)
     old = [path for path in paths if _names_the_old_sdk(project, path)]
     if not old:
-        return pipeline.run(project, settings, paths, progress)
+        return pipeline.run(parsed, settings, paths, progress)
     from migrate_responses.plan.first_step import Upgrade
 
     try:
-        upgrade = Upgrade(project, settings, old)
+        upgrade = Upgrade(parsed, settings, old)
     except TooFar:  # the inventory still names the calls
-        return pipeline.run(project, settings, paths, progress)
+        return pipeline.run(parsed, settings, paths, progress)
 
     def both_steps(given: Settings) -> Outcome:
         first = upgrade.render(given.mark)
         moved = [call.path for unit in upgrade.ready for call in upgrade.chat_calls(unit)]
         contents = {change.path: change.after for change in first.changes}
-        edited = project.edited(contents) if contents else project
+        edited = Parsed(project.edited(contents)) if contents else parsed
         return upgrade.join(first, pipeline.run(edited, given, sorted({*paths, *moved}), progress))
 
     unmarked = settings._replace(mark=False)  # a mark would hide why a call stays
