@@ -98,7 +98,7 @@ AROUND = {
     "first-output-item": (RESPONSES.format("chat"), ""),
     "item-as-dict": (RESPONSES.format("history"), ""),
     "json-word": ("json_mode = {'format': {'type': 'json_object'}}\n", ""),
-    "langchain": ("from langchain.agents import create_agent\n", ""),
+    "langchain": ("from langchain.agents.middleware import SummarizationMiddleware\n", ""),
     "litellm": ("from litellm import Router\n", ""),
     "llamaindex": ("from llama_index.llms.openai import OpenAI\n", ""),
     "missing-reasoning": (TOOLED, ANSWERED),

@@ -16,11 +16,11 @@ from support.programs import migrate
 
 FOUND = {
     "LangChain": """
-        from langchain.agents import create_agent
-        from langgraph import prebuilt
-        create_agent("openai:gpt-4o", tools)  # langchain
-        prebuilt.create_react_agent(tools=tools, model="gpt-4o")  # langchain
-        create_agent("anthropic:claude", tools)""",
+        from langchain.agents import middleware
+        from langchain.agents.middleware import ModelFallbackMiddleware
+        ModelFallbackMiddleware("openai:gpt-4o")  # langchain
+        middleware.SummarizationMiddleware(keep=3, model="gpt-4o")  # langchain
+        ModelFallbackMiddleware("anthropic:claude")""",
     "litellm": """
         import os, litellm
         from litellm import Router as Pool

@@ -38,7 +38,7 @@ _FRAMEWORKS = (
     Framework(
         "langchain",
         _LANG,
-        ("create_agent", "create_react_agent"),
+        ("SummarizationMiddleware", "ModelFallbackMiddleware", "LLMToolSelectorMiddleware"),
         lambda arguments: not _LANGCHAIN_NAME.search(arguments),
     ),
     Framework(

@@ -30,8 +30,7 @@ _FRAMEWORKS = (
     (b"litellm", re.compile(rb"Router\b")),  # apart, as alternatives are slow to find
     (b"litellm", re.compile(rb"batch_completion")),
     (b"litellm", re.compile(rb"LitellmModel")),
-    (b"langchain", re.compile(rb"ChatLiteLLM|create_agent")),
-    (b"langgraph", re.compile(rb"create_react_agent")),
+    (b"langchain", re.compile(rb"ChatLiteLLM|Middleware")),
 )
 _LIBRARY = rb"(?:agents|autogen|crewai|instructor|lang|litellm|llama_index|pydantic_ai|semantic_)"
 _IMPORTS = (
