@@ -144,3 +144,16 @@ def test_a_double_is_found_among_many_tests_if_any_can_run_the_call(starter, act
     migration = migrate(files | {"starter.py": starter})
     assert verdicts(migration) == [("rewritten", "in-place")]
     assert "choices" not in migration.files["test_page.py"]
+
+
+@pytest.mark.parametrize("flags", ["", "--allow routing"])
+def test_a_call_is_not_skipped_for_the_only_client_that_a_glance_saw(flags, monkeypatch):
+    monkeypatch.setattr(passes, "SMALL_PROJECT", 0)
+    monkeypatch.setattr(passes, "GLANCES", (passes.Depth(0, 1_000),))
+    files = {
+        "bot.py": "from groq import Groq\ndef ask(client=Groq()):\n"
+        f"    client.chat.completions.create(model='gpt-5', messages={HI})\nask()\n",
+        "main.py": "from openai import OpenAI\nfrom bot import ask\nask(OpenAI())\n",
+    }
+    expected = ("rewritten", "routed") if flags else ("manual", None)
+    assert verdicts(migrate(files, *flags.split())) == [expected]

@@ -2,7 +2,7 @@
 
 1. A small project is analysed in full at once, unless a call passes a low limit.
 2. Otherwise it gets glances, which follow each question only so far. What blocks a call there
-   blocks it for good, as more code only adds values.
+   blocks it for good, as more code only adds values. What skips one is confirmed in full.
 3. The calls that may still migrate are analysed in full, each within a limit. A call that passes it
    falls back to a way that has to know less.
 4. Those that are left get a last glance, which is enough to route them or to say why they stay.
@@ -19,9 +19,10 @@ from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem
 from migrate_responses.flow.core.budget import Budget, TooFar
 from migrate_responses.outcome import Progress
+from migrate_responses.plan import skips
 from migrate_responses.plan.analysis import Job as Job
 from migrate_responses.plan.analysis import Pass as Pass
-from migrate_responses.plan.tasks import Blocked
+from migrate_responses.plan.tasks import Blocked, is_sure
 from migrate_responses.queries.doubles import STALE_TESTS
 from migrate_responses.rules.common import adapting
 from migrate_responses.syntax.tree import Node
@@ -41,7 +42,6 @@ FIRST_EFFORT = 40_000  # for one call of a small project
 MOST_EFFORT = 150_000  # for one call in full
 LESSER_EFFORT = 40_000  # for one that can be routed instead, or once much effort is wasted
 MOST_WASTE = 150_000  # on calls that pass their limit
-_EFFORT_FOR_A_SKIP = 20_000  # to confirm that a call only ever goes elsewhere
 _MOST_FOR_ANOTHER_GLANCE = 40  # where more calls stay open, most will migrate
 _TRIES_AT_ONCE = 3
 _MOST_GARBAGE = 400_000
@@ -71,6 +71,7 @@ class _LargeProject:
         self._blocked: dict[Node, Blocked] = {}
         self._hurried: set[Node | None] = set()  # what gets the lesser limit; None: the tests
         self._too_far: set[Node] = set()  # the calls that passed their limit on an allowed way
+        self._unsettled: set[Node] = set()  # those that a glance skipped, perhaps wrongly
         self._given_up: list[Site] = []
         self._wasted = 0
 
@@ -80,7 +81,11 @@ class _LargeProject:
         if not first.budget.is_cut:
             return [first]
         glances, aliased = [first], first.overlooked(paths)
-        left = self._learn_from(first, self._doubted(first))
+        doubts = skips.about(self._job, first)
+        self._unsettled = {site.node for site in doubts.unsettled}
+        for site in doubts.unsettled:
+            self._give_up(site)
+        left = self._learn_from(first, {*doubts.wrong, *doubts.unsettled})
         for depth in GLANCES[1:]:
             unsure = {site: None for site in left if self._may_stay_unexplained(site)}
             if 0 < len(unsure) <= _MOST_FOR_ANOTHER_GLANCE:
@@ -99,26 +104,9 @@ class _LargeProject:
         can_be_routed = self._may_route and "routed" in site.route.rules
         return site.node not in self._blocked and not can_be_routed
 
-    def _doubted(self, glance: Pass) -> set[Site]:
-        """The skipped calls that more code may send to OpenAI too: a glance can miss a client."""
-        doubted: set[Site] = set()
-        left, source = glance.skipped(), glance.context.tree.source
-        for _ in range(_TRIES_AT_ONCE if left else 0):
-            exact = Pass(self._job, Budget(), {})
-            exact.limit = lambda _: _EFFORT_FOR_A_SKIP
-            try:
-                while left:
-                    doubted.update([] if exact.also_skips(left[0]) else left[:1])
-                    del left[0]
-            except TooFar:
-                failed = source(left[0].node)
-                doubted.update(site for site in left if source(site.node) is failed)
-                left = [site for site in left if site not in doubted]
-        return doubted
-
     def _learn_from(self, glance: Pass, doubted: Collection[Site] = ()) -> list[Site]:
         """Note which calls cannot migrate in place, and return those that may still migrate."""
-        left = glance.take_open(doubted)
+        left = [site for site in glance.take_open(doubted) if site.node not in self._unsettled]
         for site in (*glance.sites, *left):
             if blockers := glance.sure_blockers(site):
                 self._blocked[site.node] = Blocked(blockers, ())
@@ -181,6 +169,8 @@ class _LargeProject:
             return [site for site in left if tested and site not in tested], []
         done, unreached = left[:at], left[at + 1 :]
         if self._wasted >= MOST_WASTE:
+            if self._may_route and not failed.sites:  # no rule has run yet, so none is proved
+                done, unreached = [], [*unreached, *done]
             self._hurried.update(site.node for site in unreached)
         source = failed.context.tree.source
         alike = (site for site in unreached if source(site.node) is source(left[at].node))
@@ -224,7 +214,17 @@ class _LargeProject:
         last = Pass(self._job, Budget(searches, LAST_GLANCE.question), blocked)
         last.revisit(self._given_up, [], with_tests=False)
         exact.units += [unit for unit in last.units if unit.is_ready]
+        for unit in last.units:
+            for site in unit.sites:
+                unit.problems[site] = self._without_idle_limit(site, unit.problems[site])
         return [last]
+
+    def _without_idle_limit(self, site: Site, problems: list[Problem]) -> list[Problem]:
+        """The limit is not the cause where another stands that no limit or flag would lift."""
+        others = [problem for problem in problems if problem.code != "too-far"]
+        was_never_tried = site.node in self._unsettled
+        is_explained = any(is_sure(each) and (was_never_tried or not each.flag) for each in others)
+        return others if is_explained else problems
 
 
 def _too_far(site: Site) -> Problem:
