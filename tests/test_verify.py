@@ -1,12 +1,15 @@
 """What `verify` compares, what it lets pass, and `--live` against a server on loopback."""
 
 import json
+import signal
 
 import pytest
 from click.testing import CliRunner
+from shell import PLAIN, lay_out
 
 from migrate_responses import cli
 from migrate_responses.outcome import Outcome
+from migrate_responses.verify import runs
 from migrate_responses.verify.lines import steady_hunks
 from migrate_responses.verify.model.schema import instance
 from migrate_responses.verify.model.service import error
@@ -225,3 +228,17 @@ def test_a_folder_called_verify_is_still_a_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for arguments in ("./verify", "--check verify"):
         assert CliRunner().invoke(cli.main, arguments).exit_code == 0
+
+
+def test_an_interrupt_while_the_command_starts_stops_it_too(tmp_path, monkeypatch):
+    started = []
+
+    def start_and_interrupt(*arguments, start=runs.start):
+        started.append(start(*arguments))
+        signal.raise_signal(signal.SIGTERM)
+        return started[0]
+
+    monkeypatch.setattr(runs, "start", start_and_interrupt)
+    monkeypatch.chdir(lay_out(tmp_path, {"main.py": PLAIN, ".git/HEAD": ""}))
+    result = CliRunner().invoke(cli.main, "verify -- sleep 100")
+    assert (result.exit_code, started[0].poll()) == (2, -signal.SIGKILL)

@@ -30,7 +30,7 @@ def write(root: Path, changes: Sequence[Change]) -> None:
     """Apply every change, or raise WriteError and leave the files as they were."""
     transaction = _Transaction(root)
     current = ""
-    with _deferred_signals() as signals:
+    with deferred_signals() as signals:
         try:
             staged = []
             for change in changes:
@@ -140,7 +140,7 @@ def _signals_to_defer() -> list[signal.Signals]:
 
 
 @contextmanager
-def _deferred_signals() -> Iterator[list[int]]:
+def deferred_signals() -> Iterator[list[int]]:
     """Collect interrupts instead of raising them, so that none lands between two steps."""
     received: list[int] = []
     previous = {

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from migrate_responses.files.writer import deferred_signals
 from migrate_responses.verify import inside, leftovers
 from migrate_responses.verify.conversation import Conversation, Exchange
 from migrate_responses.verify.inside import bytecode
@@ -85,15 +86,18 @@ class Runner:
         folder = folder if folder.is_relative_to(self._workspace.root) else self._workspace.root
         folder.mkdir(parents=True, exist_ok=True)
         with (
+            deferred_signals() as interrupts,  # one within `start` would leave the command running
             (self._scratch / INPUT).open("rb") as typed,
             outputs["output"].open("wb") as out,
             outputs["error output"].open("wb") as err,
         ):
             process = start(words, folder, self._environment(folder, venv), (typed, out, err))
-        try:
-            status = _wait(process, self._seconds, lambda: talk.runs_away)
-        finally:
-            leftovers.stop(process, self._site / LIVING)
+            try:
+                status = _wait(process, self._seconds, lambda: talk.runs_away or bool(interrupts))
+            finally:
+                leftovers.stop(process, self._site / LIVING)
+        if interrupts:
+            raise KeyboardInterrupt
         if self._relay.failure:
             raise self._relay.failure
         printed = {stream: file.read_bytes() for stream, file in outputs.items()}
