@@ -79,7 +79,7 @@ class _Shadow:
     def run(self) -> Result:
         try:
             self._pair(scenarios.PLAIN, set())
-            if self._mismatches:
+            if self._mismatches and not self._plan.live:
                 self._note(
                     "The model's other behaviours are tried once these differences are gone."
                 )
