@@ -9,6 +9,7 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context
 from migrate_responses.flow.model import Cell, Constant, Outside, Value
+from migrate_responses.flow.queries import paths
 from migrate_responses.queries import declared, none_errors, signs
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -27,7 +28,7 @@ _ARITHMETIC: dict[type, Callable[[float, float], float]] = {
     cst.MultiplyAssign: operator.mul,
     cst.FloorDivideAssign: operator.floordiv,
 }
-_KEEP_THE_SIZE = ("int", "float", "round", "ceil", "floor")
+_KEEP_THE_SIZE = ("int", "float", "round", "ceil", "floor", "abs")
 _START_FROM = ("range", "randint", "randrange")  # their first argument, or else from 0
 
 
@@ -47,9 +48,32 @@ def possible(context: Context, cell: Cell) -> Iterator[Amount]:
             if sign.text.isdecimal():
                 origin = f"{sign.where}, sets"
                 yield Amount(int(sign.text), value, origin)
+        if isinstance(value, Outside) and _is_declared_positive(context, value, cell):
+            yield Amount(1, value, "its type allows")
 
 
-def is_tested_to_reach(context: Context, node: Node, least: int) -> bool:
+def _is_declared_positive(context: Context, value: Value, at: Cell) -> bool:
+    way = declared.upstream(context, at, lambda cell: value in cell.values)
+    names = (
+        n
+        for each in declared.annotations(context, way)
+        for n in context.tree.within(each, cst.Name)
+    )
+    return any(name.value in ("PositiveInt", "NonNegativeInt") for name in names)
+
+
+def below(context: Context, cell: Cell, least: int) -> list[Amount]:
+    """Those that are less than this, and that no test keeps away."""
+
+    def is_kept_away(amount: Amount) -> bool:
+        way = (each.node for each in paths.route(amount.value, cell) if each.role == "read")
+        return any(node and _is_tested_to_reach(context, node, least) for node in way)
+
+    small = (amount for amount in possible(context, cell) if amount.number < least)
+    return [amount for amount in small if not is_kept_away(amount)]
+
+
+def _is_tested_to_reach(context: Context, node: Node, least: int) -> bool:
     """Whether a test on the way to this variable lets no smaller number through."""
     tree = context.tree
     for test, holds in none_errors.tests_before(context, node):
@@ -57,8 +81,8 @@ def is_tested_to_reach(context: Context, node: Node, least: int) -> bool:
             continue
         right = test.comparisons[0]
         above = cst.GreaterThan | cst.GreaterThanEqual
-        below = cst.LessThan | cst.LessThanEqual
-        if isinstance(right.operator, above if holds else below):
+        under = cst.LessThan | cst.LessThanEqual
+        if isinstance(right.operator, above if holds else under):
             bounds = _of(context, context.graph.cell(right.comparator), 0)
             if bounds and bounds[0] >= least:
                 return True
@@ -86,8 +110,10 @@ def _numbers(context: Context, value: Value, depth: int) -> list[float]:
         return []
     apply = _ARITHMETIC.get(type(node.operator))
     left, right = (_of(context, side, depth + 1) for side in sides)
-    if apply is operator.sub and not _is_constant(context, sides[1]):
+    if apply is operator.sub and not _is_fixed(context, sides[1], depth):
         return [0]  # what is left of a budget or of a context window
+    if isinstance(node.operator, cst.Modulo) and right:
+        return [0]
     if apply is operator.mul and 0 in (*left, *right):
         return [0]
     divides = apply in (operator.truediv, operator.floordiv)
@@ -99,8 +125,19 @@ def _of(context: Context, cell: Cell, depth: int) -> list[float]:
     return sorted({number for value in values for number in _numbers(context, value, depth)})[:8]
 
 
-def _is_constant(context: Context, cell: Cell) -> bool:
-    return all(isinstance(value, Constant) for value in context.present(cell))
+def _is_fixed(context: Context, cell: Cell, depth: int) -> bool:
+    """Whether this is a constant or a setting, as against something that is counted or adds up."""
+    graph, values = context.graph, context.present(cell)
+    is_a_setting = any(value.node and graph.is_default(value.node) for value in values)
+
+    def is_fixed(value: Value) -> bool:
+        node = value.node
+        if isinstance(node, cst.BinaryOperation) and depth < _DEEPEST:
+            sides = (graph.cell(side) for side in (node.left, node.right))
+            return all(_is_fixed(context, side, depth + 1) for side in sides)
+        return isinstance(value, Constant) or (is_a_setting and isinstance(value, Outside))
+
+    return all(map(is_fixed, values))
 
 
 def _of_call(context: Context, call: cst.Call, depth: int) -> list[float]:
@@ -119,9 +156,16 @@ def _of_call(context: Context, call: cst.Call, depth: int) -> list[float]:
     if name in _KEEP_THE_SIZE and given:
         return _of(context, given[0], depth + 1)
     if name == "max" and len(given) > 1:
-        least = [_of(context, each, depth + 1)[:1] for each in given]
-        return [max(each[0] for each in least if each)] if any(least) else []
+        known = (each for each in given if _is_all_known(context, each, depth + 1))
+        floors = [floor for each in known for floor in _of(context, each, depth + 1)[:1]]
+        return [max(floors)] if floors else []
     return []
+
+
+def _is_all_known(context: Context, cell: Cell, depth: int) -> bool:
+    """Whether the least of the numbers is a floor: no other value arrives, or it is a setting."""
+    values = context.present(cell)
+    return _is_fixed(context, cell, depth) or all(_numbers(context, v, depth) for v in values)
 
 
 def _last_name(callee: Node) -> str:

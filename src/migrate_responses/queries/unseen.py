@@ -1,10 +1,11 @@
 """Problems for a value that comes from unseen code, or goes to it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import libcst as cst
 
-from migrate_responses.engine.context import Context
+from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.steps import Problem
 from migrate_responses.flow.model import Cell, Instance, Outside, Use, Value
 from migrate_responses.flow.queries import paths
@@ -92,8 +93,23 @@ def uses_of(context: Context, value: Value, unreached: frozenset[Cell] = frozens
             name = next(key for key, slot in cell.owner.slots.items() if slot is cell)
             leaving = [use for use in graph.uses(cell.owner) if use.kind in ("argument", "stored")]
             comes_back = bool(leaving) and _is_read_unseen(context, str(name))
+            carried += _reads_of_any_error(context, cell.owner, str(name))
             carried += [use for use in leaving if comes_back or _looks_inside(context, use)]
     return [*graph.uses(value, unreached), *carried]
+
+
+@remembered
+def _reads_of_any_error(context: Context, owner: Instance, name: str) -> list[Use]:
+    """Where a handler for a library's class, such as `Exception`, reads this field of an error."""
+    graph = context.graph
+    if not any(base.endswith(("Exception", "Error")) for base in graph.lineage(owner.of).outside):
+        return []
+    graph.search(name, rf"""[."']{name}\b""")
+    return [
+        replace(read, kind="unmodelled", key=None)
+        for read in graph.named("attribute", name)
+        if any(isinstance(v.node, cst.ExceptHandler) for v in graph.origins(read.cell))
+    ]
 
 
 def _is_read_unseen(context: Context, name: str) -> bool:

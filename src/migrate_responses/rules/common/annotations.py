@@ -149,7 +149,7 @@ def renamed(context: Context, annotation: Node, group: str) -> Steps:
     def new_type(written: str) -> Imported | None:
         local, dot, rest = written.partition(".")
         module, _, name = f"{meanings.get(local, '')}{dot}{rest}".rpartition(".")
-        new = GROUPS[group].get(name) if module.startswith("openai.") else None
+        new = GROUPS[group].get(name) if module.partition(".")[0] == "openai" else None
         module, _, name = (new if new == _ANY else f"{TYPES}.{new}").rpartition(".")
         return Imported(module, name, local) if new else None
 

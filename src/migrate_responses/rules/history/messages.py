@@ -7,7 +7,7 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, Options
 from migrate_responses.engine.steps import Problem, Steps, Then
 from migrate_responses.flow.model import GAP, Container, Outside, Value, is_none
-from migrate_responses.queries import declared, kinds, none_errors, texts
+from migrate_responses.queries import declared, kinds, missing_text, none_errors, texts
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Items, Operand, Replace, text
 from migrate_responses.rules.common import annotations, flatten, removing, shapes
@@ -57,20 +57,32 @@ def _text_message(context: Context, fields: Options, roles: set[str]) -> Steps:
     if not roles & {"assistant", GAP}:
         return
     for option in fields["content"]:
-        if _may_lack_text(context, option):
+        lacking = _without_text(context, option)
+        if any(_is_noticed(context, value, option) for value in lacking):
             assert option.home is not None
             yield flatten.changes(option.home, ["content"], "a message without text")
+        if lacking:
             yield from options.or_else(context, option, '""')
 
 
-def _may_lack_text(context: Context, content: Option) -> bool:
-    """Whether None arrives, or the project gives a sign that unseen content may be None."""
-    graph, cell = context.graph, content.cell
-    values = graph.origins(cell)
-    if any(may_be_none(context, value) for value in values):
+def _without_text(context: Context, content: Option) -> list[Value]:
+    """The values that are None, or of which the project gives a sign that they may be."""
+    cell = content.cell
+
+    def may_lack(value: Value) -> bool:
+        if not is_none(value) and not _is_unseen_and_optional(context, value, content):
+            return may_be_none(context, value)
+        return not none_errors.is_shielded(context, value, cell)
+
+    return list(filter(may_lack, context.graph.origins(cell)))
+
+
+def _is_noticed(context: Context, value: Value, content: Option) -> bool:
+    """Whether the None is meant, so that other readers of the message may rely on it."""
+    is_written = is_none(value) and value.node is content.cell.node
+    if is_written or may_be_none(context, value):
         return True
-    lacking = [v for v in values if is_none(v) or _is_unseen_and_optional(context, v, content)]
-    return any(not none_errors.is_shielded(context, value, cell) for value in lacking)
+    return None in missing_text.compared_with(context, value)
 
 
 def _is_unseen_and_optional(context: Context, value: Value, content: Option) -> bool:

@@ -50,14 +50,17 @@ def _mix_models(context: Context, sites: Iterable[Site]) -> bool:
 def stays_one_entry(context: Context, entry: Entry) -> bool:
     """Whether these replies hold only text, and must keep one place each in a counted history."""
     values = context.present(entry.value)
-    if not all(kinds.is_kind(context, value, "message") for value in values):
+    kind: kinds.Kind = "message" if kinds.is_kind(context, values[0], "message") else "dump"
+    if not all(kinds.is_kind(context, value, kind) for value in values):
         return False
-    if _kinds_of_call(kinds.sources(context, entry.value, "message").sites):
+    if _kinds_of_call(kinds.sources(context, entry.value, kind).sites):
         return False
     if any(_is_read_back(context, value, entry.value) for value in values):
         return False
-    holders = (cell.owner for cell in entry.value.targets)
-    return any(_is_counted(context, each) for each in holders if isinstance(each, Container))
+    holders = [cell.owner for cell in entry.value.targets if isinstance(cell.owner, Container)]
+    uses = (use for holder in holders for use in context.graph.uses(holder))
+    is_searched = any(use.key in ("remove", "index", "count") for use in uses)
+    return not is_searched and any(_is_counted(context, each) for each in holders)
 
 
 def _kinds_of_call(sites: Iterable[Site]) -> frozenset[str]:

@@ -67,9 +67,7 @@ def spent_on_reasoning(context: Context, request: Request, option: Option) -> St
 
 def raised(context: Context, option: Option) -> Steps:
     """Problems for the limits that are too low, and the edit that their flag allows."""
-    small = [each for each in amounts.possible(context, option.cell) if each.number < LEAST_LIMIT]
-    if small and amounts.is_tested_to_reach(context, option.value, LEAST_LIMIT):
-        return
+    small = amounts.below(context, option.cell, LEAST_LIMIT)
     for amount in {each.value: each for each in reversed(small)}.values():
         limit, least = f"a limit of {amount.number:g}", "the least that Responses takes"
         said = f"{amount.origin} {limit}, below" if amount.origin else f"{limit} is below"

@@ -7,8 +7,9 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Floor, Problem, Reshapes, Steps, Then
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.lower.containers import key_of
-from migrate_responses.flow.model import Constant, Container, Outside, Use, Value
+from migrate_responses.flow.model import Cell, Constant, Container, Module, Outside, Use, Value
 from migrate_responses.queries import unseen
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import (
@@ -112,11 +113,19 @@ def _reads_of_fields(context: Context, tool: Container) -> list[Use]:
     found = []
     for use in context.graph.uses(tool):
         if use.kind == "item" and key_of(use) == "function" and use.result and use.cell.node:
-            further = [each for each in use.result.uses if each.kind != "internal"]
-            is_chained = context.tree.parent(use.node) in [each.node for each in further]
-            if is_chained and all(map(_reads_a_label, further)) and _holds_tools(context, use):
+            further = _uses_of_what_is_read(context, use.result)
+            if further and all(map(_reads_a_label, further)) and _holds_tools(context, use):
                 found.append(use)
     return found
+
+
+def _uses_of_what_is_read(context: Context, read: Cell) -> list[Use]:
+    """Those by way of this read, under whatever name; none if its value is put into an object."""
+    reached = {cell for value in context.present(read) for cell in context.graph.cells(value)}
+    onward = reach([read], lambda cell: (each for each in cell.targets if each in reached))
+    if any(cell.owner and not isinstance(cell.owner, Module) for cell in onward):
+        return []
+    return [use for cell in onward for use in cell.uses if use.kind != "internal"]
 
 
 def _reads_a_label(use: Use) -> bool:

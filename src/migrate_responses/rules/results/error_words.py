@@ -20,6 +20,7 @@ from migrate_responses.syntax.tree import Node
 class _Wording(NamedTuple):
     of_chat: tuple[str, ...]  # the stretches of chat's error that programs look for
     new: str  # a stretch of the same error on Responses, as code
+    whole: str  # that error, in lower case
     known: re.Pattern[bytes]  # a string by which a file knows that error already
     advice: str
 
@@ -28,12 +29,14 @@ _WORDINGS = (
     _Wording(
         ("context length", "maximum context", "messages resulted in", "reduce the length"),
         '"exceeds the context window"',
+        "your input exceeds the context window of this model. please adjust your input",
         re.compile(rb"""(?m)^[^#\n]*["'][^"'\n]*(context window|context_length_exceeded)"""),
         'Test `error.code == "context_length_exceeded"`, which both APIs give.',
     ),
     _Wording(
         ("unsupported_value", "nly the default", "temperature' does not support"),
         '"is not supported with this model"',
+        "unsupported parameter: 'temperature' is not supported with this model.",
         re.compile(rb"""(?mi)^[^#\n]*["'][^"'\n]*(unsupported.parameter|not supported with)"""),
         'Test `error.param == "temperature"`, which both APIs give.',
     ),
@@ -78,7 +81,8 @@ def _is_in_a_docstring(source: Source, at: int) -> bool:
 def _widen_all(context: Context, path: str, wording: _Wording) -> list[Step]:
     source = context.graph.source(path)
     strings = dict.fromkeys(_strings(context, source, wording) if source else ())
-    return [step for string in strings for step in _widen(context, string, wording)]
+    steps = (step for string in strings for step in _widen(context, string, wording))
+    return list(dict.fromkeys(steps))
 
 
 def _strings(context: Context, source: Source, wording: _Wording) -> Iterator[Node]:
@@ -101,8 +105,8 @@ def _widen(context: Context, words: Node, wording: _Wording) -> Steps:
             )
             callee = use.node.func if isinstance(use.node, cst.Call) else None
             if compared and joint and graph.origins(use.cell) == [value]:
-                also = (joint.format(wording.new), compared[2])
-                yield Untied(Wrap(compared[0], (), also, loose=True))
+                also = (joint.format(wording.new), Verbatim(tree.text(compared[2])))
+                yield Untied(Wrap(_whole_test(context, compared[0], wording), (), also, loose=True))
             elif joint and listed:
                 yield Untied(Append(listed, (wording.new,)))
             elif _is_a_plain_search(context, words, use):
@@ -112,6 +116,29 @@ def _widen(context: Context, words: Node, wording: _Wording) -> Steps:
             elif joint or (callee and tree.text(callee).endswith(_SEARCHES)):
                 message = "this looks for the words of chat's error, which Responses does not use"
                 yield Problem("unsupported-read", words, message, fix=wording.advice, final=True)
+
+
+def _whole_test(context: Context, test: cst.Comparison, wording: _Wording) -> Node:
+    """The test, with its alternatives and with further demands that only chat's error meets."""
+    tree, own = context.tree, test.comparisons[0]
+    demanding = cst.And if isinstance(own.operator, cst.In) else cst.Or
+
+    def words_in(node: Node) -> list[str | None]:
+        if isinstance(node, cst.BooleanOperation):
+            return words_in(node.left) + words_in(node.right)
+        is_alike = isinstance(node, cst.Comparison) and tree.text(node.comparisons[0]) == tree.text(
+            own
+        )
+        return [nodes.string(getattr(node, "left", None)) if is_alike else None]
+
+    whole: Node = test
+    while isinstance(outer := tree.parent(whole), cst.BooleanOperation):
+        others = words_in(outer.right if outer.left is whole else outer.left)
+        are_met = all(words and words.lower() in wording.whole for words in others)
+        if None in others or (isinstance(outer.operator, demanding) and are_met):
+            break
+        whole = outer
+    return whole
 
 
 def _is_a_plain_search(context: Context, words: Node, use: Use) -> bool:
