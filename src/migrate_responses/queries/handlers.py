@@ -33,6 +33,10 @@ def reached(context: Context, node: Node, error: str) -> Iterator[Handler]:
         if len(left) > _MOST_FUNCTIONS:
             yield Handler(place, catching.ANYTHING, passes_on=True)
             return
+        if error == "AttributeError" and function.binding == "property":
+            context.graph.uses(function)
+            probes = (call.node for call in function.calls if _probes_an_attribute(call.node))
+            yield from (Handler(probe, frozenset({error})) for probe in probes)
         if (yield from _of_decorators(context, function, error)):
             pending += surfacing.from_function(context, function)
             if surfacing.is_out_of_sight(context, function):
@@ -79,8 +83,8 @@ def _within_function(context: Context, node: Node, error: str) -> Generator[Hand
             if outer.finalbody and any(context.tree.within(outer.finalbody, cst.Return)):
                 yield Handler(outer.finalbody, catching.ANYTHING, passes_on=True)
         elif isinstance(outer, cst.With) and node is outer.body:
-            for item in reversed(outer.items):
-                if not (yield from _of_manager(context, item.item, error)):
+            for manager in reversed(_managers(context, outer)):
+                if not (yield from _of_manager(context, manager, error)):
                     return False
         elif _collects_errors(outer):
             reader = _scope(context, outer) or outer
@@ -88,6 +92,26 @@ def _within_function(context: Context, node: Node, error: str) -> Generator[Hand
             return False
         node = outer
     return True
+
+
+def _managers(context: Context, statement: cst.With) -> list[Node]:
+    """Those of the statement itself, and those that its body enters on an `ExitStack`."""
+    found: list[Node] = [item.item for item in statement.items]
+    entering = {
+        f"{nodes.dotted(item.asname.name)}.{method}"
+        for item in statement.items
+        for method in ("enter_context", "enter_async_context")
+        if item.asname
+    }
+    calls = context.tree.within(statement.body, cst.Call) if entering else ()
+    return found + [c.args[0].value for c in calls if c.args and nodes.dotted(c.func) in entering]
+
+
+def _probes_an_attribute(node: Node) -> bool:
+    """`hasattr` and `getattr` with a default take a property's AttributeError for its absence."""
+    if not isinstance(node, cst.Call):
+        return False
+    return (nodes.dotted(node.func), len(node.args)) in (("hasattr", 2), ("getattr", 3))
 
 
 def _collects_errors(node: Node) -> bool:
