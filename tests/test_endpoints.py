@@ -391,3 +391,25 @@ ask()
 ask(name="ann")
 """
     assert migrate({"main.py": main}, "--allow", "routing").report["sites"][0]["how"] == "routed"
+
+
+OWN_CHAT = "self.chat = self.completions = self\n    def create(self, **options):\n        return 1"
+
+
+@pytest.mark.parametrize(
+    ("body", "outcome"),
+    [
+        (
+            "pass\n    def __getattr__(self, name):\n        return getattr(OpenAI(), name)",
+            "routed",
+        ),
+        ("self.chat = OpenAI().chat", "routed"),
+        ("import groq\n        self.chat = groq.Groq().chat", "skipped"),
+        (OWN_CHAT, "skipped"),
+    ],
+)
+def test_a_proxy_of_the_sdks_client_is_routed(body, outcome):
+    setup = f"class Own:\n    def __init__(self):\n        {body}"
+    main = PROGRAM.format(setup=setup, client="Own()", model='"gpt-4o"')
+    (site,) = migrate({"main.py": main}, "--allow", "all").report["sites"]
+    assert (site.get("how") or site["status"]) == outcome

@@ -53,8 +53,9 @@ def _request(options: dict[str, Any]) -> dict[str, Any]:
         given["tools"] = [{"type": "function", "function": f} for f in legacy]
         given["parallel_tool_calls"] = False
     if choice := given.pop("function_call", None):
-        named = {"type": "function", "function": choice}
-        given["tool_choice"] = choice if isinstance(choice, str) else named
+        if not isinstance(choice, str):
+            choice = {"type": "function", "function": {"name": choice["name"]}}
+        given["tool_choice"] = choice
     if given.pop("logprobs", None):
         extra["include"] = ["message.output_text.logprobs"]
         if count := given.pop("top_logprobs", None):

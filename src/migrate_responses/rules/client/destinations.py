@@ -53,6 +53,13 @@ def _examine(
         bases = sorted(filter(origins.is_sdk_class, context.graph.lineage(value.of).outside))
         if bases:
             return _of_subclass(context, value, bases[0])
+        if _is_a_proxy(context, value, cell):
+            name = context.code(value.of.node.name)
+            message = f"the client is the project's own {name}, which hands on another's `chat`"
+            fix = "Call the SDK's client itself."
+            return [
+                Destination("unknown", node, (Problem("unknown-client", node, message, fix=fix),))
+            ]
     if not isinstance(value, Outside):
         name = context.code(getattr(node, "name", node))
         return [_other_sdk(node, f"the client is the project's own {name}")]
@@ -69,6 +76,17 @@ def _examine(
     if _is_look_alike(value, made):
         return [_other_sdk(node, f"the client comes from {value.root}, not the OpenAI SDK")]
     return _of_unseen(context, value, cell, seen)
+
+
+def _is_a_proxy(context: Context, client: Instance, cell: Cell) -> bool:
+    """Whether its `chat` may be the SDK's. It may lack `responses`, so only routing is safe."""
+    reads = [use for use in cell.uses if use.key == "chat" and use.result]
+    chats = [chat for use in reads if use.result for chat in context.present(use.result)]
+    unseen_chats = [chat for chat in chats if isinstance(chat, Outside)]
+    if any("__getattr__" in each.bound for each in context.graph.lineage(client.of).order):
+        return bool(unseen_chats) or not chats
+    taken = (chat for chat in unseen_chats if chat.use and chat.use not in reads)
+    return any(not _is_look_alike(chat, None) for chat in taken)
 
 
 def _through_the_module(context: Context, given: Options) -> Options:

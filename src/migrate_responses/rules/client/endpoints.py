@@ -82,6 +82,9 @@ def of_client(
         found += hosts.of_option(context, option, is_azure)
     if not any(_is_always_set(context, option) for option in urls):
         found += _by_default(context, client, is_azure)
+    elif not found:  # a glance may end before any value arrives
+        message = f"no value is seen to reach {context.code(urls[0].node)}"
+        found.append(hosts.configured(urls[0].node, message, by_absence=True))
     found = [_on_azure(context, each, options) for each in found] if is_azure else found
     return [with_query(context, each, options) for each in found]
 

@@ -54,8 +54,8 @@ def azure(node: Node, host: str | None = None) -> Destination:
     return Destination("azure", node, (_AZURE,), host)
 
 
-def configured(node: Node, message: str) -> Destination:
-    problem = Problem("custom-endpoint", node, message, CUSTOM)
+def configured(node: Node, message: str, by_absence: bool = False) -> Destination:
+    problem = Problem("custom-endpoint", node, message, CUSTOM, by_absence=by_absence)
     return Destination("configured", node, (problem, CONFIGURED))
 
 
