@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import libcst as cst
@@ -189,12 +189,14 @@ class Graph:
     def origins(self, of: Cell | Node) -> list[Value]:
         """All the values that can arrive. `Outside` ones are where the graph lost track."""
         cell = of if isinstance(of, Cell) else self.cell(of)
+        self.budget.count_question()
         self.flow.want(cell)
         self.flow.solve()
         return list(cell.values)
 
     def cells(self, value: Value) -> list[Cell]:
         """All the cells that the value reaches."""
+        self.budget.count_question()
         self.flow.track(value)
         self.flow.solve()
         return list(value.cells)
@@ -327,29 +329,45 @@ class Graph:
         use = value.use if isinstance(value, Outside) and value.root is None else None
         return [use.cell] if use else []
 
-    def strings(self, of: Cell | Node, depth: int = 0) -> set[str]:
-        """The texts that can arrive, also those made from others, with GAP for the unknown."""
-        found: set[str] = set()
-        for value in self.origins(of):
-            if isinstance(value, Constant):
-                found.update([] if value.value is None else [str(value.value)])
-            elif depth < _DEEPEST_STRING:
-                found |= texts.made(value, partial(self.strings, depth=depth + 1))
-            else:
-                found.add(GAP)
-        return found
+    def strings(
+        self, of: Cell | Node, counts: Callable[[Value], bool] = lambda _: True
+    ) -> set[str]:
+        """The texts that can arrive, also those made from others, with GAP for the unknown.
+
+        Where values arrive and none of them `counts`, the text is unknown.
+        """
+
+        @cache
+        def of_expression(depth: int, of: Cell | Node) -> set[str]:
+            origins = self.origins(of)
+            values = list(filter(counts, origins))
+            found = {GAP} if origins and not values else set()
+            for value in values:
+                if isinstance(value, Constant):
+                    found.update([] if value.value is None else [str(value.value)])
+                else:
+                    found |= of_value(depth, value) if depth else {GAP}
+            return found
+
+        @cache
+        def of_value(depth: int, value: Value) -> set[str]:
+            return texts.made(value, partial(of_expression, depth - 1))
+
+        return of_expression(_DEEPEST_STRING, of)
 
     def leaves(self, cell: Cell) -> list[Value]:
         """The values that arrive, with those that went into each f-string and `+`."""
-        found = self.origins(cell)
-        for value in found:
+
+        def ingredients(value: Value) -> list[Value]:
             if isinstance(value, Computed) and value.node:
                 within = self.tree.within(
                     value.node, cst.Name, cst.Attribute, cst.Call, cst.Subscript, cst.SimpleString
                 )
                 parts = (node for node in within if id(node) in self.flow.cells)
-                found += [new for node in parts for new in self.origins(node) if new not in found]
-        return found
+                return [part for node in parts for part in self.origins(node)]
+            return []
+
+        return reach(self.origins(cell), ingredients)
 
     def callers(self, node: Node) -> list[Node]:
         """The calls that lead to this code, directly or not."""

@@ -22,7 +22,7 @@ from migrate_responses.outcome import Progress
 from migrate_responses.plan import skips
 from migrate_responses.plan.analysis import Job as Job
 from migrate_responses.plan.analysis import Pass as Pass
-from migrate_responses.plan.tasks import Blocked, is_sure
+from migrate_responses.plan.tasks import Blocked, is_sure, too_far
 from migrate_responses.queries.doubles import STALE_TESTS
 from migrate_responses.rules.common import adapting
 from migrate_responses.syntax.tree import Node
@@ -187,7 +187,7 @@ class _LargeProject:
             known = self._blocked.get(site.node)
             is_last_try = known is not None and "converted" not in known.ways
             if self._may_convert and not self._may_route and not is_last_try:
-                blockers = known.problems if known else [_too_far(site)]
+                blockers = known.problems if known else [too_far(site)]
                 self._blocked[site.node] = Blocked(blockers, ("wrapped", "routed"))
                 again.append(site)
             else:
@@ -196,7 +196,7 @@ class _LargeProject:
 
     def _give_up(self, site: Site) -> None:
         known = self._blocked.get(site.node)
-        self._blocked[site.node] = Blocked(known.problems if known else [_too_far(site)], ())
+        self._blocked[site.node] = Blocked(known.problems if known else [too_far(site)], ())
         self._given_up.append(site)
 
     def _last_glance(self, exact: Pass) -> list[Pass]:
@@ -206,8 +206,8 @@ class _LargeProject:
         blocked = dict(self._blocked)
         for site in self._given_up:
             problems = blocked[site.node].problems
-            if site.node in self._too_far and _too_far(site) not in problems:
-                problems = [*problems, _too_far(site)]
+            if site.node in self._too_far and too_far(site) not in problems:
+                problems = [*problems, too_far(site)]
             blocked[site.node] = Blocked(problems, ("routed",))
         # A call that is routed must not miss a patch or a hook, wherever that stands.
         searches = math.inf if self._may_route else LAST_GLANCE.searches
@@ -225,7 +225,3 @@ class _LargeProject:
         was_never_tried = site.node in self._unsettled
         is_explained = any(is_sure(each) and (was_never_tried or not each.flag) for each in others)
         return others if is_explained else problems
-
-
-def _too_far(site: Site) -> Problem:
-    return Problem("too-far", site.node, "its values spread through more code than is followed")

@@ -21,7 +21,7 @@ from migrate_responses.engine.steps import (
     Way,
 )
 from migrate_responses.flow.core import walk
-from migrate_responses.flow.core.budget import TooFar
+from migrate_responses.flow.core.budget import TooFar, TooManyQuestions
 from migrate_responses.rewrite.edits import CannotRewrite, Edit
 from migrate_responses.rules.common import adapting
 from migrate_responses.syntax.tree import Node
@@ -153,6 +153,7 @@ class Tasks:
         self._turn_to(site)
         while self._pending or self._next_rule():
             task, then = self._pending.pop()
+            self._budget.start_rule()
             try:
                 for step in then.rule(self.context, *then.arguments):
                     self._take(task, step)
@@ -160,11 +161,14 @@ class Tasks:
                         break
             except (TooFar, MemoryError):
                 raise
+            except TooManyQuestions:
+                task.problems.append(too_far(site))
             except CannotRewrite as error:
                 task.problems.append(Problem("cannot-rewrite", error.node, str(error)))
             except Exception as error:  # one call's failure must spare the others
                 message = f"{type(error).__name__} in {then.rule.__name__}: {error}"
                 task.problems.append(Problem("internal-error", site.node, message, final=True))
+        self._budget.end_rule()
 
     def _take(self, task: Task, step: Step) -> None:
         match step:
@@ -217,6 +221,10 @@ def _still_needed(site: Site, ways: tuple[Way, ...]) -> list[Rule]:
     converted = rules.get("converted", ()) if "converted" in ways else ()
     needed = [*in_place[: client + 1], *converted] if ways else []
     return [rule for rule in in_place if rule in needed]
+
+
+def too_far(site: Site) -> Problem:
+    return Problem("too-far", site.node, "its values spread through more code than is followed")
 
 
 def is_sure(problem: Problem) -> bool:

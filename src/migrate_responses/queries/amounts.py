@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from migrate_responses.engine.context import Context
+from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.model import Cell, Constant, Outside, Value
 from migrate_responses.flow.queries import paths
 from migrate_responses.queries import declared, none_errors, signs
@@ -89,6 +89,7 @@ def _is_tested_to_reach(context: Context, node: Node, least: int) -> bool:
     return False
 
 
+@remembered
 def _numbers(context: Context, value: Value, depth: int) -> list[float]:
     """The numbers that a constant can be, or the least of a count, also after arithmetic."""
     if isinstance(value, Constant):
@@ -120,11 +121,13 @@ def _numbers(context: Context, value: Value, depth: int) -> list[float]:
     return [apply(a, b) for a in left for b in right if b or not divides] if apply else []
 
 
+@remembered
 def _of(context: Context, cell: Cell, depth: int) -> list[float]:
     values = context.present(cell)
     return sorted({number for value in values for number in _numbers(context, value, depth)})[:8]
 
 
+@remembered
 def _is_fixed(context: Context, cell: Cell, depth: int) -> bool:
     """Whether this is a constant or a setting, as against something that is counted or adds up."""
     graph, values = context.graph, context.present(cell)

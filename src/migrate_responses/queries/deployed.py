@@ -1,23 +1,17 @@
 """The values of a setting in a deployment: those that only a test passes are left out."""
 
-from functools import partial
-
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
-from migrate_responses.flow.libraries import texts
-from migrate_responses.flow.model import GAP, Cell, Constant, Value
+from migrate_responses.flow.model import Value
 from migrate_responses.queries import signs, testcode
 from migrate_responses.queries.signs import Sign
-from migrate_responses.syntax.tree import Node
-
-_DEEPEST = 4  # strings made from strings
 
 
 def strings(context: Context, option: Option) -> set[str]:
     """Like `Graph.strings`. What nothing but tests supplies is unknown."""
     if testcode.holds(context, option.node):
         return context.graph.strings(option.cell)
-    return _strings(context, option.cell, _DEEPEST)
+    return context.graph.strings(option.cell, lambda value: not testcode.holds(context, value.node))
 
 
 def leaves(context: Context, option: Option) -> list[Value]:
@@ -34,17 +28,3 @@ def suggested(context: Context, option: Option) -> list[Sign]:
 
 def _outside_tests(context: Context, values: list[Value]) -> list[Value]:
     return [value for value in values if not testcode.holds(context, value.node)]
-
-
-def _strings(context: Context, of: Cell | Node, depth: int) -> set[str]:
-    origins = context.graph.origins(of)
-    values = _outside_tests(context, origins)
-    found = {GAP} if origins and not values else set()
-    for value in values:
-        if isinstance(value, Constant):
-            found.update([] if value.value is None else [str(value.value)])
-        else:
-            found |= (
-                texts.made(value, partial(_strings, context, depth=depth - 1)) if depth else {GAP}
-            )
-    return found

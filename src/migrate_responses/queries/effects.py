@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import libcst as cst
 
-from migrate_responses.engine.context import Context
+from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.model import (
     Bound,
     Computed,
@@ -159,6 +159,7 @@ def _is_pure_call(context: Context, call: cst.Call, depth: int) -> bool:
     return all(map(is_pure, callees)) if callees else only_reads
 
 
+@remembered
 def _is_pure_function(context: Context, function: Node, depth: int) -> bool:
     body = context.tree.within(getattr(function, "body", function), cst.CSTNode)
     return depth < _DEEPEST and not _actions(context, body, depth + 1)

@@ -2,10 +2,12 @@
 
 import posixpath
 from collections.abc import Iterator
+from functools import partial
 
 import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import (
     GAP,
     Cell,
@@ -42,7 +44,8 @@ def suggested(context: Context, of: Cell | Node) -> list[Sign]:
 
 @remembered
 def of_value(context: Context, value: Value) -> list[Sign]:
-    return [sign for sign in _signs(context, value, _DEEPEST) if sign.text]
+    originals = reach([value], partial(_before_conversion, context), _DEEPEST)
+    return [sign for each in originals for sign in _signs(context, each) if sign.text]
 
 
 def of_member(context: Context, value: Value, key: str) -> list[Sign]:
@@ -86,16 +89,16 @@ def _holds_code(context: Context, folder: str) -> bool:
     return any(path.startswith(folder) for path in context.project.sources)
 
 
-def _signs(context: Context, value: Value, depth: int) -> Iterator[Sign]:
-    if isinstance(value, Constant) or value.node is None or not depth:
+def _before_conversion(context: Context, value: Value) -> list[Value]:
+    inner = _converted(value)
+    return context.graph.origins(inner) if inner and context.graph.knows(inner) else []
+
+
+def _signs(context: Context, value: Value) -> Iterator[Sign]:
+    if not isinstance(value, Outside) or value.node is None or _before_conversion(context, value):
         return
-    root = (value.root or "") if isinstance(value, Outside) else ""
-    if (inner := _converted(value.node, root)) and context.graph.knows(inner):
-        for original in context.graph.origins(inner):
-            yield from _signs(context, original, depth - 1)
-    elif not isinstance(value, Outside):
-        return
-    elif root.startswith(_ENVIRONMENTS):
+    root = value.root or ""
+    if root.startswith(_ENVIRONMENTS):
         for name in sorted(variables(context, value)):
             yield from of_variable(context, name, value.node)
     elif root.startswith(_FILE_READERS):
@@ -106,9 +109,10 @@ def _signs(context: Context, value: Value, depth: int) -> Iterator[Sign]:
                 yield from _in_field(context, owner, value.use.key)
 
 
-def _converted(node: Node, root: str) -> Node | None:
+def _converted(value: Value) -> Node | None:
     """The `x` of `int(x)` or `x.strip()`."""
-    if not isinstance(node, cst.Call):
+    node, root = value.node, value.root if isinstance(value, Outside) else None
+    if not isinstance(node, cst.Call) or isinstance(value, Constant):
         return None
     if isinstance(node.func, cst.Attribute):
         return node.func.value if node.func.attr.value in _TIDYING else None
@@ -135,7 +139,7 @@ def _in_loaded_file(context: Context, value: Outside, keys: Keys = ()) -> list[S
         if step is None or owner is None:
             break
         value, keys = owner, (*step[1], *keys)
-    files = frozenset(_file_names(context, value, _DEEPEST // 2))
+    files = frozenset(_file_names(context, value))
     may_be_any_text = str(root).endswith("json.loads") and not files
     if not keys or keys[-1] is None or may_be_any_text:
         return []
@@ -166,16 +170,20 @@ def _is_called_directly(value: Outside) -> bool:
     return any(isinstance(v, Outside) and v.use and v.use.kind == "call" for v in owners)
 
 
-def _file_names(context: Context, value: Value, depth: int) -> Iterator[str]:
+def _file_names(context: Context, value: Value) -> Iterator[str]:
     """The names of settings files among the strings that went into making the value."""
-    if isinstance(value, Constant):
-        if settings_files.is_keyed_file(str(value.value)):
-            yield posixpath.basename(str(value.value))
-    elif depth and value.node and isinstance(value, Outside | Computed):
-        for node in context.tree.within(value.node, cst.Name, cst.Attribute, cst.SimpleString):
-            if node is not value.node and context.graph.knows(node):
-                for part in context.graph.origins(node):
-                    yield from _file_names(context, part, depth - 1)
+    for each in reach([value], partial(_ingredients, context), _DEEPEST // 2):
+        if isinstance(each, Constant) and settings_files.is_keyed_file(str(each.value)):
+            yield posixpath.basename(str(each.value))
+
+
+@remembered
+def _ingredients(context: Context, value: Value) -> list[Value]:
+    if not value.node or not isinstance(value, Outside | Computed):
+        return []
+    within = context.tree.within(value.node, cst.Name, cst.Attribute, cst.SimpleString)
+    parts = (node for node in within if node is not value.node and context.graph.knows(node))
+    return list(dict.fromkeys(part for node in parts for part in context.graph.origins(node)))
 
 
 def _in_field(context: Context, owner: Instance, name: str) -> Iterator[Sign]:

@@ -2,7 +2,7 @@
 
 import libcst as cst
 
-from migrate_responses.engine.context import Context
+from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Cell, Computed, Constant, Outside, Value, call_of
 from migrate_responses.queries import declared
@@ -21,6 +21,7 @@ def has_text(context: Context, node: Node) -> bool:
     return _is_text(context, node) and declared.is_tested_as_true(context, node)
 
 
+@remembered
 def _has_words(context: Context, node: Node, depth: int) -> bool:
     """Whether every value is a string that holds more than white space."""
     values = context.graph.origins(node) if depth < _DEEPEST and context.graph.knows(node) else []

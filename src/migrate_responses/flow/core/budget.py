@@ -8,6 +8,12 @@ import math
 
 _LAST_RESORT = 3  # times the patience, after which a question is dropped altogether
 _FOR_ONE_SUBJECT = 3  # times the patience
+_QUESTIONS = 100_000  # that one rule may ask of a small graph
+_QUESTIONS_PER_EFFORT = 2  # more, as the graph grows
+
+
+class TooManyQuestions(Exception):
+    """A rule goes round in code that is loaded already. The graph is still sound."""
 
 
 class TooFar(Exception):
@@ -29,6 +35,7 @@ class Budget:
         self.spent = 0
         self.limit = math.inf  # of `spent`, past which any work raises TooFar
         self.extra = 0  # by which limits have grown
+        self._questions_left = math.inf
         self._payer = payer
         self._asked_at = 0
         self._tired_at = math.inf
@@ -48,6 +55,18 @@ class Budget:
             self._payer.spend(effort)
         if self.spent > self.limit:
             raise TooFar
+
+    def start_rule(self) -> None:
+        """Raise TooManyQuestions if the rule asks more than any graph of this size calls for."""
+        self._questions_left = _QUESTIONS + _QUESTIONS_PER_EFFORT * self.spent
+
+    def end_rule(self) -> None:
+        self._questions_left = math.inf
+
+    def count_question(self) -> None:
+        self._questions_left -= 1
+        if self._questions_left < 0:
+            raise TooManyQuestions
 
     def start_subject(self) -> None:
         """The next questions are about one thing, and share a few times the patience."""
