@@ -19,7 +19,7 @@ from migrate_responses.doubles.finding import (
 )
 from migrate_responses.doubles.model import Double
 from migrate_responses.doubles.objects import members
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context, remembered_for_the_project
 from migrate_responses.engine.site import Site
 from migrate_responses.flow.core.imports import module_name
 from migrate_responses.flow.model import Container, Value
@@ -84,7 +84,7 @@ def may_be_tested(context: Context, node: Node) -> bool:
     return size > 0 and (size <= _FEW_TESTS or not programs.is_beyond_the_tests(context, path))
 
 
-@remembered
+@remembered_for_the_project
 def _size_of_the_tests(context: Context) -> int:
     return sum(len(context.project.read(path)) for path in testcode.test_files(context))
 
@@ -194,7 +194,7 @@ def _tests_of(context: Context, sites: list[Site]) -> list[str]:
     return sorted({*found, *shared}) if size else []
 
 
-@remembered
+@remembered_for_the_project
 def _suspects(context: Context) -> tuple[list[str], int, list[str]]:
     """The tests whose text leaves room for a double, their size, and the modules of helpers."""
     tests, read = testcode.test_files(context), context.project.read
@@ -215,7 +215,7 @@ def _chat_shaped(context: Context) -> set[str]:
     return {*context.project.containing(b"ompletions"), *context.project.containing(b"choices")}
 
 
-@remembered
+@remembered_for_the_project
 def _naming(context: Context) -> dict[bytes, list[str]]:
     """The suspects by each word that they hold."""
     found: dict[bytes, list[str]] = defaultdict(list)

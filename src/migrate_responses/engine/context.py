@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import wraps
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 import libcst as cst
@@ -71,17 +72,15 @@ class Context:
 def remembered(
     question: Callable[Concatenate[Context, P], R],
 ) -> Callable[Concatenate[Context, P], R]:
-    """Ask once for each run and arguments."""
+    """Ask once for each graph and arguments."""
+    return _kept_in(attrgetter("answers"), question)
 
-    @wraps(question)
-    def ask(context: Context, /, *arguments: P.args, **options: P.kwargs) -> R:
-        key = (question, arguments)
-        if key not in context.answers:
-            context.answers[key] = question(context, *arguments, **options)
-        answer: R = context.answers[key]
-        return answer
 
-    return ask
+def remembered_for_the_project(
+    question: Callable[Concatenate[Context, P], R],
+) -> Callable[Concatenate[Context, P], R]:
+    """Like `remembered`, for a question about files and imports, which every graph shares."""
+    return _kept_in(attrgetter("graph.parsed.answers"), question)
 
 
 def remembered_for_these_ways(
@@ -90,6 +89,20 @@ def remembered_for_these_ways(
     """Like `remembered`, for a question whose answer depends on how the sites migrate."""
     _DEPEND_ON_WAYS.add(question)
     return remembered(question)
+
+
+def _kept_in(
+    store: Callable[[Context], dict[Hashable, Any]], question: Callable[Concatenate[Context, P], R]
+) -> Callable[Concatenate[Context, P], R]:
+    @wraps(question)
+    def ask(context: Context, /, *arguments: P.args, **options: P.kwargs) -> R:
+        answers, key = store(context), (question, arguments)
+        if key not in answers:
+            answers[key] = question(context, *arguments, **options)
+        answer: R = answers[key]
+        return answer
+
+    return ask
 
 
 def is_absent(value: Value) -> bool:

@@ -150,7 +150,7 @@ class Pass:
                 left_open[path] = left_open.get(path, 0) + 1 if is_open else 0
         chosen = set(self.sites)
         self.units = [unit for unit in self.ways.settle() if not chosen.isdisjoint(unit.sites)]
-        self.budget.limit = math.inf
+        self.budget.limit = self.budget.ceiling = math.inf
 
     def finish(self) -> None:
         """Bound the questions that only the report asks."""

@@ -42,6 +42,8 @@ FIRST_EFFORT = 40_000  # for one call of a small project
 MOST_EFFORT = 150_000  # for one call in full
 LESSER_EFFORT = 40_000  # for one that can be routed instead, or once much effort is wasted
 MOST_WASTE = 150_000  # on calls that pass their limit
+_WORTH_OF_A_BYTE = 0.25
+_WORTH_OF_A_CALL = 5_000
 _MOST_FOR_ANOTHER_GLANCE = 40  # where more calls stay open, most will migrate
 _TRIES_AT_ONCE = 3
 _MOST_GARBAGE = 400_000
@@ -49,23 +51,26 @@ _MOST_GARBAGE = 400_000
 
 def analyse(job: Job, paths: list[str], progress: Progress) -> list[Pass]:
     """Only the last of these passes has units that are ready to migrate."""
+    spent = 0
     for _ in range(_TRIES_AT_ONCE if job.parsed.project.script_size <= SMALL_PROJECT else 0):
         only = Pass(job, Budget(), {})
         only.limit = lambda _: FIRST_EFFORT
         try:
             only.find(paths, progress)
         except TooFar as error:
+            spent += only.budget.spent
             if not error.is_avoidable:
                 break
         else:
             only.finish()
             return [only]
-    return _LargeProject(job).analyse(paths, progress)
+    return _LargeProject(job, spent).analyse(paths, progress)
 
 
 class _LargeProject:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, spent: int) -> None:
         self._job = job
+        self._spent = spent  # by the passes so far
         self._may_convert = job.settings.grants(adapting.FLAG)
         self._may_route = job.settings.grants(adapting.ROUTING)
         self._blocked: dict[Node, Blocked] = {}
@@ -93,6 +98,7 @@ class _LargeProject:
                 glances.append(Pass(self._job, Budget(*depth), {}))
                 glances[-1].revisit(list(unsure), [], with_tests=True)
                 left += self._learn_from(glances[-1])
+        self._spent += sum(glance.budget.spent for glance in glances)
         exact = self._in_full(left, aliased)
         judged = {site.node for site in exact.sites}
         for glance in glances:
@@ -101,8 +107,10 @@ class _LargeProject:
 
     def _may_stay_unexplained(self, site: Site) -> bool:
         """Whether it has no known blocker, and could not be routed if it led too far."""
-        can_be_routed = self._may_route and "routed" in site.route.rules
-        return site.node not in self._blocked and not can_be_routed
+        return site.node not in self._blocked and not self._can_be_routed(site)
+
+    def _can_be_routed(self, site: Site) -> bool:
+        return self._may_route and "routed" in site.route.rules
 
     def _learn_from(self, glance: Pass, doubted: Collection[Site] = ()) -> list[Site]:
         """Note which calls cannot migrate in place, and return those that may still migrate."""
@@ -132,21 +140,32 @@ class _LargeProject:
             if all(site.node in self._hurried for site in left) and not aliased:
                 self._hurried.add(None)
             exact.limit = self._limit
+            if all(map(self._can_be_routed, left)) and not aliased:
+                exact.budget.ceiling = self._worth_spending(len(left))
             try:
                 if left or aliased:
                     exact.revisit(left, aliased, with_tests=True)
             except TooFar as error:
-                if not error.is_avoidable:
+                if exact.budget.spent > exact.budget.ceiling:
+                    left = self._fall_back(left)
+                elif not error.is_avoidable:
                     left, aliased = self._retreat(exact, left, aliased)
             else:
                 exact.finish()
                 return exact
             garbage += exact.budget.spent
+            self._spent += exact.budget.spent
             del exact
-            if left and garbage > _MOST_GARBAGE:  # graphs have cycles, which are slow to collect
+            if garbage > _MOST_GARBAGE:  # graphs have cycles, which are slow to collect
                 garbage = 0
                 gc.collect()
                 gc.freeze()
+
+    def _worth_spending(self, calls: int) -> float:
+        """On a better way than routing, by the size of the project and what is spent already."""
+        size = self._job.parsed.project.script_size
+        worth = MOST_EFFORT + _WORTH_OF_A_BYTE * size + _WORTH_OF_A_CALL * calls
+        return max(LESSER_EFFORT, worth - self._spent)
 
     def _limit(self, call: Node | None) -> int:
         if call not in self._hurried:
@@ -175,7 +194,8 @@ class _LargeProject:
         source = failed.context.tree.source
         alike = (site for site in unreached if source(site.node) is source(left[at].node))
         dropped = [site for site in alike if site.node in self._hurried]
-        dropped = [left[at], *(unreached if self._wasted > 4 * MOST_WASTE else dropped)]
+        is_enough = self._wasted > MOST_WASTE * (1 if all(map(self._can_be_routed, left)) else 4)
+        dropped = [left[at], *(unreached if is_enough else dropped)]
         kept = [site for site in unreached if site not in dropped]
         return [*kept, *self._fall_back(dropped), *done], aliased
 

@@ -1,11 +1,13 @@
 """Where a program runs one piece of code or another, but not both."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Value
 from migrate_responses.queries import testcode
 from migrate_responses.syntax.tree import Node, Tree
@@ -20,27 +22,32 @@ class Choice(NamedTuple):
     other: Node
 
 
+class _Way(NamedTuple):
+    node: Node  # the code itself, or a name that leads to it
+    meant: frozenset[Value] = frozenset()  # what that name has to stand for
+
+
 def between(context: Context, one: Node, other: Node) -> Iterator[Choice]:
     tree = context.tree
-    for first in _ways_to(context, one):
-        for second in _ways_to(context, other):
-            if first is not second and tree.source(first) is tree.source(second):
-                if node := _parting(tree, first, second) or _parting(tree, second, first):
-                    yield Choice(node, first, second)
+    for ways in product(_ways_to(context, one), _ways_to(context, other)):
+        first, second = (way.node for way in ways)
+        if first is not second and tree.source(first) is tree.source(second):
+            node = _parting(tree, first, second) or _parting(tree, second, first)
+            if node and all(_is_sure(context, way) for way in ways):
+                yield Choice(node, first, second)
 
 
 @remembered
-def _ways_to(context: Context, node: Node) -> list[Node]:
+def _ways_to(context: Context, node: Node) -> list[_Way]:
     """The node, and the places that name a function or class around it, outside tests."""
-    found, last = [node], [node]
-    for _ in range(_DEEPEST):
-        last = [name for each in last for name in _naming(context, each) if name not in found]
-        found += dict.fromkeys(last)
-    return found
+
+    def further(way: _Way) -> list[_Way]:
+        return _naming(context, way.node) if _is_sure(context, way) else []
+
+    return reach([_Way(node)], further, _DEEPEST)
 
 
-def _naming(context: Context, node: Node) -> list[Node]:
-    """Less the names that may as well stand for another function, and so select nothing."""
+def _naming(context: Context, node: Node) -> list[_Way]:
     graph = context.graph
     function = graph.function(context.tree.enclosing(node, cst.FunctionDef))
     if function is None:
@@ -49,8 +56,13 @@ def _naming(context: Context, node: Node) -> list[Node]:
     values: list[Value] = [function, *function.bound.values(), *filter(None, [function.owner])]
     cells = (cell for value in values for cell in graph.cells(value) if cell.role != "bind")
     names = (cell.node for cell in cells if isinstance(cell.node, cst.Name | cst.Attribute))
-    in_the_program = (name for name in names if not testcode.holds(context, name))
-    return [name for name in in_the_program if set(context.present(name)) <= set(values)]
+    meant = frozenset(values)
+    return [_Way(name, meant) for name in names if not testcode.holds(context, name)]
+
+
+def _is_sure(context: Context, way: _Way) -> bool:
+    """A name that may as well stand for another function selects nothing."""
+    return not way.meant or way.meant.issuperset(context.present(way.node))
 
 
 def _parting(tree: Tree, one: Node, other: Node) -> Node | None:

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context, remembered_for_the_project
 from migrate_responses.files.project import ancestry
 
 
@@ -12,7 +12,7 @@ def is_the_projects(context: Context, importer: str, package: str) -> bool:
     return found is not None and (found != importer or found.endswith("/__init__.py"))
 
 
-@remembered
+@remembered_for_the_project
 def _beside_or_above(context: Context, folder: str, package: str) -> str | None:
     """One that lies inside another package has a longer name, and a bare folder hides nothing."""
     at = context.graph.imports.at

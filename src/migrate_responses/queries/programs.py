@@ -1,6 +1,6 @@
 """Which files can run in one process: those that some file imports, directly or not."""
 
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context, remembered_for_the_project
 from migrate_responses.flow.core.imports import module_name
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.queries import testcode
@@ -21,7 +21,7 @@ def run_together(context: Context, one: str, other: str) -> bool:
     return not starts or target in run or len(run) > _MOST_FILES
 
 
-@remembered
+@remembered_for_the_project
 def is_beyond_the_tests(context: Context, path: str) -> bool:
     """Whether only scripts that a person starts can run the file, and no test names it."""
     project, index, tests = context.project, context.graph.imports, testcode.test_files(context)
@@ -36,7 +36,7 @@ def is_beyond_the_tests(context: Context, path: str) -> bool:
     return True
 
 
-@remembered
+@remembered_for_the_project
 def _leading_to(context: Context, path: str) -> frozenset[str]:
     """The file and all that import it; nothing if they are too many.
 
@@ -56,7 +56,7 @@ def _leading_to(context: Context, path: str) -> frozenset[str]:
     return frozenset(seen if len(seen) <= _MOST_IMPORTERS else ())
 
 
-@remembered
+@remembered_for_the_project
 def _run_by(context: Context, starts: frozenset[str]) -> set[str]:
     found = set(starts)
 
@@ -69,7 +69,7 @@ def _run_by(context: Context, starts: frozenset[str]) -> set[str]:
     return found
 
 
-@remembered
+@remembered_for_the_project
 def _imported_by(context: Context, path: str) -> set[str]:
     project, targets = context.project, context.graph.imports.targets
     statements = imports.in_file(project, path) if project.is_source(path) else ()

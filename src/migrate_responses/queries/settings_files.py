@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context, remembered_for_the_project
 from migrate_responses.outcome import Place
 
 Keys = tuple[str | None, ...]  # the way to a value, outermost first; None is a computed key
@@ -49,7 +49,7 @@ def is_manual(path: str) -> bool:
     return _MANUAL.search(posixpath.basename(path)) is not None
 
 
-@remembered
+@remembered_for_the_project
 def of_variable(context: Context, name: str) -> list[Sign]:
     """Each value given to an environment variable, in commented lines and manuals too."""
     paths = holding(context, name)
@@ -74,7 +74,7 @@ def is_keyed_file(name: str) -> bool:
     return _KEYED.search(name) is not None
 
 
-@remembered
+@remembered_for_the_project
 def _files(context: Context) -> list[str]:
     project = context.project
     paths = dict.fromkeys(project.env_files)
@@ -115,7 +115,7 @@ def _value(groups: tuple[str | None, ...]) -> str:
     return default[1] if default else "" if value in _NOTHING else value
 
 
-@remembered
+@remembered_for_the_project
 def _entries(context: Context, path: str) -> list[tuple[Keys, Sign]]:
     read = _json_entries if ".json" in posixpath.basename(path) else _line_entries
     return [

@@ -6,7 +6,7 @@ from functools import partial
 
 import libcst as cst
 
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context, remembered, remembered_for_the_project
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import (
     GAP,
@@ -84,7 +84,7 @@ def _covers(context: Context, manual: str, source: str) -> bool:
     return is_general or source.startswith(folder)
 
 
-@remembered
+@remembered_for_the_project
 def _holds_code(context: Context, folder: str) -> bool:
     return any(path.startswith(folder) for path in context.project.sources)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context, remembered_for_the_project
 from migrate_responses.flow.core.imports import module_name
 from migrate_responses.syntax import blanking, imports
 from migrate_responses.syntax.tree import Node
@@ -15,7 +15,7 @@ _MAKES_REQUESTS = re.compile(
 )
 
 
-@remembered
+@remembered_for_the_project
 def test_files(context: Context) -> dict[str, None]:
     """The files that a test runner collects, or that import one."""
     project = context.project
@@ -42,7 +42,7 @@ def holds(context: Context, node: Node | None) -> bool:
     return node is not None and is_test_file(context, context.tree.source(node).path)
 
 
-@remembered
+@remembered_for_the_project
 def is_test_file(context: Context, path: str) -> bool:
     """A test, or a module that makes no requests and that only tests import."""
     project, tests = context.project, test_files(context)
@@ -60,7 +60,7 @@ def _makes_requests(data: bytes) -> bool:
     return bool(_MAKES_REQUESTS.search(text) and _MAKES_REQUESTS.search(blanking.blank(text)))
 
 
-@remembered
+@remembered_for_the_project
 def _imported_words(context: Context) -> set[bytes]:
     """The words on the tests' lines of imports: a needle, which spares most modules the search."""
     line = re.compile(rb"\n[ \t]*+(?:from|import) ([^\n#(]*+(?:\([^)]*+)?)")

@@ -6,7 +6,7 @@ from migrate_responses.doubles.finding import scopes
 from migrate_responses.doubles.finding.loading import Loaded
 from migrate_responses.doubles.model import CHANGING_THE_METHOD, Double, Obstacle
 from migrate_responses.doubles.objects import members
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context, remembered, remembered_for_the_project
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Use, Value
 from migrate_responses.queries import testcode, unseen
@@ -125,7 +125,7 @@ def _is_known(package: str) -> bool:
     return package.startswith("pytest") or any(package in each for each in lists)
 
 
-@remembered
+@remembered_for_the_project
 def _files_with_a_framework(context: Context) -> dict[str, str]:
     """The files that import one, directly or not, each with its name and where that happens."""
     project, resolver = context.project, context.graph.imports

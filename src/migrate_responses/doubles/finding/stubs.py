@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context, remembered_for_the_project
 from migrate_responses.flow.model import GAP, Container
 from migrate_responses.queries import testcode
 from migrate_responses.syntax import nodes
@@ -136,7 +136,7 @@ def _module_names(context: Context, argument: cst.Arg) -> Iterator[str]:
             yield from graph.strings(entry.key_node) if entry.key_node and is_known else [GAP]
 
 
-@remembered
+@remembered_for_the_project
 def may_serve_chat(context: Context) -> bool:
     """Whether the text of any test suggests a stub, for when tests cannot be analysed."""
     for path in testcode.test_files(context):
@@ -162,7 +162,7 @@ def _serves_chat(context: Context, source: Source, sort: _Sort) -> bool | None:
     return bool(_CHAT.search(source.text))
 
 
-@remembered
+@remembered_for_the_project
 def _has_recordings(context: Context) -> bool:
     project = context.project
     for path in project.files:

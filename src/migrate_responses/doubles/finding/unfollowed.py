@@ -15,7 +15,7 @@ from migrate_responses.doubles.model import (
     Target,
 )
 from migrate_responses.doubles.objects import members
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context, remembered_for_the_project
 from migrate_responses.engine.site import Site
 from migrate_responses.flow.core.imports import module_name
 from migrate_responses.flow.core.walk import reach
@@ -64,7 +64,7 @@ def _is_imported_under(context: Context, stub: Stub, site: Site) -> bool:
     return any(region.holds(*place) for region in regions for place in importers)
 
 
-@remembered
+@remembered_for_the_project
 def _importers(context: Context, path: str) -> list[tuple[str, int]]:
     """The files and offsets of the imports that run this module, directly or not."""
     importers = context.graph.imports.importers

@@ -34,6 +34,7 @@ class Budget:
         self.is_cut = False  # some work was left out
         self.spent = 0
         self.limit = math.inf  # of `spent`, past which any work raises TooFar
+        self.ceiling = math.inf  # a limit for the whole graph, which nothing lifts
         self.extra = 0  # by which limits have grown
         self._questions_left = math.inf
         self._payer = payer
@@ -53,7 +54,7 @@ class Budget:
         self.spent += effort
         if self._payer:
             self._payer.spend(effort)
-        if self.spent > self.limit:
+        if self.spent > self.limit or self.spent > self.ceiling:
             raise TooFar
 
     def start_rule(self) -> None:

@@ -13,6 +13,9 @@ from migrate_responses.syntax import imports
 from migrate_responses.syntax.imports import Import
 
 _IMPORTS_BY_NAME = (b"import_module", b"sys.modules", b"__import__")
+_SETTINGS_OF_PYTEST = ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")
+_ADDS_TO_PATH = re.compile(rb"(?:sys\.path\.(?:insert|append)\(|pythonpath[ \t]*=)([^\n#]*)")
+_LAST_NAME = re.compile(rb"""(?<![\w-])([\w-]++)/?(?=["' \r]|$)""")
 _PACKAGING = re.compile(rb"^\[(project|tool\.poetry|metadata)\]|\bsetup\s*\(", re.MULTILINE)
 
 
@@ -146,13 +149,27 @@ class Resolver:
         for root in self._roots.get(top, ()):
             path = self.at(root, name)
             is_package = bool(root) and f"{root}/__init__.py" in self._files
-            if path is None or (is_package and root not in near):
+            if path is None or (is_package and root not in near and not self._is_on_path(root)):
                 continue
             if top in self.packages and (is_package or root not in near or self._wraps(root, top)):
                 continue
             shared = len(set(ancestry(root)).intersection(near))
             ranked[not path.endswith(".py"), is_package, root not in near, -shared].append(path)
         return ranked[min(ranked)] if ranked else []
+
+    def _is_on_path(self, folder: str) -> bool:
+        """Whether modules are imported from this folder, although it has an `__init__.py`."""
+        name = posixpath.basename(folder)
+        return name == "src" or folder in self._packaged or name.encode() in self._added_to_path
+
+    @cached_property
+    def _added_to_path(self) -> frozenset[bytes]:
+        """The last names in the paths that code or pytest's settings put on `sys.path`."""
+        project = self.project
+        settings = (p for p in project.files if posixpath.basename(p) in _SETTINGS_OF_PYTEST)
+        texts = map(project.read, (*project.containing(b"sys.path"), *settings))
+        lines = (line for text in texts for line in _ADDS_TO_PATH.findall(text))
+        return frozenset(name for line in lines for name in _LAST_NAME.findall(line))
 
     def _wraps(self, root: str, name: str) -> bool:
         """Whether the namesake of an installed package cannot be a stand-in for it."""

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Set
+from typing import Any
 
 import libcst as cst
 
@@ -35,6 +36,7 @@ class Parsed:
         self.optional: dict[str, tuple[set[Node | None], set[Node | None]]] = defaultdict(
             lambda: (set(), set())
         )
+        self.answers: dict[Hashable, Any] = {}  # those that hold no part of any one graph
         self._resolver: Resolver | None = None
         self._sources: dict[str, Source | None] = {}
         self._roots: dict[Part, Node | None] = {}

@@ -25,8 +25,11 @@ _QUOTED = (
 )
 _BY_A_COMPUTED_NAME = r"""setattr\((?!self\b|\s*[\w.]+,\s*["'])"""
 _MAY_PATCH = rf"{_ASSIGNMENT}|{_QUOTED}"
-# Not in a URL, and not as the API's name in prose.
-_NAMES_THE_RESOURCE = re.compile(rb"ompletions(?<!/completions)(?<!hat[ -][cC]ompletions)")
+# As code gets hold of it: an attribute, the class, a name in quotes, an import.
+_NAMES_THE_RESOURCE = re.compile(
+    rb"""\.completions|Completions(?<!hat[ -]Completions)|["']completions["']"""
+    rb"|import .*completions"
+)
 _TARGET = re.compile(rf"(?:(?:Async)?Completions|chat\.completions)\.(?:{_METHOD})$")
 _ONLY_LOOK = ("getattr", "hasattr", "isinstance", "print", "attrgetter")
 
@@ -84,7 +87,7 @@ def _patches(context: Context) -> list[Patch]:
 def _patches_at(context: Context, mention: Node) -> Iterator[Patch]:
     parent = context.tree.parent(mention)
     if isinstance(parent, cst.Call) and nodes.dotted(mention) == "setattr":
-        if len(parent.args) == 3:
+        if len(parent.args) == 3 and not nodes.is_literal(parent.args[2].value):
             for name in context.graph.strings(parent.args[1].value).intersection(METHODS):
                 yield from _of_owner(context, parent, parent.args[0].value, name)
     elif isinstance(parent, cst.Arg) and (target := nodes.string(mention)):

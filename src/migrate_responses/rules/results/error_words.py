@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context, remembered, remembered_for_the_project
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem, Step, Steps, Untied
 from migrate_responses.flow.model import Use
@@ -55,7 +55,7 @@ def handlers(context: Context, site: Site) -> Steps:
                 yield from _widen_all(context, path, wording)
 
 
-@remembered
+@remembered_for_the_project
 def _paths(context: Context, wording: _Wording) -> list[str]:
     holding = (context.project.containing(words.encode()) for words in wording.of_chat)
     found = sorted({path for paths in holding for path in paths})

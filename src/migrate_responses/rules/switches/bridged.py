@@ -121,14 +121,16 @@ def results(context: Context, switch: Switch) -> Steps:
 def _reads(context: Context, results: list[Value]) -> Iterator[tuple[Key, Key, Use]]:
     """Each read on the way to the text, after the name of what it reads from and its own."""
     pending: list[tuple[Key, Value]] = [(None, result) for result in results]
+    seen = set(pending)
     for part, value in pending:
         for use in context.graph.uses(value):
             if use.kind in ("attribute", "item", "iterate"):
                 key = use.key if use.kind == "attribute" else key_of(use)
                 yield part, key, use
                 if key in _TO_THE_TEXT or isinstance(key, int):
-                    found = ((key, result) for result in context.graph.results(use))
-                    pending += (pair for pair in found if pair not in pending)
+                    found = [(key, result) for result in context.graph.results(use)]
+                    pending += (pair for pair in found if pair not in seen)
+                    seen.update(found)
 
 
 def _uses(context: Context, read: Use) -> list[Use]:
