@@ -67,6 +67,9 @@ class Faults:
         for offset in offsets:
             question = partial(_of_responses, source, offset)
             yield from self._ask(question, glances, source.place(offset))
+        spent = sum(glance.graph.budget.spent for glance in glances)
+        del glances
+        self._parsed.memory.discard(spent)
 
     def in_reader(self, source: Source) -> Iterator[Finding]:
         """Those in a file that reads the results of Responses calls in files not chosen."""

@@ -8,7 +8,6 @@
 4. Those that are left get a last glance, which is enough to route them or to say why they stay.
 """
 
-import gc
 import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -38,6 +37,8 @@ class Depth(NamedTuple):
 SMALL_PROJECT = 500_000  # bytes
 GLANCES = (Depth(10_000, 5_000), Depth(60_000, 20_000))
 LAST_GLANCE = Depth(20_000, 10_000)
+_FOR_THE_LAST_GLANCE = 120_000  # of patience, which its calls share if they are many
+_LEAST_PATIENCE = 4_000
 FIRST_EFFORT = 40_000  # for one call of a small project
 MOST_EFFORT = 150_000  # for one call in full
 LESSER_EFFORT = 40_000  # for one that can be routed instead, or once much effort is wasted
@@ -46,7 +47,6 @@ _WORTH_OF_A_BYTE = 0.25
 _WORTH_OF_A_CALL = 5_000
 _MOST_FOR_ANOTHER_GLANCE = 40  # where more calls stay open, most will migrate
 _TRIES_AT_ONCE = 3
-_MOST_GARBAGE = 400_000
 
 
 def analyse(job: Job, paths: list[str], progress: Progress) -> list[Pass]:
@@ -133,8 +133,8 @@ class _LargeProject:
 
     def _in_full(self, left: list[Site], aliased: list[str]) -> Pass:
         """Whatever passes its limit spoils the graph, but what was parsed serves the next one."""
-        garbage = 0
-        gc.freeze()  # the glances and their trees stay, so no collection need visit them
+        memory = self._job.parsed.memory
+        memory.keep(self._spent)
         while True:
             exact = Pass(self._job, Budget(), self._blocked)
             if all(site.node in self._hurried for site in left) and not aliased:
@@ -153,13 +153,10 @@ class _LargeProject:
             else:
                 exact.finish()
                 return exact
-            garbage += exact.budget.spent
-            self._spent += exact.budget.spent
+            spent = exact.budget.spent
+            self._spent += spent
             del exact
-            if garbage > _MOST_GARBAGE:  # graphs have cycles, which are slow to collect
-                garbage = 0
-                gc.collect()
-                gc.freeze()
+            memory.discard(spent)
 
     def _worth_spending(self, calls: int) -> float:
         """On a better way than routing, by the size of the project and what is spent already."""
@@ -231,8 +228,10 @@ class _LargeProject:
             blocked[site.node] = Blocked(problems, ("routed",))
         # A call that is routed must not miss a patch or a hook, wherever that stands.
         searches = math.inf if self._may_route else LAST_GLANCE.searches
-        last = Pass(self._job, Budget(searches, LAST_GLANCE.question), blocked)
+        share = max(_LEAST_PATIENCE, _FOR_THE_LAST_GLANCE / len(self._given_up))
+        last = Pass(self._job, Budget(searches, min(share, LAST_GLANCE.question)), blocked)
         last.revisit(self._given_up, [], with_tests=False)
+        self._job.parsed.memory.keep(exact.budget.spent + last.budget.spent)
         exact.units += [unit for unit in last.units if unit.is_ready]
         for unit in last.units:
             for site in unit.sites:

@@ -11,6 +11,7 @@ from migrate_responses.files.documents import Unreadable, open_document
 from migrate_responses.files.project import Project
 from migrate_responses.flow.core.budget import Budget
 from migrate_responses.flow.core.imports import Resolver
+from migrate_responses.flow.core.memory import Memory
 from migrate_responses.flow.core.words import Words
 from migrate_responses.syntax import imports
 from migrate_responses.syntax.source import Part, Source
@@ -37,6 +38,7 @@ class Parsed:
             lambda: (set(), set())
         )
         self.answers: dict[Hashable, Any] = {}  # those that hold no part of any one graph
+        self.memory = Memory()
         self._resolver: Resolver | None = None
         self._sources: dict[str, Source | None] = {}
         self._roots: dict[Part, Node | None] = {}

@@ -33,8 +33,9 @@ _REFLECTION = {
 
 def register(flow: Flow, of: Class) -> None:
     flow.classes.append(of)
-    of.selves.once_wanted(partial(_fill_receivers, flow, of))
-    of.classes.once_wanted(partial(_fill_receivers, flow, of))
+    fill = partial(_fill_receivers, flow, of)
+    of.selves.once_wanted(fill)
+    of.classes.once_wanted(fill)
     flow.when_tracked(of, partial(_reach_receivers, flow, of, r"cls\b|__class__|type\(self"))
     flow.when_tracked(of.instance, partial(_reach_receivers, flow, of, word("self") + r"(?!\.)"))
     flow.when_tracked(of.instance, partial(flow.track, of))

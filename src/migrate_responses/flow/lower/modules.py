@@ -15,11 +15,32 @@ from migrate_responses.syntax import imports
 _GLOBALS = InCode(r"globals\(\)")
 
 
+class _Global:
+    """The hooks of one global. A large module has many, and a `partial` for each is far bigger."""
+
+    __slots__ = ("_cell", "_flow", "_is_loaded", "_module", "_name")
+
+    def __init__(self, flow: Flow, module: Module, name: str, cell: Cell) -> None:
+        self._flow, self._module, self._name, self._cell = flow, module, name, cell
+        self._is_loaded = False
+
+    def load(self) -> None:
+        if not self._is_loaded:
+            self._is_loaded = True
+            _load(self._flow, self._module, self._name, self._cell)
+
+    def find_writers(self) -> None:
+        _find_writers(self._flow, self._module, self._name, self._cell)
+
+    def find_readers(self) -> None:
+        _find_readers(self._flow, self._module, self._name, self._cell)
+
+
 def open_global(flow: Flow, module: Module, name: Key, cell: Cell) -> None:
     if isinstance(name, str):
-        cell.load = partial(flow.once, ("load", cell), partial(_load, flow, module, name, cell))
-        cell.once_wanted(partial(_find_writers, flow, module, name, cell))
-        cell.on_hold = partial(_find_readers, flow, module, name, cell)
+        hooks = _Global(flow, module, name, cell)
+        cell.load, cell.on_hold = hooks.load, hooks.find_readers
+        cell.once_wanted(hooks.find_writers)
 
 
 def _load(flow: Flow, module: Module, name: str, cell: Cell) -> None:
