@@ -134,7 +134,7 @@ AROUND = {
 }
 # The other files that an example speaks of.
 BESIDE = {
-    "old-sdk": {"requirements.txt": "openai>=1.70\n"},
+    "old-sdk-repaired": {"requirements.txt": "openai>=1.70\n"},
     "old-sdk-setting": {".env": "OPENAI_API_BASE=https://gateway.example/v1\n"},
 }
 # These take a second file or another format.

@@ -10,6 +10,7 @@ from migrate_responses.flow.graph import Graph
 from migrate_responses.migrate import migrate as migrate_project
 from migrate_responses.plan import passes
 from migrate_responses.settings import Settings
+from migrate_responses.sites.sdk import ROUTE
 from support.cases import case_name, case_paths, changed, read_case, sampled
 from support.programs import migrate
 
@@ -157,3 +158,61 @@ def test_a_call_is_not_skipped_for_the_only_client_that_a_glance_saw(flags, monk
     }
     expected = ("rewritten", "routed") if flags else ("manual", None)
     assert verdicts(migrate(files, *flags.split())) == [expected]
+
+
+def test_a_rule_that_goes_round_is_stopped_and_spares_the_other_calls(monkeypatch):
+    def goes_round(context, site):
+        while context.tree.source(site.node).path == "wide.py":
+            context.graph.origins(site.node)
+        yield from ()
+
+    monkeypatch.setitem(ROUTE.rules, "in-place", (*ROUTE.rules["in-place"], goes_round))
+    migration = migrate({name: WIDE[name] for name in ("alone.py", "wide.py", "user_0.py")})
+    assert verdicts(migration) == [("rewritten", "in-place"), ("manual", None)]
+    assert "too-far" in migration.codes()
+
+
+@pytest.mark.parametrize(
+    ("first", "step", "client", "keywords"),
+    [
+        ("'https://api.openai.com'", "x = f'{x}/'", "base_url=x", ""),
+        ("100", "x = x + x", "", "max_tokens=x"),
+        ("'Hi'", "x = x + x", "", "user=x"),
+        ("'a'", "x = json.load(open(x, x))['next']", "base_url=x['url']", ""),
+    ],
+    ids=["a URL", "a limit", "a text", "a settings file"],
+)
+def test_a_value_that_is_made_from_many_others_is_not_too_far(first, step, client, keywords):
+    steps = "".join(f"if input() == '{number}':\n    {step}\n" for number in range(40))
+    call = f"OpenAI({client}).chat.completions.create(model='gpt-5', messages={HI}, {keywords})"
+    source = f"import json\nfrom openai import OpenAI\nx = {first}\n{steps}{call}\n"
+    migration = migrate({"main.py": source}, "--allow", "custom-endpoint")
+    assert verdicts(migration) == [("rewritten", "in-place")]
+
+
+def test_routing_takes_over_where_a_better_way_is_not_worth_its_effort(monkeypatch):
+    monkeypatch.setattr(passes, "SMALL_PROJECT", 0)
+    monkeypatch.setattr(passes, "GLANCES", (passes.Depth(0, 1),))
+    monkeypatch.setattr(passes._LargeProject, "_worth_spending", lambda *_: 100)
+    assert verdicts(migrate(WIDE, "--allow", "routing")) == [("rewritten", "routed")] * 2
+    assert verdicts(migrate(WIDE)) == [("rewritten", "in-place")] * 2
+
+
+@pytest.mark.parametrize(
+    ("folder", "more"),
+    [
+        ("src", {}),
+        ("backend", {"backend/pyproject.toml": "[project]\nname = 'backend'\n"}),
+        ("backend", {"pytest.ini": "[pytest]\npythonpath = backend\n"}),
+        ("backend", {"tools/paths.py": "import sys\nsys.path.insert(0, str(ROOT / 'backend'))\n"}),
+    ],
+    ids=["src", "packaged", "pythonpath", "sys.path"],
+)
+def test_a_reader_is_found_through_a_folder_on_the_path_that_has_an_init(folder, more):
+    call = f"OpenAI().chat.completions.create(model='gpt-5', messages={HI})"
+    files = {
+        f"{folder}/__init__.py": "",
+        f"{folder}/llm.py": f"from openai import OpenAI\ndef ask():\n    return {call}\n",
+        "tools/show.py": "from llm import ask\nprint(ask().choices[0].message.content)\n",
+    }
+    assert "ask().output_text" in migrate(files | more).files["tools/show.py"]

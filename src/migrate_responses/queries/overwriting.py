@@ -2,7 +2,7 @@
 
 import libcst as cst
 
-from migrate_responses.engine.context import Context
+from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.model import Bound, Function
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -16,20 +16,26 @@ _METHODS = ("unlink", "truncate", "write_text", "write_bytes", "to_csv", "to_exc
 
 def follows(context: Context, node: Node) -> bool:
     """Whether stored data is emptied, replaced or deleted after the node, here or in a caller."""
-    later = (
-        call for each in (node, *context.graph.callers(node)) for call in _later(context, each)
-    )
-    return any(_overwrites(call) or _has_it_done(context, call) for call in later)
+    places = (node, *context.graph.callers(node))
+    return any(_follows_in_its_scope(context, place) for place in places)
 
 
-def _later(context: Context, node: Node) -> list[cst.Call]:
-    """The calls of the same function, or top level, that end after the node."""
+@remembered
+def _follows_in_its_scope(context: Context, node: Node) -> bool:
+    """By a call of the same function, or top level, that ends after the node."""
     tree = context.tree
     scope = tree.enclosing(node, cst.FunctionDef) or tree.enclosing(node, cst.Module) or node
     end = tree.spot(node).end
-    return [call for call in tree.within(scope, cst.Call) if tree.spot(call).end > end]
+    later = (call for call in _calls_in(context, scope) if tree.spot(call).end > end)
+    return any(_overwrites(call) or _has_it_done(context, call) for call in later)
 
 
+@remembered
+def _calls_in(context: Context, scope: Node) -> list[cst.Call]:
+    return list(context.tree.within(scope, cst.Call))
+
+
+@remembered
 def _has_it_done(context: Context, call: cst.Call) -> bool:
     """Whether this is a statement that calls a function of the project's which does so."""
     graph, tree = context.graph, context.tree
@@ -42,7 +48,7 @@ def _has_it_done(context: Context, call: cst.Call) -> bool:
         v for each in callees[:] if isinstance(each, Bound) for v in graph.origins(each.callee)
     )
     bodies = (each.node for each in callees if isinstance(each, Function))
-    return any(_overwrites(inner) for body in bodies for inner in tree.within(body, cst.Call))
+    return any(_overwrites(inner) for body in bodies for inner in _calls_in(context, body))
 
 
 def _overwrites(call: cst.Call) -> bool:
