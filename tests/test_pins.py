@@ -213,10 +213,19 @@ def test_ancestors_and_their_includes_govern(run):
     assert list(run(files, "api/src/app.py")[0]) == governing
 
 
-def test_a_manifest_elsewhere_serves_unless_it_is_another_projects(run):
+@pytest.mark.parametrize(
+    "other", [{"web/main.py": "import openai\n"}, {"web/main.py": "", "web/setup.py": ""}]
+)
+def test_a_manifest_elsewhere_serves_unless_it_is_another_projects(run, other):
     files = dict.fromkeys(["deploy/requirements.txt", "web/deploy/requirements.txt"], OLD)
-    files |= {"web/main.py": "", "requirements.txt": "flask\n"}
+    files |= other | {"requirements.txt": "flask\n"}
     assert list(run(files, "api/app.py")[0]) == ["deploy/requirements.txt"]
+
+
+def test_a_script_that_never_names_the_package_makes_no_project_of_its_folder(run):
+    files = {"docker/requirements.txt": OLD, "docker/build_model.py": "import torch\n"}
+    assert list(run(files, "api/app.py")[0]) == ["docker/requirements.txt"]
+    assert list(run(files | {"requirements.txt": OLD}, "api/app.py")[0]) == ["requirements.txt"]
 
 
 LOCKED = '[[package]]\nname = "openai"\nversion = "{}"\n'

@@ -3,7 +3,6 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
 
 from migrate_responses.files.project import Project, ancestry
 from migrate_responses.pins.commands import in_commands
@@ -12,6 +11,8 @@ from migrate_responses.pins.formats import finder_for, in_requirements, includes
 from migrate_responses.pins.inline import inline_manifests
 from migrate_responses.pins.manifest import Manifest
 from migrate_responses.pins.specifier import Range
+
+_BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
 class Scopes:
@@ -23,6 +24,7 @@ class Scopes:
             self._homes[_home(path)].append(path)
         self._manifests: dict[str, Manifest | None] = {}
         self._found_above: dict[tuple[str, str], list[Manifest]] = {}
+        self._found_branches: dict[str | None, dict[str, list[str]]] = {}
         self._environments: dict[tuple[str, str], Environment] = {}
 
     def environment(self, source: str, package: str) -> Environment:
@@ -51,29 +53,40 @@ class Scopes:
     def _beside(self, folder: str, package: str) -> list[Manifest]:
         """Install commands there always count; lists only if no folder above names the package."""
         is_listed = allowed_by(_lists(self._above(folder, package)), package).is_named
+        branches = self._branches(None if is_listed else package)
         manifests = []
-        for home in self._without_code(ancestry(folder)):
+        for home in (home for branch in ancestry(folder) for home in branches.get(branch, ())):
             paths = self._homes[home]
             if is_listed:
                 paths = [path for path in paths if finder_for(path) is in_commands]
             group = self._with_includes(paths)
-            if allowed_by(group, package).is_named:
+            if home not in ancestry(folder) and allowed_by(group, package).is_named:
                 manifests += group
         return manifests
 
-    def _without_code(self, above: list[str]) -> list[str]:
-        """Folders such as `deploy/`, which branch off `above` and are no project of their own."""
-        return [home for branch in above for home in self._branches.get(branch, ())]
+    def _branches(self, package: str | None) -> dict[str, list[str]]:
+        """Folders such as `deploy/` that are no project of their own, by the nearest one that is.
 
-    @cached_property
-    def _branches(self) -> dict[str, list[str]]:
-        """The homes that hold no code, by the nearest folder above them that does."""
-        folders = {posixpath.dirname(source) for source in self._project.sources}
-        with_code = {"", *(each for folder in folders for each in ancestry(folder))}
-        branches = defaultdict(list)
-        for home in sorted(self._homes.keys() - with_code):
-            branches[next(each for each in ancestry(home) if each in with_code)].append(home)
-        return branches
+        Such a folder holds no code or, given a package, only scripts that never name it.
+        """
+        if package not in self._found_branches:
+            folders = {posixpath.dirname(path) for path in self._owning(package)}
+            projects = {"", *(each for folder in folders for each in ancestry(folder))}
+            branches = self._found_branches[package] = defaultdict(list)
+            for home in sorted(self._homes.keys() - projects):
+                branches[next(each for each in ancestry(home) if each in projects)].append(home)
+        return self._found_branches[package]
+
+    def _owning(self, package: str | None) -> list[str]:
+        """The files that make their folder a project."""
+        project = self._project
+        if package is None:
+            return project.sources
+        word = package.partition("-")[0].encode()
+        naming = (path for path in project.containing(b"") if word in project.read(path).lower())
+        built = (path for path in project.files if posixpath.basename(path) in _BUILD_FILES)
+        with_code = {folder for path in project.sources for folder in ancestry(path)}
+        return [*naming, *(path for path in built if posixpath.dirname(path) in with_code)]
 
     def _with_includes(self, paths: Iterable[str]) -> list[Manifest]:
         queue = list(paths)
