@@ -36,7 +36,7 @@ OTHER_USES = {  # by the code of the note
     "chat-example": OtherUse("an example in a document", reaches_chat=False),
 }
 # Why a skipped call does not count as a use of Chat Completions.
-_EXCUSED = ("kept", "other-sdk", "other-provider")
+_EXCUSED = ("kept", "test-data", "other-sdk", "other-provider")
 
 
 class Place(NamedTuple):

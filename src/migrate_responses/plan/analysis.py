@@ -79,9 +79,9 @@ class Pass:
         self._analyse(list(dict.fromkeys(filter(None, [*found, *more]))), lambda *_: None)
 
     def skipped(self) -> list[Site]:
-        """The calls that are not the tool's business for a reason other than a keep comment."""
-        reasons = {site: reason for unit in self.units for site, reason in unit.skipped.items()}
-        return [site for site in self.sites if site in reasons and reasons[site].code != "kept"]
+        """The calls that are not the tool's business for a reason that rests on the graph."""
+        codes = {site: reason.code for unit in self.units for site, reason in unit.skipped.items()}
+        return [site for site in self.sites if codes.get(site) not in (None, "kept", "test-data")]
 
     def also_skips(self, earlier: Site) -> bool:
         """Whether the rules skip a call that another pass found in this graph too."""

@@ -29,6 +29,10 @@ def must_be_exact(context: Context, read: Use) -> bool:
     """Whether None has to stay None and "" has to stay "", so that `or None` will not do."""
     if not context.graph.is_complete:
         return False  # nothing is rewritten from such a graph, and neither answer blocks a call
+    parent = context.tree.parent(read.node)
+    if isinstance(parent, cst.BooleanOperation) and isinstance(parent.operator, cst.Or):
+        if parent.left is read.node:
+            return False  # neither gets past the `or`
     question = partial(_must_be_exact, context, read)
     return optional.ask(context.graph, "exact text", read.node, question, otherwise=True)
 

@@ -4,10 +4,12 @@ import re
 
 from migrate_responses.engine.context import Context, remembered_for_the_project
 from migrate_responses.flow.core.imports import module_name
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.syntax import blanking, imports
 from migrate_responses.syntax.tree import Node
 
 _COLLECTED = re.compile(r"(^|/)(tests?(_[^/]*)?|[^/]*_tests?|conftest)\.py$")
+_DATA = re.compile(r"(?:.*/)?(?:test_?data|tests?/(?:.*/)?(?:data|fixtures|samples|snapshots))/")
 _FRAMEWORKS = ("pytest.", "pytest_", "unittest.", "mock.", "django.test.")
 _MAKES_REQUESTS = re.compile(
     r"\.completions\.(?:create|parse|stream)\(\s*+(?!\))|OpenAI\(|Completion\.a?create\("
@@ -24,6 +26,17 @@ def test_files(context: Context) -> dict[str, None]:
         others = (path for path in project.containing(needle) if path not in found)
         found.update(path for path in others if _imports_a_framework(context, path))
     return dict.fromkeys(sorted(found))
+
+
+@remembered_for_the_project
+def is_test_data(context: Context, path: str) -> bool:
+    """Whether the file lies among the samples that tests read, and no other code imports those."""
+    folder = _DATA.match(path)
+    if folder is None or is_collected(path):
+        return False
+    importers = context.graph.imports.importers
+    leading = reach([path], lambda each: (importer for importer, _ in importers(each)))
+    return all(each.startswith(folder[0]) for each in leading)
 
 
 def is_collected(path: str) -> bool:

@@ -13,6 +13,7 @@ from migrate_responses.report.words import all_clear, count, skipped_links
 
 _SKIPPED_FOR = {
     "kept": "kept by a comment",
+    "test-data": "in the tests' data",
     "other-sdk": "on another vendor's SDK",
     "other-provider": "on another provider's API",
     "other-host": "on a third-party host",

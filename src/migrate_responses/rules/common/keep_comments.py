@@ -1,4 +1,4 @@
-"""The comment that keeps a call on Chat Completions."""
+"""Calls that stay on Chat Completions on purpose, above all by a comment."""
 
 import re
 
@@ -8,6 +8,7 @@ from migrate_responses.adapters import is_adapter_file
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem, Skip, Steps
+from migrate_responses.queries import testcode
 from migrate_responses.syntax.tree import Node, Tree
 
 COMMENT = "# migrate-responses: keep"
@@ -15,10 +16,13 @@ KEEP = re.compile(r"#\s*migrate-responses:\s*keep\b")
 
 
 def kept(context: Context, site: Site) -> Steps:
+    path = context.tree.source(site.node).path
     if is_kept(context.tree, site.node):
         yield Skip(Problem("kept", site.node, "a comment keeps this call", severity="note"))
-    elif is_adapter_file(context.project, context.tree.source(site.node).path):
+    elif is_adapter_file(context.project, path):
         yield Skip(Problem("kept", site.node, "the adapter routes this call", severity="note"))
+    elif testcode.is_test_data(context, path):
+        yield Skip(Problem("test-data", site.node, "tests use this file as data", severity="note"))
 
 
 def is_kept(tree: Tree, node: Node) -> bool:
