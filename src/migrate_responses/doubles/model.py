@@ -51,6 +51,7 @@ class Double:
     callees: dict[Site, list[Value]] = field(default_factory=dict)  # what each site calls
     made: list[Node] = field(default_factory=list)  # where it is set up
     obstacle: Obstacle | None = None
+    moves_on: Ways = CHANGING_THE_METHOD  # on the other ways it sees no change
 
     @classmethod
     def blocking(cls, sites: list[Site], node: Node, message: str, ways: Ways) -> "Double":

@@ -33,7 +33,7 @@ def doubles(context: Context, site: Site) -> Steps:
             yield obstacles.problem(context, site, obstacle)
     found = survey(context)
     for double in found.covering.get(site, ()):
-        if double.obstacle is None and site.how in CHANGING_THE_METHOD:
+        if double.obstacle is None and site.how in double.moves_on:
             yield Then(_move, double, site.how)
     if site.how in CHANGING_THE_RESULT:
         yield from (Then(replies.reply, *reply) for reply in found.replies.get(site, ()))
@@ -60,16 +60,14 @@ def _move(context: Context, double: Double, how: Way) -> Steps:
     """Let the double stand for `responses`. All the calls that it covers take this way."""
     site = next(site for site in double.sites if site.how == how)
     yield from (Needs(each, double.node) for each in double.sites)
-    yield from obstacles.all_or_nothing(context, site, CHANGING_THE_METHOD, _resource, double)
+    yield from obstacles.all_or_nothing(context, site, double.moves_on, _resource, double)
     callers: dict[Value, list[Site]] = defaultdict(list)
     for caller, callees in double.callees.items():
         for callee in callees:
             callers[callee].append(caller)
     for callee, sites in callers.items():
         arguments = (callee, tuple(sites))
-        yield from obstacles.all_or_nothing(
-            context, site, CHANGING_THE_METHOD, _arguments, *arguments
-        )
+        yield from obstacles.all_or_nothing(context, site, double.moves_on, _arguments, *arguments)
 
 
 def _resource(context: Context, double: Double) -> Steps:

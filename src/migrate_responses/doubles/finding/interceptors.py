@@ -5,7 +5,13 @@ from collections.abc import Iterator
 
 from migrate_responses.doubles.finding import coverage
 from migrate_responses.doubles.finding.loading import Loaded
-from migrate_responses.doubles.model import CHANGING_THE_METHOD, Double, Obstacle, Sites
+from migrate_responses.doubles.model import (
+    CHANGING_THE_CALLERS,
+    CHANGING_THE_METHOD,
+    Double,
+    Obstacle,
+    Sites,
+)
 from migrate_responses.doubles.objects import members
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.site import Site
@@ -136,7 +142,7 @@ def of_sdk_classes(context: Context, loaded: Loaded, sites: Sites) -> Iterator[D
         yield double
 
 
-def of_methods(context: Context, sites: Sites) -> list[Double]:
+def of_methods(context: Context, sites: Sites) -> Iterator[Double]:
     """Doubles that the program is given in place of a resource or a method alone."""
     found: dict[Value, Double] = {}
     for site in sites:
@@ -147,7 +153,19 @@ def of_methods(context: Context, sites: Sites) -> list[Double]:
                 double = found.setdefault(value, Double(value.node))
                 double.sites.append(site)
                 double.callees[site] = members.below(context, [value], *path_to_method)
-    return list(found.values())
+    for value, double in found.items():
+        yield double
+        outer = [site for site in double.sites if _joins_later(context, site, value)]
+        if outer == double.sites:
+            double.moves_on = CHANGING_THE_CALLERS
+        elif outer:
+            message = "this stands for the SDK's method, and also for a variable that holds it"
+            yield Double.blocking(double.sites, double.node, message, ("wrapped",))
+
+
+def _joins_later(context: Context, site: Site, double: Value) -> bool:
+    """Whether it replaces what holds the method, and so would replace an adapter there too."""
+    return all(double not in context.present(each) for each in (site.use.cell, site.node))
 
 
 @remembered
