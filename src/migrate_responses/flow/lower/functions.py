@@ -45,10 +45,10 @@ def bind(flow: Flow, call: Call, function: Function) -> None:
     flow.link(function.returns, call.result)
     if function.forwarding and call.positional:
         flow.link(call.positional[-1].cell, call.result)
-    given = _bind_positional(flow, call, function) | _bind_keywords(flow, call, function)
-    for parameter in function.parameters:
-        if parameter.default and parameter.name not in given:
-            _take_default(flow, parameter)
+    _bind_positional(flow, call, function)
+    _bind_keywords(flow, call, function)
+    for parameter in function.parameters:  # a default that no caller takes today must work too
+        _take_default(flow, parameter)
 
 
 def fits(call: Call, function: Function) -> bool:
@@ -132,16 +132,15 @@ def _pass(flow: Flow, function: Function, parameter: Parameter, argument: Argume
         flow.link(argument.cell, parameter.cell)
 
 
-def _bind_positional(flow: Flow, call: Call, function: Function) -> set[str]:
+def _bind_positional(flow: Flow, call: Call, function: Function) -> None:
     places = [parameter for parameter in function.parameters if parameter.positional]
     named = {argument.name for argument in call.arguments}
-    given, position, exact = set(), 0, True
+    position, exact = 0, True
     for argument in call.positional:
         node = argument.node or call.node
         if exact and not argument.star:
             if position < len(places):
                 _pass(flow, function, places[position], argument)
-                given.add(places[position].name)
             elif function.rest:
                 entry = Entry(position - len(places), argument.cell, node)
                 containers.write(flow, function.rest, entry)
@@ -159,10 +158,9 @@ def _bind_positional(flow: Flow, call: Call, function: Function) -> set[str]:
             cell = flow.read("iterate", node, argument.cell) if argument.star else argument.cell
             containers.write(flow, function.rest, Entry(None, cell, node))
         exact = False
-    return given
 
 
-def _bind_keywords(flow: Flow, call: Call, function: Function) -> set[str]:
+def _bind_keywords(flow: Flow, call: Call, function: Function) -> None:
     by_name = {parameter.name: parameter for parameter in function.parameters}
     given = {argument.name for argument in call.arguments if argument.name}
     placed = [p.name for p in function.parameters if p.positional]
@@ -182,4 +180,3 @@ def _bind_keywords(flow: Flow, call: Call, function: Function) -> set[str]:
                 containers.copy_into(
                     flow, function.options, argument.cell, node, frozenset(by_name)
                 )
-    return given
