@@ -18,12 +18,13 @@ from migrate_responses.doubles.requests import recorded_calls, resources, signat
 from migrate_responses.doubles.survey import survey
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
-from migrate_responses.engine.steps import Needs, Steps, Then, Way
+from migrate_responses.engine.steps import Needs, Problem, Steps, Then, Way
 from migrate_responses.flow.libraries.mocks import Mock
 from migrate_responses.flow.model import Value
 from migrate_responses.flow.queries import patching
-from migrate_responses.queries import result_uses
+from migrate_responses.queries import result_uses, testcode
 from migrate_responses.rewrite.edits import CannotRewrite
+from migrate_responses.rules.conversion import handover
 
 
 def doubles(context: Context, site: Site) -> Steps:
@@ -32,11 +33,18 @@ def doubles(context: Context, site: Site) -> Steps:
         if site.how in obstacle.ways:
             yield obstacles.problem(context, site, obstacle)
     found = survey(context)
+    if site.how == "routed" and site in found.covering and _is_saved_by_a_test(context, site):
+        message = "the test saves the method before it replaces it, and routing looks it up anew"
+        yield Problem("test-double", site.node, message)
     for double in found.covering.get(site, ()):
         if double.obstacle is None and site.how in double.moves_on:
             yield Then(_move, double, site.how)
     if site.how in CHANGING_THE_RESULT:
         yield from (Then(replies.reply, *reply) for reply in found.replies.get(site, ()))
+
+
+def _is_saved_by_a_test(context: Context, site: Site) -> bool:
+    return testcode.holds(context, site.node) and handover.call_of(context, site) is None
 
 
 def _obstacles(context: Context, site: Site) -> list[Obstacle]:

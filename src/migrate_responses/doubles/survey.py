@@ -13,6 +13,7 @@ from migrate_responses.doubles.finding import (
     callers,
     interceptors,
     loading,
+    relays,
     screening,
     stubs,
     unfollowed,
@@ -145,6 +146,7 @@ def _fill(
             double.obstacle = bystanders.obstacle(context, loaded, double)
     _file_replies(context, found, doubles)
     answers = [value for value, _ in found.answering]
+    doubles += [*relays.inspected(context, loaded.relays, loaded.targets, doubles)]
     doubles += [*unfollowed.of_stubs(context, stubbed, sites, doubles)]
     doubles += unfollowed.of_values(context, loaded, sites, answers)
     for double in doubles:

@@ -99,6 +99,10 @@ class Request:
     def options(self) -> Options:
         return options.of_arguments(self.site.context, self.call.arguments)
 
+    def forget_options(self) -> None:
+        """After a patch is put into force, which may bring more."""
+        self.__dict__.pop("options", None)
+
     def offers(self, name: str) -> bool:
         """Whether the option may have a value. A parameter that no caller fills today counts."""
         context = self.site.context

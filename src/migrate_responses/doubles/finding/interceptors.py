@@ -87,6 +87,9 @@ def _cover(
     holders = [double.client, *members.member(context, double.client, "beta")]
     resources = members.below(context, holders, "chat", "completions")
     if not resources:
+        if reach and "__getattr__" in members.names(context, double.client):
+            double.sites = coverage.covered(context, made, reach, True, True)
+            double.obstacle = Obstacle(double.node, "this fake makes up its attributes")
         return double
     is_bare = not any(members.names(context, resource) for resource in resources)
     methods = {p: members.below(context, resources, *p) for p in _paths(context, reach or sites)}

@@ -5,20 +5,21 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
-from migrate_responses.doubles.finding import installing, patches
+from migrate_responses.doubles.finding import installing, patches, relays, surroundings
+from migrate_responses.doubles.finding.relays import Relay
 from migrate_responses.doubles.model import Sites, Target
 from migrate_responses.doubles.objects import members, nesting
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.flow.model import (
     GAP,
-    Function,
+    Container,
     Outside,
     Use,
     Value,
 )
 from migrate_responses.flow.queries import objects, patching
-from migrate_responses.queries import result_uses, testcode
+from migrate_responses.queries import testcode
 from migrate_responses.queries.doubles import is_double
 from migrate_responses.queries.sites import METHODS
 from migrate_responses.syntax import nodes
@@ -27,7 +28,7 @@ from migrate_responses.syntax.tree import Node
 CHAT_SHAPED = ("chat", "completions", "choices")
 _SENDING = ("post", "request", "_post", "_request")  # the methods below chat's own
 _WORDS = r"ompletion|choices|\bchat\b"
-_ENDS_A_STRING = re.compile(rb"""[."'](\w++)(?=["'])""")
+_REPLACED = re.compile(rb"""[."'](\w++)(?=["']| =(?!=))""")
 
 
 @dataclass
@@ -37,9 +38,7 @@ class Loaded:
     targets: list[Target] = field(default_factory=list)
     installed: dict[Target, set[Value]] = field(default_factory=dict)  # with all in its stand-in
     strays: list[Node] = field(default_factory=list)  # patches of a chat method that are not read
-    # By name, the functions that return part of a result or pass their keywords on to a call.
-    wrappers: dict[str, dict[Function, list[Site]]] = field(default_factory=dict)
-    returning: set[str] = field(default_factory=set)
+    relays: dict[str, list[Relay]] = field(default_factory=dict)  # those that tests name
     # Clients that are not installed, each with a like one that is and so shows where they go.
     represented_by: dict[Value, Value] = field(default_factory=dict)
     inside_the_sdk: set[Value] = field(default_factory=set)  # what is patched into `openai`
@@ -53,7 +52,10 @@ def load(context: Context, paths: list[str], sites: Sites, followed: list[Site])
     """
     graph, loaded = context.graph, Loaded()
     patching.load_tests(graph, paths, _WORDS)
-    _wrappers(context, followed, loaded)
+    around = surroundings.of(context, followed)
+    relaying = relays.by_name(context, sites, followed, around)
+    replaced = _load_replacing(context, {*relaying, *around.returning, *around.shaped})
+    loaded.relays = {name: each for name, each in relaying.items() if name in replaced}
     installer, done = installing.Installer(context, sites, loaded.represented_by), 0
     while roots := patching.loaded(graph)[done:]:
         done += len(roots)
@@ -62,7 +64,9 @@ def load(context: Context, paths: list[str], sites: Sites, followed: list[Site])
                 _scan(context, root, loaded)
         for target in loaded.targets:
             if target not in loaded.installed:
-                _consider(context, target, loaded, installer)
+                _consider(context, target, loaded, installer, around)
+    for request in (request for site in followed for request in site.requests):
+        request.forget_options()
     return loaded
 
 
@@ -144,35 +148,30 @@ def _is_of_the_sdk(context: Context, target: Target) -> bool:
     return any((getattr(owner, "root", None) or "").startswith("openai.") for owner in owners)
 
 
-def _wrappers(context: Context, sites: list[Site], loaded: Loaded) -> None:
-    """Note the functions around each call, and lower the tests that name them in a string."""
-    graph = context.graph
-    for site in sites:
-        returning = [c.node for c in result_uses.of(context, site).cells if c.role == "heap"]
-        dicts = (each.node for request in site.requests for each in request.options.dicts)
-        taking = [
-            context.tree.enclosing(n, cst.FunctionDef) for n in dicts if isinstance(n, cst.Param)
-        ]
-        for node in (*returning, *taking):
-            if isinstance(node, cst.FunctionDef) and (function := graph.function(node)):
-                by_function = loaded.wrappers.setdefault(node.name.value, {})
-                by_function.setdefault(function, []).append(site)
-                loaded.returning.update([node.name.value] if node in returning else [])
-    if not loaded.wrappers:
-        return
-    for path in testcode.test_files(context):
-        quoted = {name.decode() for name in _ENDS_A_STRING.findall(context.project.read(path))}
-        if names := sorted(quoted & loaded.wrappers.keys()):
-            patching.load_tests(graph, [path], rf"""[."']({"|".join(names)})["']""")
+def _load_replacing(context: Context, names: set[str]) -> set[str]:
+    """Lower the tests that may patch or assign these names, and give the names that they do."""
+    replaced: set[str] = set()
+    for path in testcode.test_files(context) if names else ():
+        found = _REPLACED.findall(context.project.read(path))
+        if own := names.intersection(map(bytes.decode, found)):
+            pattern = rf"""[."']({"|".join(sorted(own))})(["']| =(?!=))"""
+            patching.load_tests(context.graph, [path], pattern)
+            replaced |= own
+    return replaced
 
 
 def _consider(
-    context: Context, target: Target, loaded: Loaded, installer: installing.Installer
+    context: Context,
+    target: Target,
+    loaded: Loaded,
+    installer: installing.Installer,
+    around: surroundings.Surroundings,
 ) -> None:
     """Install the patch if it replaces something on a call's way, or brings a chat shape."""
     key = target.write.key
     path = {use.key for use in (*target.reads, target.write)}
-    is_on_the_way = key in METHODS or key in loaded.returning or bool(path & {*CHAT_SHAPED})
+    is_on_the_way = key in METHODS or key in around.returning or bool(path & {*CHAT_SHAPED})
+    is_on_the_way |= key in around.shaped and _has_data_or_code(context, target)
     inside = installing.contents(context, target)
     seeds = {value: way for value, way in inside.items() if value in loaded.seeds}
     if not is_on_the_way and not seeds:
@@ -183,3 +182,11 @@ def _consider(
         if isinstance(owner, Outside) and owner.path:
             is_sdk = "openai" in owner.path
             (loaded.inside_the_sdk if is_sdk else loaded.inside_other_libraries).update(inside)
+
+
+def _has_data_or_code(context: Context, target: Target) -> bool:
+    """Whether the stand-in is more than a bare mock, which suits either API."""
+    values = context.present(target.patch.stand_in)
+    given = (answer for value in values for answer in members.answers(context, value))
+    has_data = any(isinstance(value, Container) for value in (*values, *given))
+    return has_data or bool(members.functions(context, values))

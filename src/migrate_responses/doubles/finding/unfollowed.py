@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from migrate_responses.doubles.finding import coverage, interceptors, loading, patches, scopes
+from migrate_responses.doubles.finding import coverage, interceptors, loading, scopes
 from migrate_responses.doubles.finding.stubs import Stub
 from migrate_responses.doubles.model import (
-    CHANGING_THE_CALLERS,
     CHANGING_THE_METHOD,
     CHANGING_THE_RESULT,
     EVERY_WAY,
@@ -19,12 +18,12 @@ from migrate_responses.engine.context import Context, remembered_for_the_project
 from migrate_responses.engine.site import Site
 from migrate_responses.flow.core.imports import module_name
 from migrate_responses.flow.core.walk import reach
-from migrate_responses.flow.model import Function, Instance, Value
+from migrate_responses.flow.model import Instance, Value
 from migrate_responses.queries import result_uses, testcode
 from migrate_responses.syntax.tree import Node
 
 _READ_BY_HELPERS = ("finish_reason", "refusal", "tool_calls", "delta", "logprobs")
-_UNCHANGED = ("model", "temperature", "top_p", "stream", "timeout", "user", "metadata")
+_RUNNERS = ("asyncio", "concurrent", "multiprocessing", "anyio", "trio", "asgiref", "starlette")
 
 
 def of_stubs(
@@ -81,7 +80,8 @@ def of_values(
         covered = coverage.covered(context, [node], candidates, True)
         message = "this replaces a part of chat in a way that has no rewrite"
         yield Double.blocking(covered, node, message, CHANGING_THE_METHOD)
-    followed = {*answers, *(value for inside in loaded.installed.values() for value in inside)}
+    installed = (inside for each, inside in loaded.installed.items() if not _is_a_runner(each))
+    followed = {*answers, *(value for inside in installed for value in inside)}
     for seed in loaded.seeds:
         if seed.node and seed not in followed and _is_lost_reply(context, seed):
             covered = coverage.covered(
@@ -89,9 +89,12 @@ def of_values(
             )
             message = "this reply takes a way that cannot be followed"
             yield Double.blocking(covered, seed.node, message, CHANGING_THE_RESULT)
-    for target in loaded.targets:
-        if target.write.key in loaded.wrappers:
-            yield from _inspected_wrapper(context, target, loaded)
+
+
+def _is_a_runner(target: Target) -> bool:
+    """Whether it patches what may run the call, as `asyncio.to_thread` does."""
+    roots = (getattr(owner, "root", None) or "" for owner in target.owners)
+    return any(root.partition(".")[0] in _RUNNERS for root in roots)
 
 
 def _of_the_sdk(context: Context, sites: Sites) -> Sites:
@@ -107,25 +110,3 @@ def _is_lost_reply(context: Context, value: Value) -> bool:
     ]
     is_reply = is_made and "choices" in members.names(context, value)
     return is_reply and all(testcode.holds(context, u.node) for u in members.uses(context, value))
-
-
-def _inspected_wrapper(
-    context: Context, target: Target, loaded: loading.Loaded
-) -> Iterator[Double]:
-    """A test checks what a patched wrapper is given, and that changes with the call inside it."""
-    if not any(members.is_inspected(context, v) for v in context.present(target.patch.stand_in)):
-        return
-    name = str(target.write.key)
-    for function in members.functions(context, patches.original(context, target)):
-        sites = loaded.wrappers[name].get(function, [])
-        changed = [site for site in sites if _changes_arguments(site, function)]
-        message = "the test checks arguments that change shape"
-        yield Double.blocking(changed, target.patch.node, message, CHANGING_THE_CALLERS)
-
-
-def _changes_arguments(site: Site, wrapper: Function) -> bool:
-    passed_on = (
-        o for request in site.requests for o in request.options if o.home is wrapper.options
-    )
-    has_keys = wrapper.options is not None and any(o.name not in _UNCHANGED for o in passed_on)
-    return has_keys or site.offers_tools
