@@ -20,6 +20,7 @@ from migrate_responses.flow.lower import (
     definitions,
     hierarchy,
     modules,
+    records,
     stores,
 )
 from migrate_responses.flow.model import (
@@ -171,6 +172,10 @@ class Graph:
 
     def lineage(self, of: Class) -> Lineage:
         return hierarchy.lineage(self.flow, of)
+
+    def is_plain_model(self, of: Class) -> bool:
+        """Whether it is a pydantic model with exactly the fields that it declares."""
+        return records.is_plain_model(self.flow, of)
 
     def is_receiver(self, cell: Cell) -> bool:
         """Whether the cell reads `self`, `cls` or `super()`."""

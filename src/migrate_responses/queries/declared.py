@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 import libcst as cst
 
+from migrate_responses.engine import unseen_reads
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Cell, Class, Container, Instance, Use, Value
@@ -61,25 +62,29 @@ def fields_read(context: Context, cell: Cell) -> Iterator[cst.AnnAssign]:
         return
     for owner in context.graph.origins(read.cell):
         if isinstance(owner, Instance):
-            order = context.graph.lineage(owner.of).order
-            yield from [each.fields[read.key] for each in order if read.key in each.fields][:1]
+            yield from filter(None, [fields_of(context, owner.of).get(read.key)])
 
 
-def allows_a_list(context: Context, annotation: Node, depth: int = 0) -> bool:
-    """Whether one of the annotation's alternatives is a list, also through an alias."""
+def allows_a_list(context: Context, annotation: Node) -> bool:
+    return not _LISTS.isdisjoint(alternatives(context, annotation))
+
+
+def alternatives(context: Context, annotation: Node, depth: int = 0) -> set[str]:
+    """The names of the types in a union, "None" included, also through an alias."""
     if isinstance(annotation, cst.BinaryOperation):
-        return any(allows_a_list(context, s, depth) for s in (annotation.left, annotation.right))
+        sides = (annotation.left, annotation.right)
+        return {name for side in sides for name in alternatives(context, side, depth)}
     if written := nodes.string(annotation):
-        return any(each.strip().partition("[")[0] in _LISTS for each in written.split("|"))
+        return {each.strip().partition("[")[0] for each in written.split("|")}
     head = annotation.value if isinstance(annotation, cst.Subscript) else annotation
     name = (nodes.dotted(head) or "").rpartition(".")[2]
     if isinstance(annotation, cst.Subscript) and name in _WRAPPERS:
-        inner = (each.slice.value for each in annotation.slice if isinstance(each.slice, cst.Index))
-        return any(allows_a_list(context, each, depth) for each in inner)
-    if name in _LISTS:
-        return True
-    meanings = _aliased(context, head) if depth < 3 else []
-    return any(allows_a_list(context, meaning, depth + 1) for meaning in meanings)
+        inner = [each.slice.value for each in annotation.slice if isinstance(each.slice, cst.Index)]
+        types = inner[:1] if name == "Annotated" else inner
+        found = {name for each in types for name in alternatives(context, each, depth)}
+        return found | {"None"} if name == "Optional" else found
+    meanings = _aliased(context, head) if depth < 3 and name not in _LISTS else []
+    return {n for meaning in meanings for n in alternatives(context, meaning, depth + 1)} or {name}
 
 
 def _aliased(context: Context, name: Node) -> list[Node]:
@@ -88,16 +93,40 @@ def _aliased(context: Context, name: Node) -> list[Node]:
     return [node for node in made if isinstance(node, cst.Subscript | cst.BinaryOperation)]
 
 
-def typed_fields(context: Context, annotation: Node, name: str) -> Iterator[Node]:
-    """The annotations of this field, in the classes that an annotation leads to."""
+def fields_of(context: Context, of: Class) -> dict[str, cst.AnnAssign]:
+    """The declared fields, inherited ones included."""
+    order = context.graph.lineage(of).order
+    return {name: field for each in reversed(order) for name, field in each.fields.items()}
 
-    def onward(each: Node) -> Iterator[Node]:
-        for of in _classes(context, each):
-            yield from (field.annotation.annotation for field in of.fields.values())
 
-    for each in reach([annotation], onward):
-        fields = (of.fields.get(name) for of in _classes(context, each))
-        yield from (field.annotation.annotation for field in fields if field)
+def of_field(context: Context, value: Value) -> Iterator[Node]:
+    """The annotations of the field that an unseen value is, be it read from a dump by key."""
+    names = {read.name for _, read in unseen_reads.origins(context, value) if read.name}
+    for of in classes_behind(context, wholes(context, value)[1:]) if names else ():
+        fields = fields_of(context, of)
+        yield from (fields[name].annotation.annotation for name in sorted(names & fields.keys()))
+
+
+def wholes(context: Context, value: Value) -> list[Value]:
+    """The value, and all that it is read from."""
+    return reach([value], lambda part: (whole for whole, _ in unseen_reads.origins(context, part)))
+
+
+def of_values(context: Context, values: list[Value]) -> Iterator[Node]:
+    """The annotations of the variables and fields that these values reach."""
+    return annotations(context, [cell for value in values for cell in context.graph.cells(value)])
+
+
+def classes_behind(context: Context, values: list[Value]) -> list[Class]:
+    """The classes of these values, and those that their annotations lead to through fields."""
+
+    def of_fields(of: Class) -> Iterator[Class]:
+        for field in of.fields.values():
+            yield from _classes(context, field.annotation.annotation)
+
+    named = (of for each in of_values(context, values) for of in _classes(context, each))
+    own = (value.of for value in values if isinstance(value, Instance))
+    return list(dict.fromkeys([*own, *reach(dict.fromkeys(named), of_fields)]))
 
 
 def _classes(context: Context, annotation: Node) -> list[Class]:

@@ -6,6 +6,7 @@ import libcst as cst
 
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.options import Option
 from migrate_responses.flow.model import ESCAPES, Container, Use
 from migrate_responses.queries import doubles, unseen
 from migrate_responses.queries.sites import sites_given
@@ -19,8 +20,10 @@ _KEEP_NOTHING = (
 )  # fmt: skip
 # Where to look. The graph decides what is found there.
 _PART = r"""type(?:["']: *|=)["'](?:image_url|text)["']"""
-_NAMED = (
-    r"""role["':=][^{}]{0,200}name["':=]|name["':=][^{}]{0,200}role["':=]"""
+_OTHER_KEY = r"""["'](?!role|content)\w+["']:"""
+_WITH_OTHER_KEYS = (
+    rf"""role["':=][^{{}}]{{0,200}}(?:name["':=]|{_OTHER_KEY})"""
+    rf"""|(?:name["':=]|{_OTHER_KEY})[^{{}}]{{0,200}}role["':=]"""
     r"""|\[["']name["']\] *=[^=]"""
 )
 
@@ -39,16 +42,18 @@ def content_part(context: Context) -> Node | None:
 
 
 @remembered
-def named_message(context: Context) -> Node | None:
-    """The `name` of a speaker, in a message that goes into storage."""
-    for message in _dicts_with(context, "role", _NAMED, "content"):
+def other_keys(context: Context) -> list[Option]:
+    """The keys besides the role and the content, in messages that go into storage."""
+    found: dict[str, Option] = {}
+    for message in _dicts_with(context, "role", _WITH_OTHER_KEYS, "content"):
         fields = options.of_dict(context, message)
         roles = _strings(context, message, "role")
         is_spoken = not fields["tool_call_id"] and roles.isdisjoint({"tool", "function"})
-        names = [option for option in fields["name"] if context.present(option.cell)]
-        if names and is_spoken and fields["content"] and _is_stored(context, message):
-            return names[0].node
-    return None
+        known = {"role", "content", *found, *(() if is_spoken else ["name"])}
+        others = [each for each in fields if each.name not in known and context.present(each.cell)]
+        if others and fields["content"] and _is_stored(context, message):
+            found |= {option.name: option for option in others}
+    return list(found.values())
 
 
 def _dicts_with(context: Context, key: str, pattern: str, *others: str) -> Iterator[Container]:

@@ -116,7 +116,7 @@ def initialiser(flow: Flow, of: Class) -> Function | None:
         homes = {name: member for member in reversed(order) for name in member.fields}
         for name, home in homes.items():
             declared = home.fields[name]
-            if "ClassVar" not in flow.tree.text(declared.annotation):
+            if not records.is_of_the_class(flow, declared):
                 cell = Cell(declared.target, "bind")
                 cell.annotation = declared.annotation
                 default = flow.slot(home, name) if declared.value else None

@@ -23,7 +23,7 @@ def copied(tree: Tree, node: cst.DictComp) -> Copy | None:
     if (
         targets == [key]
         and isinstance(node.value, cst.Subscript)
-        and (keys := _strings(clause.iter))
+        and (keys := strings(clause.iter))
     ):
         index, original = nodes.index_of(node.value), node.value.value
         return (
@@ -40,7 +40,7 @@ def copied(tree: Tree, node: cst.DictComp) -> Copy | None:
         return Copy(method.value)
     test = on_key[0]
     compared = nodes.comparison(tree, test.left) if isinstance(test, cst.Comparison) else None
-    named = _strings(compared[2]) if compared and nodes.dotted(compared[0].left) == key else None
+    named = strings(compared[2]) if compared and nodes.dotted(compared[0].left) == key else None
     if compared is None or named is None:
         return None
     if isinstance(compared[1], cst.NotIn | cst.NotEqual):
@@ -48,7 +48,8 @@ def copied(tree: Tree, node: cst.DictComp) -> Copy | None:
     return Copy(method.value, named) if isinstance(compared[1], cst.In | cst.Equal) else None
 
 
-def _strings(node: Node) -> list[str] | None:
+def strings(node: Node) -> list[str] | None:
+    """The texts of a string literal, or of a display of them."""
     items = [element.value for element in getattr(node, "elements", ())] or [node]
     found = [text for text in map(nodes.string, items) if text is not None]
     return found if len(found) == len(items) else None

@@ -1,11 +1,12 @@
 """Dataclasses and pydantic models as the dicts that they are dumped to."""
 
+from collections.abc import Callable
 from functools import partial
 
 import libcst as cst
 
 from migrate_responses.flow.core.state import Flow
-from migrate_responses.flow.lower import containers, hierarchy
+from migrate_responses.flow.lower import containers, dicts, hierarchy
 from migrate_responses.flow.model import (
     Call,
     Cell,
@@ -36,8 +37,10 @@ def is_plain_model(flow: Flow, of: Class) -> bool:
     )
 
 
-def as_dict(flow: Flow, call: Call, record: Cell | None = None) -> None:
-    """`asdict(record)`, or `record.model_dump()`."""
+def as_dict(
+    flow: Flow, call: Call, record: Cell | None = None, keeps: Callable[[str], bool] = bool
+) -> None:
+    """`asdict(record)`, or `record.model_dump()`, with the fields that it `keeps`."""
     record = record or call.positional[0].cell
 
     def dump(value: Value) -> None:
@@ -49,6 +52,9 @@ def as_dict(flow: Flow, call: Call, record: Cell | None = None) -> None:
         made = containers.new(flow, call.node, "dict", call.result)
         for member in hierarchy.lineage(flow, of).order:
             for name, declared in member.fields.items():
+                is_private = name.startswith("_") and not hierarchy.is_record(flow, of)
+                if is_private or is_of_the_class(flow, declared) or not keeps(name):
+                    continue
                 field = flow.read("attribute", declared, flow.holding(value), name)
                 containers.write(flow, made, Entry(name, field, declared))
                 flow.use("unmodelled", call.node, field, nested=True)
@@ -58,11 +64,30 @@ def as_dict(flow: Flow, call: Call, record: Cell | None = None) -> None:
 
 def dump_model(flow: Flow, call: Call) -> None:
     method = call.node.func if isinstance(call.node, cst.Call) else None
-    is_whole = all(argument.name in ("exclude_none", "mode") for argument in call.arguments)
-    if isinstance(method, cst.Attribute) and is_whole:
-        as_dict(flow, call, flow.cells[id(method.value)])
+    chosen = {
+        argument.name: dicts.strings(argument.cell.node) if argument.cell.node else None
+        for argument in call.arguments
+        if argument.name not in ("exclude_none", "mode")
+    }
+    only, dropped = chosen.get("include"), chosen.get("exclude") or ()
+
+    def keeps(name: str) -> bool:
+        return (only is None or name in only) and name not in dropped
+
+    is_known = chosen.keys() <= {"include", "exclude"} and all(chosen.values())
+    if isinstance(method, cst.Attribute) and is_known:
+        as_dict(flow, call, flow.cells[id(method.value)], keeps)
     else:
-        flow.add(call.result, Outside(call.node, root=""))
+        flow.add(call.result, Outside(call.node, root="", use=_receiver(flow, method)))
+
+
+def _receiver(flow: Flow, method: Node | None) -> Use | None:
+    """The read of a method from its object."""
+    return flow.cells[id(method)].maker if isinstance(method, cst.Attribute) else None
+
+
+def is_of_the_class(flow: Flow, field: cst.AnnAssign) -> bool:
+    return "ClassVar" in flow.tree.text(field.annotation)
 
 
 def loader(flow: Flow, read: Use, of: Class) -> Value:

@@ -11,7 +11,7 @@ from migrate_responses.queries import declared, kinds, missing_text, none_errors
 from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import CannotRewrite, Edit, Items, Operand, Replace, text
 from migrate_responses.rules.common import annotations, flatten, removing, shapes
-from migrate_responses.rules.history import parts, turns
+from migrate_responses.rules.history import beyond_text, parts, turns
 from migrate_responses.rules.results.text import may_be_none
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
@@ -26,6 +26,8 @@ def message(context: Context, container: Container) -> Steps:
     fields = options.of_dict(context, container)
     roles = roles_of(context, fields)
     yield from flatten.unseen_keys(context, fields, "unseen-messages", "a message", TEXT_HISTORY)
+    for value, _ in fields.unseen:
+        yield from beyond_text.signs(context, value)
     yield from shapes.modified_unseen(
         context, container, "unseen-messages", "a message", TEXT_HISTORY
     )
@@ -86,14 +88,18 @@ def _is_noticed(context: Context, value: Value, content: Option) -> bool:
 
 
 def _is_unseen_and_optional(context: Context, value: Value, content: Option) -> bool:
-    """It is read by a bare `get`, or comes from a history in which tool calls leave no text."""
+    """It is declared so, is read by a bare `get`, or is from a history with tool calls."""
     if not isinstance(value, Outside) or texts.is_text(context, value, content.cell):
         return False
     read = value.use
-    if read and read.call and read.cell.maker and read.cell.maker.key == "get":
-        return len(read.call.arguments) == 1
     if read and read.key == "content" and kinds.sources(context, read.cell, "message").sites:
         return False
+    on_the_way = declared.annotations(context, declared.way_of(context, value, content.cell))
+    for annotation in (*on_the_way, *declared.of_field(context, value)):
+        if "None" in declared.alternatives(context, annotation):
+            return True
+    if read and read.call and read.cell.maker and read.cell.maker.key == "get":
+        return len(read.call.arguments) == 1
     assert content.home is not None
     uses = context.graph.uses(content.home)
     return any(site.offers_tools for use in uses for site in sites_given(context, use))

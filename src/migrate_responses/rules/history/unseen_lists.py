@@ -6,9 +6,9 @@ from migrate_responses.engine import options, unseen_reads
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Problem, Reshapes, Steps, Then
 from migrate_responses.flow.model import Cell, Container, Value
-from migrate_responses.queries import kinds, stored, unseen
+from migrate_responses.queries import kinds, unseen
+from migrate_responses.rules.history import beyond_text, turns
 from migrate_responses.rules.history import messages as dicts
-from migrate_responses.rules.history import turns
 from migrate_responses.syntax.tree import Node
 
 _ADDERS = ("append", "insert", "extend", "appendleft")
@@ -21,6 +21,8 @@ def history(context: Context, value: Value, cell: Cell) -> Steps:
 
 
 def message(context: Context, value: Value, cell: Cell) -> Steps:
+    if beyond_text.is_plain_text(context, value):
+        return
     yield from _source(context, value, cell, "a message")
     yield Then(_message, value)
     origins = unseen_reads.origins(context, value)
@@ -30,18 +32,7 @@ def message(context: Context, value: Value, cell: Cell) -> Steps:
 def _source(context: Context, value: Value, cell: Cell, what: str) -> Steps:
     flag = None if _is_from_gradio(context, value) else dicts.TEXT_HISTORY
     yield from unseen.source(context, value, cell, "unseen-messages", what, flag)
-    if not unseen.is_only_from_other_projects(context, value):
-        yield Then(_stored_earlier)
-
-
-def _stored_earlier(context: Context) -> Steps:
-    """What the project saves can come back among the messages that it loads."""
-    if name := stored.named_message(context):
-        message = "Responses has no `name` on a message, and this one is stored and may be loaded"
-        yield Problem("unsupported-message", name, message, final=True)
-    if part := stored.content_part(context):
-        message = f"{context.code(part)} is stored in chat's shape, and may be loaded as content"
-        yield Problem("unseen-messages", part, message)
+    yield from beyond_text.signs(context, value)
 
 
 def _list(context: Context, value: Value) -> Steps:

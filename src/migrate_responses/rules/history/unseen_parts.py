@@ -10,7 +10,6 @@ from migrate_responses.engine import unseen_reads
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.steps import Problem, Steps
-from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import GAP, Cell, Outside, Use, Value, call_of
 from migrate_responses.queries import declared, kinds, settings_files, stored, texts
 from migrate_responses.rewrite.edits import Wrap
@@ -62,19 +61,14 @@ def sign_of_parts(context: Context, value: Outside, at: Cell) -> Sign | None:
 
 def _sign_of_fields(context: Context, value: Outside) -> Sign | None:
     """The value is a field of something whose declared type allows a list there."""
-    names = {read.name for _, read in unseen_reads.origins(context, value) if read.name}
-    if not names:
-        return None
-    cells = (cell for whole in _wholes(context, value)[1:] for cell in context.graph.cells(whole))
-    for annotation in declared.annotations(context, list(cells)):
-        written = (name.value for name in context.tree.within(annotation, cst.Name))
-        if "content" in names and not _SDK_MESSAGES.isdisjoint(written):
-            return f"it is declared as {context.code(annotation)}", annotation
-        for field in (
-            f for name in names for f in declared.typed_fields(context, annotation, name)
-        ):
-            if declared.allows_a_list(context, field):
-                return f"it is declared as {context.code(field)}", field
+    for field in declared.of_field(context, value):
+        if declared.allows_a_list(context, field):
+            return f"it is declared as {context.code(field)}", field
+    if any(read.name == "content" for _, read in unseen_reads.origins(context, value)):
+        for annotation in declared.of_values(context, declared.wholes(context, value)[1:]):
+            written = (name.value for name in context.tree.within(annotation, cst.Name))
+            if not _SDK_MESSAGES.isdisjoint(written):
+                return f"it is declared as {context.code(annotation)}", annotation
     return None
 
 
@@ -92,11 +86,6 @@ def _sign_of_tests(context: Context, value: Outside) -> Sign | None:
 def _tests_of_type(context: Context, value: Value) -> list[tuple[Use, set[str]]]:
     uses = unseen_reads.uses(context, value)
     return [(use, types) for use in uses if (types := declared.types_asked(context, use))]
-
-
-def _wholes(context: Context, value: Value) -> list[Value]:
-    """The value, and all that it is read from."""
-    return reach([value], lambda part: (whole for whole, _ in unseen_reads.origins(context, part)))
 
 
 def _sign_of_storage(context: Context, value: Outside) -> Sign | None:
@@ -125,7 +114,8 @@ def _is_written_with_parts(context: Context, value: Value) -> bool:
         found.append(fields.get("content"))
         return fields
 
-    for call in filter(None, (call_of(whole, "json.loads") for whole in _wholes(context, value))):
+    wholes = declared.wholes(context, value)
+    for call in filter(None, (call_of(whole, "json.loads") for whole in wholes)):
         for written in context.graph.strings(call.positional[0].cell):
             with suppress(ValueError, RecursionError):
                 json.loads(written, object_hook=note)
