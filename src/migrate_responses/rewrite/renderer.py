@@ -35,6 +35,7 @@ from migrate_responses.rewrite.resequencing import sequence_of
 from migrate_responses.syntax.tree import Node
 
 _TO_ITSELF = re.compile(r"(\w+) *= *\1")
+_AND_ITSELF = re.compile(r"(\w+) and \1")
 
 
 class Renderer:
@@ -111,6 +112,8 @@ class Renderer:
         """The node's code for a place that `needs` this precedence; None is its own place."""
         spot, (start, end) = self.tree.spot(node), inner_span(self.tree, node)
         code = self._edited(node, start, end)
+        if isinstance(node, cst.BooleanOperation) and (twice := _AND_ITSELF.fullmatch(code)):
+            code = twice[1]
         if isinstance(node, cst.BaseExpression):
             is_changed = node in self.index.own or node in self.index.wraps
             if is_changed or needs is not None:

@@ -12,6 +12,7 @@ from migrate_responses.engine.steps import Problem, Step, Steps, Untied
 from migrate_responses.flow.model import Use
 from migrate_responses.queries import programs, testcode, unseen
 from migrate_responses.rewrite.edits import Append, Replace, Verbatim, Wrap
+from migrate_responses.rewrite.precedence import inner_span
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
@@ -41,7 +42,7 @@ _WORDINGS = (
         'Test `error.param == "temperature"`, which both APIs give.',
     ),
 )
-_ALSO: dict[type, str] = {cst.In: " or {} in ", cst.NotIn: " and {} not in "}
+_ALSO: dict[type, str] = {cst.In: "or {} in ", cst.NotIn: "and {} not in "}
 _DOCSTRING = re.compile(r':[ \t]*+\n\s*+r?("++)[ \t]*+\n(?!\s*+[]),}"+%.])')  # in blanked code
 _SEARCHES = (".search", ".match", ".findall", ".compile", ".find", ".startswith")
 
@@ -105,8 +106,10 @@ def _widen(context: Context, words: Node, wording: _Wording) -> Steps:
             )
             callee = use.node.func if isinstance(use.node, cst.Call) else None
             if compared and joint and graph.origins(use.cell) == [value]:
-                also = (joint.format(wording.new), Verbatim(tree.text(compared[2])))
-                yield Untied(Wrap(_whole_test(context, compared[0], wording), (), also, loose=True))
+                whole = _whole_test(context, compared[0], wording)
+                gap = Verbatim(_gap_after(context, whole, joint.split()[0]))
+                also = (gap, joint.format(wording.new), Verbatim(tree.text(compared[2])))
+                yield Untied(Wrap(whole, (), also, loose=True))
             elif joint and listed:
                 yield Untied(Append(listed, (wording.new,)))
             elif _is_a_plain_search(context, words, use):
@@ -116,6 +119,17 @@ def _widen(context: Context, words: Node, wording: _Wording) -> Steps:
             elif joint or (callee and tree.text(callee).endswith(_SEARCHES)):
                 message = "this looks for the words of chat's error, which Responses does not use"
                 yield Problem("unsupported-read", words, message, fix=wording.advice, final=True)
+
+
+def _gap_after(context: Context, test: Node, operator: str) -> str:
+    """A new line if the test ends a line of a chain that has one for each term, else a space."""
+    source, end = context.tree.source(test), inner_span(context.tree, test)[1]
+    line = source.leading_to(end)
+    is_continued = source.text[: end - len(line)].rstrip().endswith("\\")
+    ends_the_line = not source.text[end : source.line_end(end)].strip()
+    if line.lstrip().startswith(f"{operator} ") and ends_the_line and not is_continued:
+        return "\n" + source.indent_at(end)
+    return " "
 
 
 def _whole_test(context: Context, test: cst.Comparison, wording: _Wording) -> Node:
