@@ -5,9 +5,11 @@ import libcst as cst
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, restring
 from migrate_responses.engine.steps import Problem, Reshapes, Steps, Then
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.lower.containers import key_of
-from migrate_responses.flow.model import ESCAPES, Cell, Container
+from migrate_responses.flow.model import ESCAPES, Cell, Container, Entry
 from migrate_responses.queries import effects, order
+from migrate_responses.queries.sites import sites_given
 from migrate_responses.rewrite.edits import (
     CannotRewrite,
     Items,
@@ -24,7 +26,7 @@ def rename(context: Context, option: Option, name: str, same_value: bool = True)
     if option.chosen_key:
         yield from leftovers.chosen_key(context, option.chosen_key)
     yield from changes(context, option, name if same_value else None)
-    for home in _homes(option):
+    for home in shapes.homes(context, option.cell) if option.home else ():
         parameters = context.tree.parent(home.node) if isinstance(home.node, cst.Param) else None
         if parameters and any(
             p.name.value == name for p in context.tree.within(parameters, cst.Param)
@@ -56,25 +58,13 @@ def changes(context: Context, option: Option, name: str | None = None) -> Steps:
     """
     if option.home is None:
         return
-    for home in _homes(option):
+    for home in shapes.homes(context, option.cell):
         if option.chosen_key and option.name in SYNONYMS:
             yield from (Then(_key_changes, home, either, None) for either in SYNONYMS)
         else:
             yield Then(_key_changes, home, option.name, name)
-    if isinstance(option.node, cst.Arg):  # the call may have more than one callee
-        if any(target.role == "bind" for target in option.cell.targets):
-            message = f"another function that this may call takes `{option.name}` by name"
-            yield Problem("shared-shape", option.node, message)
-        for use in option.cell.uses:
-            yield from shapes.handed_on(context, use, f"`{option.name}`")
-
-
-def _homes(option: Option) -> list[Container]:
-    """The dicts that the option is put into."""
-    if option.home is None:
-        return []
-    owners = (target.owner for target in option.cell.targets)
-    return list(dict.fromkeys(owner for owner in owners if isinstance(owner, Container)))
+    if isinstance(option.node, cst.Arg):
+        yield from shapes.other_callees(context, option.name, option.cell, option.node)
 
 
 def _key_changes(context: Context, container: Container, old: str, new: str | None) -> Steps:
@@ -96,7 +86,20 @@ def _key_changes(context: Context, container: Container, old: str, new: str | No
 
 
 def _can_follow(context: Context, container: Container, read: Cell, key: str) -> bool:
-    """Whether a read of the key sees this dict alone, and no key that gets the same name."""
+    """Whether a read of the key sees this dict alone, and only keys that get the new name."""
     entries = context.graph.entries(container)
     merges = key in SYNONYMS and any(entry.key == SYNONYMS[key] for entry in entries)
-    return context.present(read) == [container] and not merges
+    if merges or context.present(read) != [container]:
+        return False
+    return all(_is_sent(context, entry) for entry in entries if entry.key == key)
+
+
+def _is_sent(context: Context, entry: Entry) -> bool:
+    """Whether the entry gets to a call as an option, in its own dict or in a copy."""
+
+    def copies(of: Container) -> list[Container]:
+        context.graph.cells(of)
+        return [copy for copy in of.included_by if entry.key not in copy.includes[of]]
+
+    dicts = reach(shapes.homes(context, entry.value), copies)
+    return any(sites_given(context, use) for each in dicts for use in context.graph.uses(each))

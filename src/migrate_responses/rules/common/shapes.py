@@ -7,7 +7,7 @@ import libcst as cst
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Needs, Problem, Reshapes, Steps, Then
 from migrate_responses.flow.lower.containers import key_of
-from migrate_responses.flow.model import ESCAPES, Container, Use
+from migrate_responses.flow.model import ESCAPES, Cell, Container, Use
 from migrate_responses.flow.queries import paths
 from migrate_responses.queries import doubles, unseen
 from migrate_responses.queries.sites import sites_given
@@ -39,6 +39,34 @@ def rekeyed(
                 yield Problem("shared-shape", use.node, message)
     for copy in container.included_by:
         yield Then(rekeyed, copy, keys, what, followed)
+    for entry in list(container.entries):
+        if entry.key in keys and isinstance(entry.node, cst.Arg):
+            yield from other_callees(context, str(entry.key), entry.value, entry.node)
+            for home in homes(context, entry.value):
+                if home is not container:
+                    yield Then(rekeyed, home, keys, what, followed)
+
+
+def homes(context: Context, value: Cell) -> list[Container]:
+    """The dicts that a value is put into: for a keyword, those of every possible callee."""
+    owners = (target.owner for target in _targets(context, value))
+    return list(dict.fromkeys(owner for owner in owners if isinstance(owner, Container)))
+
+
+def other_callees(context: Context, name: str, value: Cell, keyword: cst.Arg) -> Steps:
+    """A keyword changes, so each function that its call may reach must collect it in a dict."""
+    if any(target.role == "bind" for target in _targets(context, value)):
+        message = f"another function that this may call takes `{name}` by name"
+        yield Problem("shared-shape", keyword, message)
+    for use in value.uses:
+        yield from handed_on(context, use, f"`{name}`")
+
+
+def _targets(context: Context, value: Cell) -> list[Cell]:
+    """Where the value goes next, once all the callees that it is passed to are known."""
+    for use in value.feeds:
+        context.graph.origins(use.cell)
+    return value.targets
 
 
 def regrown(context: Context, history: Container) -> Steps:
