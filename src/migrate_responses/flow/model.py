@@ -171,6 +171,10 @@ class Outside(Value):
         self.reason = reason
 
 
+class AnyModule(Outside):
+    """A module imported by a computed name, which may be one of the project's."""
+
+
 class Modelled(Outside):
     """An object of a library, with what its model knows of calling it or reading from it."""
 

@@ -16,7 +16,7 @@ _SERIALISERS = ("json", "pickle.", "yaml.", "orjson.", "dill.", "joblib.", "shel
 # Outside code that only looks at what it is given.
 _READERS = (
     "print", "str", "repr", "format", "sum", "any", "all", "max", "id", "hash", "open", "json.",
-    "logging.", "pprint.", "pickle.", "random.sample", "yaml.", "orjson.", "pandas.", "jinja2.",
+    "logging.", "pprint.", "pickle.", "yaml.", "orjson.", "pandas.", "jinja2.",
     "loguru.", "structlog.", "rich.", "wandb.",
     "streamlit.", "gradio.", "chainlit.", "flask.", "quart.", "django.", "fastapi.", "starlette.",
     "requests.", "httpx.", "redis.", "pymongo.", "sqlalchemy.", "sqlite3.",

@@ -75,6 +75,12 @@ class Flow(Solver):
         found: Module = self.once(("module", path), partial(Module, path))
         return found
 
+    def candidates(self, *key: object) -> Cell:
+        """A cell in which guesses meet: whatever is added reaches each use, now or later."""
+        cell: Cell = self.once(("candidates", key), Cell)
+        self.want(cell)
+        return cell
+
     def holding(self, value: Value, node: Node | None = None) -> Cell:
         return self.add(Cell(node or value.node), value)
 

@@ -11,6 +11,7 @@ from migrate_responses.flow.libraries import concurrency, decorators, settings
 from migrate_responses.flow.lower import containers, methods, records
 from migrate_responses.flow.lower.functions import supply_arguments
 from migrate_responses.flow.model import (
+    AnyModule,
     Argument,
     Bound,
     Call,
@@ -91,6 +92,11 @@ def _collect(
         flow.use("reorder", call.node, flow.holding(made))
         for function in filter(None, [call.keyword("key"), *call.positional[:start]]):
             flow.call(call.node, function.cell, [Argument(flow.everything(made))])
+
+
+def _flatten(flow: Flow, call: Call) -> None:
+    made = containers.new(flow, call.node, "iterator", call.result)
+    containers.copy_into(flow, made, _elements(flow, call, call.positional[0]), call.node)
 
 
 def _elements(flow: Flow, call: Call, argument: Argument) -> Cell:
@@ -253,7 +259,7 @@ def _import(flow: Flow, call: Call) -> None:
     for path in found:
         flow.add(call.result, flow.module(path))
     if not found:
-        flow.add(call.result, Outside(call.node, name))
+        flow.add(call.result, Outside(call.node, name) if name else AnyModule(call.node))
 
 
 def _table(*rows: tuple[Model, str]) -> dict[str, Model]:
@@ -285,11 +291,13 @@ FUNCTIONS = _table(
     (_namespace, "types.SimpleNamespace argparse.Namespace"),
     (_default_dict, "collections.defaultdict"),
     (partial(_collect, shape="list"), "list tuple set frozenset sorted collections.deque"),
+    (partial(_collect, shape="list"), "random.sample random.choices"),
     (partial(_collect, shape="list", stop=0), "queue.Queue queue.SimpleQueue asyncio.Queue"),
     (partial(_collect, shape="iterator"), "reversed itertools.islice asyncio.as_completed"),
     (partial(_collect, shape="iterator"), "concurrent.futures.as_completed"),
     (partial(_collect, shape="iterator", start=1, stop=2), "filter"),
     (partial(_collect, shape="iterator", stop=None), "itertools.chain"),
+    (_flatten, "itertools.chain.from_iterable"),
     (_element, "next anext random.choice"),
     (_either, "min max"),
     (_zip, "zip"),

@@ -4,9 +4,18 @@ from functools import partial
 
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.libraries import library, texts
-from migrate_responses.flow.lower import classes, containers, hierarchy, methods, stores
+from migrate_responses.flow.lower import (
+    classes,
+    containers,
+    hierarchy,
+    lost,
+    methods,
+    modules,
+    stores,
+)
 from migrate_responses.flow.model import (
     TEXT_METHOD,
+    AnyModule,
     Argument,
     Class,
     Computed,
@@ -103,8 +112,11 @@ def _read_outside(flow: Flow, use: Use, value: Value) -> None:
         if store := stores.at(flow, f"{value.path}.{use.key}"):
             flow.add(use.result, store)
             return
-    elif isinstance(value, Outside) and value.root is None:
-        flow.once(("guess", use), partial(classes.guess_receivers, flow, use))
+    if isinstance(value, Outside) and (value.use or not value.path):  # no import itself
+        classes.guess_receivers(flow, use, value)
+        lost.read_field(flow, use, value)
+    if isinstance(value, AnyModule):
+        modules.read_of_any(flow, use)
     flow.derive(use, value)
 
 

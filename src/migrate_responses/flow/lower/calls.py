@@ -6,7 +6,7 @@ import libcst as cst
 
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.libraries import library, settings
-from migrate_responses.flow.lower import classes, containers, functions, hierarchy, methods
+from migrate_responses.flow.lower import classes, containers, functions, hierarchy, lost, methods
 from migrate_responses.flow.model import (
     TEXT_METHOD,
     Argument,
@@ -78,7 +78,7 @@ def enter(flow: Flow, use: Use, value: Value) -> None:
         flow.add(use.result, value)
 
 
-def compare(flow: Flow, node: Node, one: Cell, other: Cell, method: str) -> None:
+def operate(flow: Flow, node: Node, one: Cell, other: Cell, method: str) -> None:
     """An object of the project's in `other` may take what `one` holds to its own method."""
 
     def call_method(value: Value) -> None:
@@ -93,7 +93,7 @@ def compare(flow: Flow, node: Node, one: Cell, other: Cell, method: str) -> None
 
     def follow(value: Value) -> None:
         if isinstance(value, Outside | Container):
-            flow.when_tracked(value, partial(flow.once, (one, other), find_objects))
+            flow.when_tracked(value, partial(flow.once, (one, other, method), find_objects))
 
     flow.each(node, one, None, follow)
 
@@ -104,8 +104,14 @@ def escape(flow: Flow, use: Use, value: Value) -> None:
         reason = "uncalled"
     if isinstance(value, Method):
         flow.use(use.kind, use.node, flow.holding(value.container, value.node), key=use.key)
-    elif use.kind != "format":
+    elif use.kind != "format" and not _is_construction(use):
+        lost.note(flow, use, value)
         _release(flow, use.node, reason, value)
+
+
+def _is_construction(use: Use) -> bool:
+    """What `__new__` returns goes to the call of the class, which gives an instance anyway."""
+    return isinstance(use.node, cst.FunctionDef) and use.node.name.value == "__new__"
 
 
 def _release(flow: Flow, node: Node, reason: Reason, value: Value) -> None:
@@ -121,9 +127,10 @@ def _release(flow: Flow, node: Node, reason: Reason, value: Value) -> None:
         inner = [value.callee, *(a.cell for a in value.arguments if value.is_partial)]
     elif isinstance(value, Class) and (made := classes.initialiser(flow, value)):
         functions.open_to(flow, made, reason)
-    elif isinstance(value, Class):
-        home = hierarchy.definer(hierarchy.lineage(flow, value).order, "__init__")
-        inner = [flow.slot(home, "__init__")] if home else []
+    elif isinstance(value, Class | Instance):
+        of, name = (value, "__init__") if isinstance(value, Class) else (value.of, "__call__")
+        home = hierarchy.definer(hierarchy.lineage(flow, of).order, name)
+        inner = [flow.slot(home, name)] if home else []
     for cell in inner:
         release = partial(_release, flow, node, reason)
         flow.once((cell, reason), partial(flow.each, node, cell, None, release))

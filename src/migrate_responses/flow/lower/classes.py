@@ -5,7 +5,7 @@ from functools import partial
 
 from migrate_responses.flow.core.loader import InCode, word
 from migrate_responses.flow.core.state import Flow
-from migrate_responses.flow.lower import functions, hierarchy, records
+from migrate_responses.flow.lower import functions, hierarchy, lost, records
 from migrate_responses.flow.model import (
     Argument,
     Bound,
@@ -79,6 +79,9 @@ def read_member(flow: Flow, use: Use, receiver: Class | Instance, order: list[Cl
             flow.add(result, records.loader(flow, use, of))
             return
     is_found = home or (order[:1] == [of] and _is_set(flow, of, name))  # not so through `super()`
+    if not is_found and receiver is not of and (proxy := hierarchy.definer(order, "__getattr__")):
+        flow.want(flow.slot(proxy, "__getattr__"))
+        guess_receivers(flow, use)  # it may stand in for any other object
     if (declared and hierarchy.is_managed(flow, of)) or not is_found:
         flow.derive(use, receiver)
 
@@ -92,18 +95,28 @@ def bound(flow: Flow, function: Function, receiver: Value) -> Bound:
     return function.bound[receiver]
 
 
-def guess_receivers(flow: Flow, use: Use) -> None:
-    """`x.name(...)`, where x came from nowhere, may call any method of that name that fits."""
-    assert use.result is not None
-    methods = flow.once(("methods", use.key), partial(Cell, use.node))
-    calls = use.calls
+def guess_receivers(flow: Flow, use: Use, owner: Outside | None = None) -> None:
+    """`x.name`, where x is unseen, may be a method of that name.
+
+    If it is called and x came from nowhere, it may be any that fits. Otherwise x, the `owner`,
+    must be an object that the project gave away.
+    """
+    calls, root = use.calls, owner.root if owner else None
 
     def guess(value: Value) -> None:
-        if isinstance(value, Function) and value.owner and use.result:
-            if any(functions.fits(call, value) for call in calls):
-                bind_member(flow, use, value.owner.instance, value)
+        if not isinstance(value, Function) or not value.owner:
+            return
+        if calls and not any(functions.fits(call, value) for call in calls):
+            return
+        bind = partial(bind_member, flow, use, value.owner.instance, value)
+        if owner is None or (calls and root is None):
+            bind()
+        elif not functions.is_builtin_method(str(use.key)):
+            for member in hierarchy.descendants(flow, value.owner):
+                lost.if_it_may_be(flow, use, owner, member.instance, bind)
 
-    flow.each(use.node, methods, None, guess)
+    methods = flow.once(("methods", use.key), partial(Cell, use.node))
+    flow.once(("guess", use, root), partial(flow.each, use.node, methods, None, guess))
 
 
 def initialiser(flow: Flow, of: Class) -> Function | None:
@@ -203,6 +216,8 @@ def _find_readers(flow: Flow, of: Class, name: str, cell: Cell) -> None:
     if cell.owner is of:
         flow.link(cell, flow.once(("methods", name), partial(Cell, of.node)))
         flow.watch("set-attribute", name, members)  # for a property's setter
+    else:
+        lost.offer_field(flow, of.instance, name, cell)
     if name == "__init__":
         for member in members:
             flow.track(member)

@@ -34,6 +34,8 @@ from migrate_responses.syntax.tree import Node
 
 _Comprehension = cst.ListComp | cst.SetComp | cst.GeneratorExp | cst.DictComp
 
+_PLAIN = (cst.BaseString, cst.BaseNumber)
+
 
 class Expressions(ABC):
     def __init__(self, flow: Flow, scope: Scope) -> None:
@@ -244,15 +246,23 @@ class Expressions(ABC):
         if any(side.node and nodes.is_literal(side.node) for side in (left, right)):
             return
         if isinstance(operator, cst.In | cst.NotIn):
-            calls.compare(self.flow, node, left, right, "__contains__")
+            calls.operate(self.flow, node, left, right, "__contains__")
         elif isinstance(operator, cst.Equal | cst.NotEqual):
-            calls.compare(self.flow, node, left, right, "__eq__")
-            calls.compare(self.flow, node, right, left, "__eq__")
+            calls.operate(self.flow, node, left, right, "__eq__")
+            calls.operate(self.flow, node, right, left, "__eq__")
 
     def _binary(self, node: cst.BinaryOperation, cell: Cell) -> None:
         operands = [self.value(node.left), self.value(node.right)]
         joins = isinstance(node.operator, cst.Add | cst.BitOr)
+        self.own_addition(node, *operands)
         self.combine(node, operands, cell, joins)
+
+    def own_addition(self, node: Node, left: Cell, right: Cell) -> None:
+        """An object of the project's may take what is added to it to a method."""
+        is_addition = isinstance(getattr(node, "operator", None), cst.Add | cst.AddAssign)
+        if is_addition and not any(isinstance(side.node, _PLAIN) for side in (left, right)):
+            for method in ("__add__", "__iadd__"):
+                calls.operate(self.flow, node, right, left, method)
 
     def combine(self, node: Node, operands: list[Cell], cell: Cell, joins: bool) -> None:
         """`+` joins lists and `|` dicts; any other operation gives a new plain value."""

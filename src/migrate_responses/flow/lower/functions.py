@@ -108,10 +108,15 @@ def _expect_callers(flow: Flow, function: Function) -> None:
     if flow.budget.is_glance or node not in flow.wrappers or not isinstance(node, cst.FunctionDef):
         return
     name = node.name.value
-    if not any(hasattr(kind, name) for kind in (dict, list, str)):
+    if not is_builtin_method(name):
         counts = [flow.resolver.words.calls(path) for path in flow.loader.containing(name)]
         if sum(each[f"def {name}".encode()] for each in counts) == 1:
             flow.budget.grow(_EFFORT_FOR_A_CALLER * sum(each[name.encode()] for each in counts))
+
+
+def is_builtin_method(name: str) -> bool:
+    """Whether dicts, lists or strings have it, so that the name alone says little."""
+    return any(hasattr(kind, name) for kind in (dict, list, str))
 
 
 def _if_uncalled(flow: Flow, function: Function) -> None:

@@ -9,7 +9,7 @@ from migrate_responses.flow.core.imports import module_name
 from migrate_responses.flow.core.loader import InCode
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.core.walk import reach
-from migrate_responses.flow.model import Cell, Key, Module, Outside
+from migrate_responses.flow.model import Cell, Key, Module, Outside, Use, Value
 from migrate_responses.syntax import imports
 
 _GLOBALS = InCode(r"globals\(\)")
@@ -41,6 +41,16 @@ def open_global(flow: Flow, module: Module, name: Key, cell: Cell) -> None:
         hooks = _Global(flow, module, name, cell)
         cell.load, cell.on_hold = hooks.load, hooks.find_readers
         cell.once_wanted(hooks.find_writers)
+
+
+def read_of_any(flow: Flow, read: Use) -> None:
+    """`module.name`, where that may be any module whose global of this name is followed."""
+
+    def guess(module: Value) -> None:
+        if isinstance(module, Module) and read.result:
+            flow.link(flow.slot(module, read.key), read.result)
+
+    flow.each(read.node, flow.candidates("global", read.key), None, guess)
 
 
 def _load(flow: Flow, module: Module, name: str, cell: Cell) -> None:
@@ -112,6 +122,8 @@ def _find_readers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
     for importer in module.starred_by:
         if load := flow.slot(importer, name).load:
             load()
+    if name not in module.imports:
+        flow.add(flow.candidates("global", name), module)
     flow.watch("attribute", name)
     flow.lose(cell, "attribute", unread)
 

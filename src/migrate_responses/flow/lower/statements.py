@@ -88,6 +88,7 @@ class Statements(Expressions):
                 )
             flow.add(result, value if isinstance(value, Container) else plain)
 
+        self.own_addition(node, old, more)
         flow.attach(Use("copy", node, old, grow, result), [more])
         self.assign(node.target, result)
 

@@ -4,6 +4,8 @@ Callers of a function with such a decorator are linked to the function itself. O
 arguments and results of all the functions that share the decorator would mix in its wrapper.
 """
 
+import builtins
+
 import libcst as cst
 
 from migrate_responses.syntax import nodes
@@ -41,7 +43,19 @@ def _forwards(tree: Tree, call: cst.Call, wrapper: cst.FunctionDef) -> bool:
         return False
     own = {p.name.value for p in (*params.params, *starred)}
     mentions = (name for name in tree.within(wrapper.body, cst.Name) if name.value in own)
-    return not any(_may_change(tree, name) for name in mentions)
+    options = params.star_kwarg.name.value if params.star_kwarg else None
+    return not any(
+        _may_change(tree, name) or (name.value == options and _is_handed_on(tree, name))
+        for name in mentions
+    )
+
+
+def _is_handed_on(tree: Tree, name: cst.Name) -> bool:
+    """Whether it goes whole to a function that may be the project's, and could change it."""
+    argument = tree.parent(name)
+    call = tree.parent(argument) if isinstance(argument, cst.Arg) and not argument.star else None
+    callee = (nodes.dotted(call.func) or "") if isinstance(call, cst.Call) else ""
+    return callee.removeprefix("self.").isidentifier() and not hasattr(builtins, callee)
 
 
 def _may_change(tree: Tree, name: cst.Name) -> bool:

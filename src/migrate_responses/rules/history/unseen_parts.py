@@ -20,6 +20,7 @@ from migrate_responses.syntax.tree import Node
 _CONTENT = unseen_reads.Read("attribute", "content")
 Sign = tuple[str, Node]  # a reason, and the code that gives it
 _STORAGE = ("json.load", "orjson.loads", "pickle.load", "shelve.", "yaml.", "joblib.load")
+_JOINERS = ("sum", "functools.reduce", "operator.add", "operator.concat")
 _MCP = ("mcp", "fastmcp")
 _SDK_MESSAGES = frozenset({"ChatCompletionMessageParam", "ChatCompletionUserMessageParam"})
 _DECODERS = ("json.loads", "json.load", "pickle.loads", "pickle.load", "orjson.loads")
@@ -55,8 +56,14 @@ def sign_of_parts(context: Context, value: Outside, at: Cell) -> Sign | None:
             return f"it is declared as {context.code(annotation)}", annotation
     if texts.is_text(context, value, at):
         return None
-    signs = (_sign_of_fields, _sign_of_tests, _sign_of_storage)
+    signs = (_sign_of_making, _sign_of_fields, _sign_of_tests, _sign_of_storage)
     return next(filter(None, (sign(context, value) for sign in signs)), None)
+
+
+def _sign_of_making(context: Context, value: Outside) -> Sign | None:
+    """The value is the result of a function that joins lists."""
+    is_joined = any(call_of(value, function) for function in _JOINERS)
+    return ("it is made by joining", value.node) if is_joined and value.node else None
 
 
 def _sign_of_fields(context: Context, value: Outside) -> Sign | None:
