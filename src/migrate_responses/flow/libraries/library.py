@@ -262,6 +262,10 @@ def _import(flow: Flow, call: Call) -> None:
         flow.add(call.result, Outside(call.node, name) if name else AnyModule(call.node))
 
 
+def _any_module(flow: Flow, call: Call) -> None:
+    flow.add(call.result, AnyModule(call.node))
+
+
 def _table(*rows: tuple[Model, str]) -> dict[str, Model]:
     return {name: model for model, names in rows for name in names.split()}
 
@@ -345,6 +349,7 @@ FUNCTIONS = _table(
     (_replace, "dataclasses.replace"),
     (_depends, "fastapi.Depends"),
     (_import, "importlib.import_module"),
+    (_any_module, "__import__ importlib.util.module_from_spec"),
 )
 _LOOP_METHODS: dict[str, Model] = {
     "run_in_executor": partial(concurrency.call_through, at=1),

@@ -115,7 +115,7 @@ def _read_outside(flow: Flow, use: Use, value: Value) -> None:
     if isinstance(value, Outside) and (value.use or not value.path):  # no import itself
         classes.guess_receivers(flow, use, value)
         lost.read_field(flow, use, value)
-    if isinstance(value, AnyModule):
+    if isinstance(value, AnyModule) or getattr(value, "root", None) == "sys.modules":
         modules.read_of_any(flow, use)
     flow.derive(use, value)
 

@@ -1,5 +1,6 @@
 """Calling a value, and what happens to values that go out of sight."""
 
+from collections.abc import Callable
 from functools import partial
 
 import libcst as cst
@@ -78,18 +79,35 @@ def enter(flow: Flow, use: Use, value: Value) -> None:
         flow.add(use.result, value)
 
 
-def operate(flow: Flow, node: Node, one: Cell, other: Cell, method: str) -> None:
+def compare(flow: Flow, node: Node, one: Cell, other: Cell, method: str) -> None:
     """An object of the project's in `other` may take what `one` holds to its own method."""
 
-    def call_method(value: Value) -> None:
+    def call_method(value: Instance) -> None:
+        _call_member(flow, Call(node, (Argument(one),), Cell()), value, method, Cell())
+
+    _if_defined(flow, node, one, other, method, call_method)
+
+
+def add(flow: Flow, node: Node, left: Cell, right: Cell) -> None:
+    """What is added to an object of the project's goes to a method that is not followed."""
+    for method in ("__add__", "__iadd__"):
+        _if_defined(flow, node, right, left, method, lambda _: flow.use("unmodelled", node, right))
+
+
+def _if_defined(
+    flow: Flow, node: Node, one: Cell, other: Cell, method: str, act: Callable[[Instance], object]
+) -> None:
+    """Once a value in `one` is followed, act on each object in `other` that has the method."""
+
+    def check(value: Value) -> None:
         if isinstance(value, Instance):
             if hierarchy.definer(hierarchy.lineage(flow, value.of).order, method):
-                _call_member(flow, Call(node, (Argument(one),), Cell()), value, method, Cell())
+                act(value)
 
     def find_objects() -> None:
         if flow.loader.containing(f"def {method}"):
             flow.want(other)
-            flow.each(node, other, None, call_method)
+            flow.each(node, other, None, check)
 
     def follow(value: Value) -> None:
         if isinstance(value, Outside | Container):

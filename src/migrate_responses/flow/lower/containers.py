@@ -10,6 +10,7 @@ from migrate_responses.flow.model import (
     Container,
     ContainerKind,
     Entry,
+    Function,
     Instance,
     Key,
     Outside,
@@ -185,5 +186,15 @@ def _read_other(flow: Flow, use: Use, value: Value) -> None:
         return
     if isinstance(value, Instance):
         flow.use("unmodelled", use.node, flow.holding(value, use.cell.node))
+        home = hierarchy.definer(hierarchy.lineage(flow, value.of).order, "__getitem__")
+        if home and use.kind == "item":
+            method = flow.slot(home, "__getitem__")
+            flow.each(use.node, method, use.result, partial(_link_returns, flow, use))
+            flow.want(method)
     if not (isinstance(value, Constant) and value.value is None):
         flow.derive(use, value)
+
+
+def _link_returns(flow: Flow, use: Use, method: Value) -> None:
+    if isinstance(method, Function) and use.result:
+        flow.link(method.returns, use.result)

@@ -246,10 +246,10 @@ class Expressions(ABC):
         if any(side.node and nodes.is_literal(side.node) for side in (left, right)):
             return
         if isinstance(operator, cst.In | cst.NotIn):
-            calls.operate(self.flow, node, left, right, "__contains__")
+            calls.compare(self.flow, node, left, right, "__contains__")
         elif isinstance(operator, cst.Equal | cst.NotEqual):
-            calls.operate(self.flow, node, left, right, "__eq__")
-            calls.operate(self.flow, node, right, left, "__eq__")
+            calls.compare(self.flow, node, left, right, "__eq__")
+            calls.compare(self.flow, node, right, left, "__eq__")
 
     def _binary(self, node: cst.BinaryOperation, cell: Cell) -> None:
         operands = [self.value(node.left), self.value(node.right)]
@@ -261,8 +261,7 @@ class Expressions(ABC):
         """An object of the project's may take what is added to it to a method."""
         is_addition = isinstance(getattr(node, "operator", None), cst.Add | cst.AddAssign)
         if is_addition and not any(isinstance(side.node, _PLAIN) for side in (left, right)):
-            for method in ("__add__", "__iadd__"):
-                calls.operate(self.flow, node, right, left, method)
+            calls.add(self.flow, node, left, right)
 
     def combine(self, node: Node, operands: list[Cell], cell: Cell, joins: bool) -> None:
         """`+` joins lists and `|` dicts; any other operation gives a new plain value."""
@@ -275,6 +274,8 @@ class Expressions(ABC):
                 containers.include(flow, made, value)
             elif not is_none(value):
                 flow.add(cell, plain)
+            if isinstance(value, Instance):  # its own operator most likely gives another
+                flow.add(cell, value)
 
         for operand in operands:
             if joins:

@@ -19,6 +19,7 @@ from migrate_responses.flow.model import (
     Computed,
     Container,
     Function,
+    Instance,
     Outside,
     Use,
     Value,
@@ -87,6 +88,8 @@ class Statements(Expressions):
                     ),
                 )
             flow.add(result, value if isinstance(value, Container) else plain)
+            if isinstance(value, Instance):
+                flow.add(result, value)
 
         self.own_addition(node, old, more)
         flow.attach(Use("copy", node, old, grow, result), [more])
