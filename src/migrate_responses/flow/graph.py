@@ -306,9 +306,9 @@ class Graph:
         layers = self.layers(container).items()
         return [e for layer, lost in layers for e in self.own_entries(layer) if e.key not in lost]
 
-    def member(self, container: Container, key: str) -> list[Value]:
-        """The values that can be under a key."""
-        return self.origins(self.flow.slot(container, key))
+    def member(self, holder: Container | Instance, key: str) -> list[Value]:
+        """The values that can be under a key, or in a field."""
+        return self.origins(self.flow.slot(holder, key))
 
     def causes(self, value: Value) -> list[Value]:
         """The values at the far end of an unseen value: parameters, imports, results of calls."""

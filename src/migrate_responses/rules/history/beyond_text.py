@@ -7,8 +7,9 @@ import libcst as cst
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.steps import Problem, Steps, Then
 from migrate_responses.flow.core.walk import reach
-from migrate_responses.flow.model import Class, Instance, Outside, Value
+from migrate_responses.flow.model import Class, Container, Instance, Outside, Value
 from migrate_responses.queries import declared, stored, unseen
+from migrate_responses.rules.results.text import may_be_none
 
 
 def signs(context: Context, value: Value) -> Steps:
@@ -27,7 +28,10 @@ def is_plain_text(context: Context, value: Value) -> bool:
     fields = declared.fields_of(context, value.of)
     if fields.keys() != {"role", "content"}:
         return False
-    return declared.alternatives(context, fields["content"].annotation.annotation) == {"str"}
+    if declared.alternatives(context, fields["content"].annotation.annotation) != {"str"}:
+        return False
+    assigned = context.graph.member(value, "content")  # pydantic checks no assignment
+    return not any(isinstance(each, Container) or may_be_none(context, each) for each in assigned)
 
 
 def _stored_earlier(context: Context) -> Steps:

@@ -21,9 +21,8 @@ def history(context: Context, value: Value, cell: Cell) -> Steps:
 
 
 def message(context: Context, value: Value, cell: Cell) -> Steps:
-    if beyond_text.is_plain_text(context, value):
-        return
-    yield from _source(context, value, cell, "a message")
+    if not beyond_text.is_plain_text(context, value):
+        yield from _source(context, value, cell, "a message")
     yield Then(_message, value)
     origins = unseen_reads.origins(context, value)
     yield from (Then(_list, whole) for whole, read in origins if read == unseen_reads.ELEMENT)

@@ -28,7 +28,8 @@ def _only(context: Context, found: Sources, read: Node) -> Steps:
     for value, at in found.foreign[:3]:
         cause = context.graph.causes(value)[0]
         origin = cause.node or at.node or read
-        message = f"{context.code(read)} may also be {context.code(origin)}, which keeps its shape"
+        other = "an unseen value" if origin is read else context.code(origin)
+        message = f"{context.code(read)} may also be {other}, which keeps its shape"
         flag = unseen.CLOSED_WORLD if unseen.is_only_from_other_projects(context, value) else None
         trail = (origin, *paths.trail(value, at))
         code = "public-api" if flag else "mixed-reader"
