@@ -20,6 +20,7 @@ from migrate_responses.flow.lower import (
     definitions,
     hierarchy,
     modules,
+    records,
     stores,
 )
 from migrate_responses.flow.model import (
@@ -172,6 +173,10 @@ class Graph:
     def lineage(self, of: Class) -> Lineage:
         return hierarchy.lineage(self.flow, of)
 
+    def is_plain_model(self, of: Class) -> bool:
+        """Whether it is a pydantic model with exactly the fields that it declares."""
+        return records.is_plain_model(self.flow, of)
+
     def is_receiver(self, cell: Cell) -> bool:
         """Whether the cell reads `self`, `cls` or `super()`."""
         return cell in self.flow.receivers
@@ -301,9 +306,9 @@ class Graph:
         layers = self.layers(container).items()
         return [e for layer, lost in layers for e in self.own_entries(layer) if e.key not in lost]
 
-    def member(self, container: Container, key: str) -> list[Value]:
-        """The values that can be under a key."""
-        return self.origins(self.flow.slot(container, key))
+    def member(self, holder: Container | Instance, key: str) -> list[Value]:
+        """The values that can be under a key, or in a field."""
+        return self.origins(self.flow.slot(holder, key))
 
     def causes(self, value: Value) -> list[Value]:
         """The values at the far end of an unseen value: parameters, imports, results of calls."""

@@ -34,6 +34,8 @@ from migrate_responses.syntax.tree import Node
 
 _Comprehension = cst.ListComp | cst.SetComp | cst.GeneratorExp | cst.DictComp
 
+_PLAIN = (cst.BaseString, cst.BaseNumber)
+
 
 class Expressions(ABC):
     def __init__(self, flow: Flow, scope: Scope) -> None:
@@ -252,7 +254,14 @@ class Expressions(ABC):
     def _binary(self, node: cst.BinaryOperation, cell: Cell) -> None:
         operands = [self.value(node.left), self.value(node.right)]
         joins = isinstance(node.operator, cst.Add | cst.BitOr)
+        self.own_addition(node, *operands)
         self.combine(node, operands, cell, joins)
+
+    def own_addition(self, node: Node, left: Cell, right: Cell) -> None:
+        """An object of the project's may take what is added to it to a method."""
+        is_addition = isinstance(getattr(node, "operator", None), cst.Add | cst.AddAssign)
+        if is_addition and not any(isinstance(side.node, _PLAIN) for side in (left, right)):
+            calls.add(self.flow, node, left, right)
 
     def combine(self, node: Node, operands: list[Cell], cell: Cell, joins: bool) -> None:
         """`+` joins lists and `|` dicts; any other operation gives a new plain value."""
@@ -265,6 +274,8 @@ class Expressions(ABC):
                 containers.include(flow, made, value)
             elif not is_none(value):
                 flow.add(cell, plain)
+            if isinstance(value, Instance):  # its own operator most likely gives another
+                flow.add(cell, value)
 
         for operand in operands:
             if joins:
