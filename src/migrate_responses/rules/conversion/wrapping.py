@@ -4,7 +4,8 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option
 from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Floor, Problem, Steps
-from migrate_responses.queries.sites import SdkSite
+from migrate_responses.queries.doubles import is_double
+from migrate_responses.queries.sites import SdkSite, sites_called
 from migrate_responses.rewrite.edits import Operand, Template
 from migrate_responses.rules.client import resource
 from migrate_responses.rules.conversion import handover
@@ -48,5 +49,14 @@ def _option(context: Context, request: Request, option: Option) -> Steps:
     elif option.name in (*CHAT_ONLY, *SHARED, "model", "extra_body"):
         steps = keywords.keyword(context, request, option)
         yield from (step for step in steps if isinstance(step, Problem))
-    elif option.name not in keywords.KEYWORDS:
+    elif option.name not in keywords.KEYWORDS and not _may_be_anothers(context, request, option):
         yield from parameters.unknown(context, request, option)
+
+
+def _may_be_anothers(context: Context, request: Request, option: Option) -> bool:
+    """Whether a key of a dict may be meant for another function that this line can call.
+
+    Such a key is no sign of a patched client. The SDK would refuse it, on either API.
+    """
+    _, others = sites_called(context, request.use.cell)
+    return option.home is not None and not all(is_double(context, each) for each in others)
