@@ -1,7 +1,10 @@
 """What `verify` compares, what it lets pass, and `--live` against a server on loopback."""
 
+import gzip
+import io
 import json
 import signal
+import zipfile
 
 import pytest
 from click.testing import CliRunner
@@ -9,7 +12,7 @@ from shell import PLAIN, lay_out
 
 from migrate_responses import cli
 from migrate_responses.outcome import Outcome
-from migrate_responses.verify import runs
+from migrate_responses.verify import contents, leftovers, printed, runs
 from migrate_responses.verify.lines import steady_hunks
 from migrate_responses.verify.model.schema import instance
 from migrate_responses.verify.model.service import error
@@ -79,6 +82,28 @@ def test_what_differs_between_old_runs_hides_nothing_else():
 )
 def test_noise_is_told_from_a_difference(old, again, new, left):
     assert len(list(steady_hunks(*(text.split("|") for text in (old, again, new))))) == left
+
+
+def test_the_worker_that_ran_a_test_is_no_difference():
+    texts = (f"[gw{n}] [ {n}0%] PASSED t.py::test_a".encode() for n in (1, 2))
+    first, second = (printed.file_lines(text) for text in texts)
+    assert first == second
+
+
+def test_an_archive_is_compared_by_its_contents():
+    assert contents.readable(gzip.compress(b"Hi", mtime=1)) == b"Hi"
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("a.txt", "Hi")
+    assert contents.readable(packed.getvalue()) == b"a.txt:\nHi"
+    assert contents.readable(b"PK\3\4 damaged") == b"PK\3\4 damaged"
+
+
+def test_last_words_are_awaited_while_a_leftover_lives(tmp_path, monkeypatch):
+    (tmp_path / "1").touch()
+    lives = iter([True, True, False])
+    monkeypatch.setattr(leftovers, "_is_locked", lambda _: next(lives))
+    leftovers.let_finish(tmp_path, object)
+    assert list(lives) == []
 
 
 @slow

@@ -185,6 +185,13 @@ print(web.urlopen(f"http://127.0.0.1:{port}/v1/chat/" + "completions", b"Hi").re
     project.finds_the_mistake(sys.executable, "client.py")
 
 
+def test_a_driver_beside_the_project_is_found(project):
+    project.migrated_by_hand({})
+    driver = "import sys\nsys.path[0] = ''\nimport llm\nllm.ask('Hi')\n"
+    lay_out(project.root.parent, {"driver.py": driver})
+    project.finds_the_mistake("python", "../driver.py")
+
+
 def test_each_run_gets_the_input_and_the_port_of_a_server_that_left_the_group(project):
     server = """\
 import socket, llm

@@ -160,3 +160,40 @@ for limit in (None, 50):
     verdicts = [(call["line"], call["verdict"]) for call in report["calls"]]
     assert verdicts == [(7, "different"), (9, "same")], json.dumps(report)
     assert report["calls"][0]["differences"][0]["scenario"] == "is cut off"
+
+
+def test_a_legacy_result_without_its_call_is_taken_as_chat_takes_it():
+    turns = '[{"role": "function", "name": "now", "content": "noon"}]'
+    main = f'print(client.chat.completions.create(model="m", messages={turns}){TEXT})\n'
+    report = verify({"main.py": HEAD + main}, "--allow", "adapters")
+    assert (report["passed"], report["notes"]) == (True, []), json.dumps(report)
+
+
+def test_a_voice_bot_gets_canned_audio_and_a_list_of_models():
+    main = f"""\
+assert client.models.list().data
+topic = client.audio.transcriptions.create(model="w", file=("a.wav", b"\\xff\\0")).text
+client.audio.speech.create(model="t", voice="v", input="Hi").write_to_file("a.mp3")
+print(client.{CHAT}{TEXT})
+"""
+    report, _ = outcome(main)
+    assert (report["passed"], report["notes"]) == (True, []), json.dumps(report)
+
+
+def test_a_database_is_compared_by_its_rows():
+    save = """\
+import sqlite3, time
+with sqlite3.connect("a.db") as db:
+    db.execute("create table replies (text, at)")
+    db.execute("insert into replies values (?, ?)", (text, time.time()))
+"""
+    new = f"topic = 1\ntext = client.{NEW}.output_text[:3]\n{save}"
+    _, found = outcome(f"topic = 1\ntext = client.{CHAT}{TEXT}\n{save}", new)
+    ((_, what, _, added),) = found
+    assert (what, added[:19]) == ("the file a.db differs", "+ replies: (' Re', ")
+
+
+def test_a_request_that_is_added_elsewhere_is_shown_at_a_call():
+    new = f"topic = 1\nclient.{NEW}\nclient.{NEW}\n"
+    _, found = outcome(f"topic = 1\nclient.{CHAT}\n", new)
+    assert found == [(6, "a request is added", "+ user: 1")]

@@ -99,7 +99,8 @@ class Comparison:
     def _extra_requests(self) -> Iterator[Mismatch]:
         extra = [new for new in self._new.exchanges if new.twin is None]
         if extra and len(self._again.exchanges) == len(self._old.exchanges):
-            yield Mismatch(self._like(extra[0]), "a request is added", _last_turn(extra[0], "+"))
+            cause = self._like(extra[0]) or self._last_reached()
+            yield Mismatch(cause, "a request is added", _last_turn(extra[0], "+"))
 
     def _new_failure(self) -> Mismatch | None:
         """A test that only the new program fails, or an exception that ends only that one."""
@@ -176,8 +177,9 @@ class Comparison:
                 yield hunk
 
     def _last_reached(self) -> Exchange | None:
-        if self._new.exchanges and self._new.exchanges[-1].twin is None:
-            return self._like(self._new.exchanges[-1])
+        last = self._new.exchanges[-1] if self._new.exchanges else None
+        if last and last.twin is None and (alike := self._like(last)):
+            return alike
         return self._migrated[-1] if self._migrated else next(iter(self._old.exchanges), None)
 
     def _like(self, new: Exchange) -> Exchange | None:

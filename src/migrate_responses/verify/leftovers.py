@@ -5,7 +5,24 @@ import os
 import signal
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
+
+_STILL_SECONDS, _MOST_SECONDS = 0.5, 3
+
+
+def let_finish(living: Path, printed: Callable[[], object]) -> None:
+    """A server that was told to end still has last words, which one run must not get alone."""
+    start = changed = time.monotonic()
+    seen = printed()
+    while sys.platform != "win32" and any(map(_is_locked, living.iterdir())):
+        now = time.monotonic()
+        if (latest := printed()) != seen:
+            seen, changed = latest, now
+        if now - changed > _STILL_SECONDS or now - start > _MOST_SECONDS:
+            return
+        time.sleep(0.02)
 
 
 def stop(process: subprocess.Popen[bytes], living: Path) -> None:

@@ -12,6 +12,8 @@ from migrate_responses.verify.runs import Run
 _TAIL = 8  # lines
 _ADVICE = {  # by a word in the error
     "APIRemovedInV1": "It needs an SDK before 1.0: name such an environment with --old-venv.",
+    "' from 'openai": "It imports a name that this SDK lacks. If its own SDK is an older one, name "
+    "such an environment with --old-venv.",
     "EOFError": "It reads standard input. Give it some, as in: verify -- COMMAND < turns.txt",
     "ModuleNotFoundError": "Activate the project's environment, or name its Python in COMMAND.",
 }
@@ -31,6 +33,7 @@ def of_old_run(run: Run, seconds: float) -> str | None:
         return (
             f"The command did not end within {seconds:g} seconds, before any migration. Give it "
             "longer with --timeout; a server needs a script that starts, drives and stops it."
+            f"{_tail(run)}"
         )
     if "python" not in run.notes:
         return (

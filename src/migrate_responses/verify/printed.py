@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from migrate_responses.verify import contents
 from migrate_responses.verify.runs import Run
 
 _TRACEBACK = "Traceback (most recent call last):"
@@ -30,6 +31,10 @@ _INCIDENTAL = (
     (re.compile(r"(?<=[\w>]):\d+(?= - )"), ":<line>"),  # as loguru writes it
     (re.compile(r"(?<= at )0x[0-9a-f]+"), "<address>"),
     (re.compile(r"^((?:FAILED|ERROR) \S+::\S+) - .*"), r"\1"),
+    (
+        re.compile(r"^\[gw\d+\] \[ *\d+%\] "),
+        "",
+    ),  # which worker of pytest-xdist ran a test, and when
 )
 
 
@@ -63,7 +68,9 @@ def warnings(run: Run) -> set[str]:
 
 
 def file_lines(data: bytes | None) -> list[Line]:
-    return [Line("(no such file)", 0)] if data is None else list(_without_source(_split(data)))
+    if data is None:
+        return [Line("(no such file)", 0)]
+    return list(_without_source(_split(contents.readable(data))))
 
 
 def crash(run: Run) -> Crash | None:

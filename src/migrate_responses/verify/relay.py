@@ -1,5 +1,7 @@
 """The loopback server to which the command's processes hand their model requests."""
 
+import email
+import hashlib
 import json
 import secrets
 import socketserver
@@ -68,10 +70,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(self._reply(label["url"], headers, self._content(), origin))
 
     def _reply(self, url: str, headers: dict[str, str], content: bytes, origin: Origin) -> Reply:
-        try:
-            body = json.loads(content)
-        except ValueError:
-            body = None
+        body = _fields(headers.get("content-type", ""), content)
         if not isinstance(body, dict):
             return error(400, "The body is not a JSON object.")
         try:
@@ -95,7 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
         if self.command == "CONNECT":
             self._send(error(403, "verify refuses connections beyond loopback."))
 
-    do_CONNECT = do_GET = do_HEAD = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = _refuse
+    do_GET = do_POST
+    do_CONNECT = do_HEAD = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = _refuse
 
     def _send(self, reply: Reply) -> None:
         self.send_response_only(reply.status)
@@ -107,3 +107,15 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_: object, **__: object) -> None:
         pass
+
+
+def _fields(content_type: str, content: bytes) -> object:
+    """The body as JSON. Of an upload, each part's digest stands for the part."""
+    if content_type.startswith("multipart/"):
+        form = email.message_from_bytes(f"Content-Type: {content_type}\n\n".encode() + content)
+        parts = (repr(part.get_payload(decode=True)).encode() for part in form.walk())
+        return {"upload": [hashlib.sha256(part).hexdigest()[:8] for part in parts]}
+    try:
+        return json.loads(content or b"{}")
+    except ValueError:
+        return None

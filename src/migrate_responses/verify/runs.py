@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -79,12 +79,14 @@ class Runner:
         outputs = {stream: self._scratch / stream for stream in STREAMS}
         talk.printed = lambda: {stream: file.stat().st_size for stream, file in outputs.items()}
         self._relay.respond, self._relay.refused = talk.respond, set()
-        # A PYTHONPATH that the command sets would displace ours.
-        ours = f"PYTHONPATH={self._site}{os.pathsep}"
-        words = [self._in_copy(word).replace("PYTHONPATH=", ours) for word in command]
         folder = Path(self._in_copy(str(Path.cwd().resolve())))
         folder = folder if folder.is_relative_to(self._workspace.root) else self._workspace.root
         folder.mkdir(parents=True, exist_ok=True)
+        words = [self._in_copy(word) for word in self._anchored(command)]
+        # A PYTHONPATH that the command sets would displace ours.
+        words = [
+            word.replace("PYTHONPATH=", f"PYTHONPATH={self._site}{os.pathsep}") for word in words
+        ]
         with (
             deferred_signals() as interrupts,  # one within `start` would leave the command running
             (self._scratch / INPUT).open("rb") as typed,
@@ -94,6 +96,8 @@ class Runner:
             process = start(words, folder, self._environment(folder, venv), (typed, out, err))
             try:
                 status = _wait(process, self._seconds, lambda: talk.runs_away or bool(interrupts))
+                if status is not None:
+                    leftovers.let_finish(self._site / LIVING, talk.printed)
             finally:
                 leftovers.stop(process, self._site / LIVING)
         if interrupts:
@@ -110,6 +114,16 @@ class Runner:
             kind, text = json.loads(line)
             notes.setdefault(kind, set()).add(text)
         return notes
+
+    def _anchored(self, command: Sequence[str]) -> Iterator[str]:
+        """A relative path from or to a place outside the project means nothing in the copy."""
+        here, project = Path.cwd().resolve(), self._workspace.project
+        for position, word in enumerate(command):
+            path = os.path.normpath(here / word)  # not resolved: an environment's Python is a link
+            is_inside = here.is_relative_to(project) and Path(path).is_relative_to(project)
+            is_looked_up = position == 0 and os.sep not in word  # on PATH
+            is_path = bool(word) and not is_looked_up and os.path.lexists(path)
+            yield path if is_path and not is_inside else word
 
     def _in_copy(self, text: str) -> str:
         """Respell the paths into the project, other than those into its environments."""
@@ -165,7 +179,10 @@ def start(
             start_new_session=True,
         )
     except OSError as error:
-        raise CannotStart(f"cannot run {words[0]}: {error.strerror}") from error
+        problem = f"cannot run {words[0]}: {error.strerror}"
+        if {" ", "="} & set(words[0]):
+            problem += ". No shell reads COMMAND; for one, write: -- sh -c 'COMMAND'"
+        raise CannotStart(problem) from error
 
 
 def _wait(

@@ -15,6 +15,11 @@ NOTES = "notes"
 LIVING = "living"
 HEADER = "X-Migrate-Responses"  # holds the real URL, the calling lines and the relay's token
 MODEL_PATHS = ("/completions", "/responses", "/embeddings", "/moderations", "/images/generations")
+# These are simulated too, but with real replies they go straight to the server.
+_OFFLINE_PATHS = {
+    "POST": ("/audio/speech", "/audio/transcriptions", "/audio/translations"),
+    "GET": ("/v1/models", "/openai/models"),
+}
 # Of a test suite's own patches, none may see these.
 _open, _Socket = io.open, _socket.socket
 
@@ -58,7 +63,9 @@ class Link:
         from urllib.parse import urlsplit
 
         address = urlsplit(url)
-        if method.upper() != "POST" or not address.path.rstrip("/").endswith(MODEL_PATHS):
+        paths: tuple[str, ...] = _OFFLINE_PATHS.get(method.upper(), ()) if self.offline else ()
+        paths += MODEL_PATHS if method.upper() == "POST" else ()
+        if not address.path.rstrip("/").endswith(paths):
             return False
         if not is_loopback(address.hostname or ""):
             return True

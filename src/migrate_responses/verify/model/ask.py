@@ -156,7 +156,7 @@ def _chat_turns(message: Json, earlier: list[Json]) -> list[Json]:
     if role == "tool":
         return [{"result": message["tool_call_id"], "parts": parts}]
     if role == "function":
-        return [{"result": earlier[-1]["call"], "parts": parts}]
+        return _legacy_result(message["name"], parts, earlier)
     if message.get("refusal"):
         parts.append({"refusal": message["refusal"]})
     turns = _message(role, parts)
@@ -172,6 +172,14 @@ def _chat_turns(message: Json, earlier: list[Json]) -> list[Json]:
             name, arguments = call["function"]["name"], call["function"]["arguments"]
             turns.append({"call": call["id"], "tool": name, "with": arguments})
     return turns
+
+
+def _legacy_result(name: str, parts: list[Json], earlier: list[Json]) -> list[Json]:
+    """Chat takes it without its call. Responses can say that only with a call of no arguments."""
+    if earlier and "call" in earlier[-1]:
+        return [{"result": earlier[-1]["call"], "parts": parts}]
+    call = {"call": f"legacy_{len(earlier)}", "tool": name, "with": "{}"}
+    return [call, {"result": call["call"], "parts": parts}]
 
 
 def _chat_part(part: Json) -> Json:

@@ -14,6 +14,7 @@ ITEM_TYPE = {"function": "function_call", "custom": "custom_tool_call"}
 ID_PREFIX = {"function": "fc", "custom": "ctc"}
 CALL_KIND = {item_type: kind for kind, item_type in ITEM_TYPE.items()}
 CUTS = ("length", "content_filter")  # the finish reasons of an answer that was cut off
+_LISTED_MODELS = ("gpt-4o", "gpt-4o-mini", "gpt-5")
 
 
 def chat_body(body: Json, reply: Answer) -> Json:
@@ -113,6 +114,13 @@ def other_body(path: str, body: Json) -> Json | None:
         return {"results": [{"flagged": flag, "categories": {"self-harm": flag}} for flag in flags]}
     if path.endswith("/images/generations"):
         return {"created": CREATED, "data": [{"url": "https://images.example/1.png"}]}
+    if path.endswith(("/audio/transcriptions", "/audio/translations")):
+        return {"text": "What is the weather in Paris?"}
+    if path.endswith("/audio/speech"):
+        return {"audio": "These bytes stand for speech."}
+    if path.endswith("/models"):
+        about = {"object": "model", "created": CREATED, "owned_by": "openai"}
+        return {"object": "list", "data": [about | {"id": name} for name in _LISTED_MODELS]}
     if path.endswith("/completions"):
         return {"choices": [{"index": 0, "text": " and so on.", "finish_reason": "stop"}]}
     return None
