@@ -1,5 +1,6 @@
 """Tell apart the reasons for which an endpoint turns the simplest request away."""
 
+import re
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
@@ -20,7 +21,11 @@ _ADVICE = {
     "refused-request": "The server refuses the simplest request.",
     "not-responses": "Something answers here, but not with a response object.",
 }
-_NOT_THERE = ("not found", "not exist", "unknown", "invalid", "not support", "unsupported", "no ")
+_NOT_THERE = (
+    "not found", "not exist", "unknown", "unexpected", "invalid", "not support", "unsupported",
+    "no ",
+)  # fmt: skip
+_OTHER_PARAMETER = re.compile(r"\b(?:max_output_tokens|store)\b")  # those of the first request
 
 
 class Diagnosis(NamedTuple):
@@ -49,22 +54,31 @@ def _cause(target: Target, reply: Reply, words: str) -> str:
     status, content = reply.status, reply.content.lower()
     if 300 <= status < 400:
         return "redirect"
-    names_model = "model" in words or "deployment" in words or _names(target.model, words)
+    names_model = any(_names(name, words) for name in ("model", "deployment", target.model))
     if b"model_not_found" in content or b"deploymentnotfound" in content:
         return "unknown-model"
     if status in (401, 403) or "api key" in words:
         return "refused-key" if target.key else "no-key"
-    if status == 429:
+    if status in (402, 429):
         return "rate-limit"
     version = parse_qs(urlsplit(target.url).query).get("api-version", ["9"])[0]
     if "api-version" in words or "api version" in words or version[:10] < FIRST_AZURE_VERSION[:10]:
         return "old-azure-version"
-    if names_model and "html" not in reply.content_type and any(w in words for w in _NOT_THERE):
+    if status in (400, 422) and _OTHER_PARAMETER.search(words):
+        return "refused-request"
+    is_missing = any(sign in words for sign in _NOT_THERE)
+    if names_model and is_missing and "html" not in reply.content_type:
         return "unknown-model"
-    if status in (404, 405, 501):
+    # Some gateways say so under a status of 200, 400 or 500.
+    if (
+        status in (404, 405, 501)
+        or "not implemented" in words
+        or (is_missing and "/responses" in words)
+    ):
         return "missing-route"
     return "server-error" if status >= 500 else "refused-request"
 
 
-def _names(model: str, words: str) -> bool:
-    return model.lower() in (word.strip("'\"`.,:") for word in words.split())
+def _names(name: str, words: str) -> bool:
+    """As a word or its plural, and not within a path such as /v1/models."""
+    return re.search(rf"(?<![a-z/]){re.escape(name.lower())}s?(?![a-z])", words) is not None
