@@ -21,7 +21,17 @@ _MISNAMED: dict[ResponsePart, dict[str, str]] = {
             ("content.delta", "output_text.delta", "response.delta", "response.text.delta"),
             _TEXT_DELTA,
         ),
-        "tool_calls.function.arguments.delta": "response.function_call_arguments.delta",
+        **dict.fromkeys(
+            (
+                "tool_calls.function.arguments.delta",
+                "response.function_call.delta",
+                "response.tool_call.delta",
+            ),
+            "response.function_call_arguments.delta",
+        ),
+        **dict.fromkeys(
+            ("done", "completed", "response.done", "response.complete"), "response.completed"
+        ),
     },
     "item type": {
         **dict.fromkeys(("function", "tool_call", "tool_calls"), "function_call"),
@@ -29,6 +39,7 @@ _MISNAMED: dict[ResponsePart, dict[str, str]] = {
     },
     "status": {"stop": "completed", "length": "incomplete", "content_filter": "incomplete"},
 }
+_WAITING_FOR_TOOLS = {"requires_action", "tool_calls"}  # in the Assistants API, and in chat
 _OF_SOME_EVENTS = ("delta", "response", "item", "text")
 _BRANCHES = (
     cst.For, cst.While, cst.If, cst.IfExp, cst.BooleanOperation, cst.Match, cst.BaseComp,
@@ -47,12 +58,35 @@ def check(call: ResponsesCall, reads: list[Read]) -> Problems:
             if name in misnamed and not tested.keys() & {misnamed[name], GAP}:
                 message = f"`{name}` is no {kind} of Responses"
                 yield fault("unknown-type", node, message, f"Test for `{misnamed[name]}`.")
+        if kind == "event type":
+            yield from _text_of_a_delta(call, reads, tested)
+        if kind == "status":
+            yield from _status_for_tools(reads, tested)
         if "response.completed" in tested and not tested.keys() & {"response.incomplete", GAP}:
             if any(read.kind == "result" and read.name == "usage" for read in reads):
                 message = "a reply that is cut off ends in `response.incomplete`, not in this event"
                 yield Problem(
                     "only-completed", tested["response.completed"], message, severity="note"
                 )
+
+
+def _status_for_tools(reads: list[Read], tested: dict[str, Node]) -> Problems:
+    """Where no other status is tested with it, and tool calls are found in no other way."""
+    if tested.keys() <= _WAITING_FOR_TOOLS and all(read.gives != "item type" for read in reads):
+        fix = "Look for items of the type `function_call` in `output`."
+        for name, node in tested.items():
+            yield fault("unknown-type", node, f"`{name}` is no status of Responses", fix)
+
+
+def _text_of_a_delta(call: ResponsesCall, reads: list[Read], tested: dict[str, Node]) -> Problems:
+    """Where deltas are the only events with text that the code picks out."""
+    if _TEXT_DELTA not in tested or any(name == GAP or name.endswith(".done") for name in tested):
+        return
+    own = [read for read in reads if read.kind == "event"]
+    if not any(read.is_test or read.is_lenient or read.name == "delta" for read in own):
+        for node in (read.use.node for read in own if read.name == "text"):
+            if not guards.expects_error(call.context.tree, node):
+                yield fault("chat-stream", node, "a delta event has no `text`", "Read `delta`.")
 
 
 def _untested_events(call: ResponsesCall, reads: list[Read]) -> Problems:

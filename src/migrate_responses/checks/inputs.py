@@ -16,6 +16,7 @@ from migrate_responses.checks.sent import (
 )
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Options
+from migrate_responses.engine.steps import Problem
 from migrate_responses.flow.model import Cell, Constant, Container, Outside, Value, call_of, is_none
 from migrate_responses.queries.reads import step, written
 from migrate_responses.queries.sites import sites_called
@@ -27,6 +28,15 @@ _ROLES = {"system", "developer", "user", "assistant"}
 _CHAT_PARTS = {"text": "input_text", "image_url": "input_image", "file": "input_file"}
 _ASSISTANT_PARTS = ("output_text", "refusal")
 _USER_PARTS = tuple(_CHAT_PARTS.values())
+# Types that other APIs have, each with the one that is meant.
+_FOREIGN_ITEMS = {
+    **dict.fromkeys(("tool_call", "tool_use", "function"), "function_call"),
+    **dict.fromkeys(
+        ("tool", "tool_result", "tool_output", "function_result", "function_call_result"),
+        "function_call_output",
+    ),
+}
+_FOREIGN_PARTS = {"image": "input_image", "document": "input_file"}
 # For each type, the keys that it needs and the others that it takes.
 _KEYS = {
     "message": ("role content", "id status phase"),
@@ -55,9 +65,16 @@ def check(call: ResponsesCall) -> Problems:
             yield from _tool_text(
                 call, fields, "arguments" if kind == "function_call" else "output"
             )
+        elif kind in _FOREIGN_ITEMS and is_sent(call, fields, fields["type"][0]):
+            yield _foreign(fields, kind, _FOREIGN_ITEMS[kind])
         elif kind in (*_CHAT_PARTS, *_USER_PARTS) and is_sent(call, fields, fields["type"][0]):
             fix = 'Put it in a message: `{"role": "user", "content": [...]}`.'
             yield fault(_CODE, fields["type"][0].node, f"`{kind}` is a part, not an item", fix)
+
+
+def _foreign(fields: Options, kind: str, meant: str) -> Problem:
+    message = f"Responses has no type `{kind}`"
+    return fault(_CODE, fields["type"][0].node, message, f"Use the type `{meant}`.")
 
 
 def _not_items(call: ResponsesCall) -> Problems:
@@ -171,6 +188,9 @@ def _message(call: ResponsesCall, fields: Options) -> Problems:
     if not roles or roles & {"tool", "function"} or fields["tool_calls"]:
         return
     yield from _keys(call, fields, "message")
+    for option, role in sent.unknown_words(call, fields, "role", _ROLES):
+        fix = "Use `user`, `assistant`, `system` or `developer`."
+        yield fault(_CODE, option.node, f"Responses has no role `{role}`", fix)
     for what, is_wrong in (("None", is_none), ("a dict", is_dict)):
         for option in sent_wrongly(call, fields, "content", is_wrong):
             if all(map(is_wrong, context.graph.origins(option.cell))):
@@ -200,6 +220,11 @@ def _parts(call: ResponsesCall, parts: list[Options], roles: set[str]) -> Proble
             flat = "" if kind == "text" else f", with the fields of `{kind}` one level up"
             fix = f"Use the type `{new}`{flat}."
             yield fault("chat-content-part", part["type"][0].node, f"`{kind}` is chat's type", fix)
+        elif kind in _FOREIGN_PARTS and is_sent(call, part, part["type"][0], right):
+            yield _foreign(part, kind, _FOREIGN_PARTS[kind])
+        elif part["text"] and sent.missing_keys(call, part, ["type"]):
+            fix = 'Add `"type": "input_text"`, or give the text as a string.'
+            yield fault(_CODE, part["text"][0].node, "a part needs `type`", fix)
         elif kind in _USER_PARTS:
             yield from _keys(call, part, kind)
             for url in sent_wrongly(call, part, "image_url", is_dict):

@@ -18,6 +18,7 @@ from migrate_responses.syntax.tree import Node
 ResponsePart = Literal[
     "reply", "body", "result", "result id", "json", "usage", "output", "first item", "item",
     "item id", "item type", "item dump", "text", "event", "event type", "delta", "status",
+    "text options", "parts", "arguments",
 ]  # fmt: skip
 ITEMS: tuple[ResponsePart, ...] = ("first item", "item")
 
@@ -29,10 +30,13 @@ _IN_A_RESULT: dict[str, ResponsePart] = {
     "output": "output",
     "id": "result id",
     "status": "status",
+    "text": "text options",
 }
 _IN_AN_ITEM: dict[str, ResponsePart] = {
     "id": "item id",
     "type": "item type",
+    "content": "parts",
+    "arguments": "arguments",
     **dict.fromkeys(_DUMPED, "item dump"),
 }
 # What each read gives, under the names of `queries.reads.step`.
@@ -52,6 +56,8 @@ _GIVES: dict[ResponsePart, dict[str, ResponsePart]] = {
     "item": _IN_AN_ITEM,
     "event": {"response": "result", "item": "item", "delta": "delta", "type": "event type"},
 }
+# The parts whose own reads are listed. The reply's text is not, as it travels far.
+_FOLLOWED = frozenset({*_GIVES, "usage", "delta", "text options", "parts", "arguments"})
 _TESTS = ("has", "contains", "isinstance")
 _READS = ("attribute", "item", "iterate", "slice")
 
@@ -80,9 +86,7 @@ def follow(call: ResponsesCall) -> list[Read]:
         reads = [read for use in graph.uses(value) for read in _reads(context, kind, use)]
         found.extend(reads)
         giving = ((read.use, read.gives) for read in reads)
-        wanted = (
-            (use, inner) for use, inner in giving if inner and inner in (*_GIVES, "usage", "delta")
-        )
+        wanted = ((use, inner) for use, inner in giving if inner and inner in _FOLLOWED)
         return [(part, inner) for use, inner in wanted for part in graph.results(use)]
 
     reach([(value, _first(call)) for value in graph.results(call.use)], parts)

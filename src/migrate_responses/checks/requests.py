@@ -20,10 +20,24 @@ _RENAMED = {
     "functions": ("tools", '[{"type": "function", ...}]'),
     "function_call": ("tool_choice", "..."),
 }
+# Keywords of other APIs, and slips, each with the one that is meant.
+_FOREIGN = {
+    **dict.fromkeys(
+        ("system", "system_prompt", "system_instruction", "instruction"), "instructions"
+    ),
+    **dict.fromkeys(("inputs", "message", "contents", "attachments"), "input"),
+    **dict.fromkeys(("format", "json_schema", "output_format"), "text"),
+    **dict.fromkeys(("max_new_tokens", "max_output_token"), "max_output_tokens"),
+    **dict.fromkeys(("previous_id", "thread_id"), "previous_response_id"),
+    "conversation_id": "conversation",
+    "tool_resources": "tools",
+    "tool_outputs": "input",
+}
 
 
 def check(call: ResponsesCall) -> Problems:
     yield from _keywords(call)
+    yield from _foreign_keywords(call)
     yield from _definitions(call)
 
 
@@ -51,6 +65,19 @@ def _keywords(call: ResponsesCall) -> Problems:
             if is_sent(call, fields, option, []):
                 fix = "Remove it; the last event holds the usage unasked."
                 yield fault("chat-keyword", option.node, "Responses takes no `include_usage`", fix)
+
+
+def _foreign_keywords(call: ResponsesCall) -> Problems:
+    """Any other unknown keyword may be new to the SDK, or belong to a tracer's wrapper."""
+    for option in call.options:
+        if meant := _FOREIGN.get(option.name):
+            message, fix = f"Responses takes no `{option.name}`", f"Put it in `{meant}`."
+        elif option.name == "stream" and call.method == "stream":
+            message, fix = "`responses.stream` takes no `stream`", "Remove it."
+        else:
+            continue
+        if option.home is None or is_sent(call, call.options, option):
+            yield fault("refused-option", option.node, message, fix)
 
 
 def _definitions(call: ResponsesCall) -> Problems:

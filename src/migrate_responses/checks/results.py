@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from migrate_responses.checks import events, guards, item_objects, models
+from migrate_responses.checks import events, guards, item_objects, misuses, models
 from migrate_responses.checks.calls import ResponsesCall
 from migrate_responses.checks.reads import ITEMS, Read, ResponsePart, follow, is_only
 from migrate_responses.checks.sent import is_always
@@ -28,8 +28,14 @@ _IN_A_RESULT = {
     "finish_reason": "status",
     "parsed": "output_parsed",
     "created": "created_at",
+    "function_call": "output",
+    "required_action": "output",
+    "refusal": "output",
+    "system_fingerprint": "model",
 }
 _IN_AN_ITEM = {"function": "arguments", "message": "content", "tool_call_id": "call_id"}
+_WAYS_TO_THE_TEXT = ("output_text", "content", "type")
+_SELECT_CALLS = "Select the items whose type is `function_call`."
 _CHOICES = Mistake("chat-result", "a response has no `choices`", ("output_text", "output"))
 _OF_A_STREAM = Mistake(
     "chat-result", "with `stream=True` the call gives events, not a response", (), "Loop over them."
@@ -57,6 +63,13 @@ _MISTAKES: dict[tuple[ResponsePart, str], Mistake] = {
         "Read `event.response.usage` on `response.completed` and `response.incomplete`.",
     ),
     ("delta", "content"): Mistake("chat-stream", "an event's `delta` is the text itself", ()),
+    ("result", "text_stream"): Mistake("chat-stream", "a stream has no `text_stream`", ()),
+    ("first item", "text"): Mistake(
+        "chat-result", "an output item has no `text`", _WAYS_TO_THE_TEXT, "Read `output_text`."
+    ),
+    ("first item", "tool_calls"): Mistake(
+        "chat-result", "an output item has no `tool_calls`", ("type",), _SELECT_CALLS
+    ),
     ("first item", "content"): Mistake(
         "first-output-item", "`output[0]` is taken to be the message", ("type",)
     ),
@@ -64,7 +77,7 @@ _MISTAKES: dict[tuple[ResponsePart, str], Mistake] = {
         "first-output-item",
         "`output[0]` is taken to be the tool call",
         ("type",),
-        "Select the items whose type is `function_call`.",
+        _SELECT_CALLS,
     ),
     **{
         (kind, old): Mistake("chat-result", f"{what} has no `{old}`", (new,), f"Read `{new}`.")
@@ -100,6 +113,8 @@ def check(call: ResponsesCall) -> Iterator[Problem]:
     yield from _of_other_calls(call, reads)
     yield from events.check(call, reads)
     yield from item_objects.check(call, reads)
+    others = (r for r in reads if (r.kind, r.name) not in _MISTAKES or r.gives or r.is_test)
+    yield from misuses.check(call, list(others))
 
 
 def _of_other_calls(call: ResponsesCall, reads: list[Read]) -> Iterator[Problem]:
@@ -140,7 +155,8 @@ def _is_deliberate(call: ResponsesCall, read: Read, mistake: Mistake, reads: lis
         is_probe = other.is_test or (other.is_lenient and other.name == "choices")
         if is_probe and other.name in _CHAT_NAMES:
             return True
-    right = [r.use.node for r in reads if r.kind == read.kind and r.name in mistake.right]
+    known = (r for r in reads if r.kind == read.kind or r.name == "output_text")
+    right = [r.use.node for r in known if r.name in mistake.right]
     if read.is_lenient or mistake.code == "first-output-item":
         return bool(right)
     return guards.has_alternative(call.context.tree, read.use.node, right)

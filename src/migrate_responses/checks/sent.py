@@ -4,7 +4,7 @@ The graph does not know the order of events, so a dict that is looked into or th
 elsewhere may well be converted on its way, or be meant for another API.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import pairwise
 
 import libcst as cst
@@ -23,6 +23,7 @@ from migrate_responses.flow.model import (
     Computed,
     Constant,
     Container,
+    Function,
     Use,
     Value,
 )
@@ -60,6 +61,11 @@ def is_string(value: Value) -> bool:
 
 def is_class(value: Value) -> bool:
     return isinstance(value, Class)
+
+
+def is_plain_function(value: Value) -> bool:
+    """A decorator may make anything of one."""
+    return isinstance(value, Function) and not getattr(value.node, "decorators", ())
 
 
 def dicts_in(context: Context, given: list[Option]) -> list[Options]:
@@ -147,6 +153,21 @@ def sent_wrongly(
     if any(each not in wrong and not is_keyword_of_a_caller(each) for each in given):
         return []
     return [] if wrong and wrong[0].home and is_inspected(call, fields, name) else wrong
+
+
+def unknown_words(
+    call: ResponsesCall, fields: Options, name: str, known: Collection[str]
+) -> Iterator[tuple[Option, str]]:
+    """The strings outside a closed set that are sent, with no lookup or choice on their way."""
+
+    def is_unknown(value: Value) -> bool:
+        return isinstance(value, Constant) and is_string(value) and value.value not in known
+
+    for option in sent_wrongly(call, fields, name, is_unknown):
+        for value in filter(is_unknown, call.context.graph.origins(option.cell)):
+            passed = (cell.node for cell in paths.route(value, option.cell))
+            if not any(isinstance(node, cst.Call | cst.IfExp) for node in passed):
+                yield option, str(getattr(value, "value", ""))
 
 
 def is_keyword_of_a_caller(option: Option) -> bool:

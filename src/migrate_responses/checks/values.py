@@ -32,12 +32,16 @@ _WRONG_TYPES = (
     ("reasoning", is_string, "a string", _EFFORT),
     ("instructions", is_list, "a list", "Give one string, or put the messages in `input`."),
     ("input", is_dict, "a dict", "Put the item in a list."),
+    ("prompt", is_string, "a string", "Pass it as `input`: `prompt` names a stored prompt."),
 )
+_CHOICES = ("auto", "none", "required")
+_FORMATS = ("text", "json_object", "json_schema")
+_SCHEMA_KEYS = ("input_schema", "schema", "arguments")  # where other APIs have `parameters`
 _FORMAT_KEYS = ("type", "name", "schema", "strict", "json_schema", "response_format")
 
 
 def check(call: ResponsesCall) -> Problems:
-    for rule in (_types, _limit, _formats, _tools, _json_word, _previous_response):
+    for rule in (_types, _reasoning, _limit, _formats, _tools, _json_word, _previous_response):
         yield from rule(call)
 
 
@@ -51,6 +55,13 @@ def _types(call: ResponsesCall) -> Problems:
         for option in given["text_format"]:
             if option.home is None:
                 yield fault(_CODE, option.node, "`create` takes no `text_format`", _USE_PARSE)
+
+
+def _reasoning(call: ResponsesCall) -> Problems:
+    for fields in dicts_in(call.context, call.options["reasoning"]):
+        for option in (option for key in ("reasoning_effort", "level") for option in fields[key]):
+            if sent.is_sent(call, fields, option):
+                yield fault(_CODE, option.node, f"`reasoning` has no key `{option.name}`", _EFFORT)
 
 
 def _limit(call: ResponsesCall) -> Problems:
@@ -77,6 +88,11 @@ def _formats(call: ResponsesCall) -> Problems:
         for option in sent_wrongly(call, text, "format", is_string):
             yield fault(_CODE, option.node, "the format cannot be a string", _FORMAT)
         for shape in dicts_in(context, text["format"]):
+            for option in sent_wrongly(call, shape, "schema", is_class):
+                yield fault(_CODE, option.node, "the schema cannot be a class", _USE_PARSE)
+            for option, word in sent.unknown_words(call, shape, "type", _FORMATS):
+                fix = "Use `json_schema`, `json_object` or `text`."
+                yield fault(_CODE, option.node, f"no format has the type `{word}`", fix)
             if kind_of(context, shape) == "json_schema" and not shape["json_schema"]:
                 yield from _lacking(call, shape, "a `json_schema` format", "name", "schema")
 
@@ -85,9 +101,23 @@ def _tools(call: ResponsesCall) -> Problems:
     context = call.context
     for option in call.options["tools"] if call.method == "create" else ():
         tools = context.elements(option.cell)
-        if any(is_class(tool) and sent.is_untested(context, tool, at) for tool, at in tools):
-            fix = "Describe it in a dict with `type`, `name` and `parameters`."
-            yield fault(_CODE, option.node, "a tool cannot be a class", fix)
+        for what, is_wrong in (("a class", is_class), ("a function", sent.is_plain_function)):
+            if any(is_wrong(tool) and sent.is_untested(context, tool, at) for tool, at in tools):
+                fix = "Describe it in a dict with `type`, `name` and `parameters`."
+                yield fault(_CODE, option.node, f"a tool cannot be {what}", fix)
+    for option in sent_wrongly(call, call.options, "tools", is_dict):
+        values = context.present(option.cell)
+        if all(isinstance(v, Container) and context.graph.member(v, "type") for v in values):
+            yield fault(_CODE, option.node, "`tools` cannot be a dict", "Put the tool in a list.")
+    for option, word in sent.unknown_words(call, call.options, "tool_choice", _CHOICES):
+        fix = 'Write `auto`, `none`, `required` or `{"type": "function", "name": ...}`.'
+        yield fault(_CODE, option.node, f"`tool_choice` cannot be `{word}`", fix)
+    for fields in dicts_in(context, call.options["tools"]):
+        if kind_of(context, fields) == "function" and not fields["parameters"]:
+            for option in (option for key in _SCHEMA_KEYS for option in fields[key]):
+                if sent.is_sent(call, fields, option):
+                    message = f"a function tool has no key `{option.name}`"
+                    yield fault(_CODE, option.node, message, "Call it `parameters`.")
     for name, what in (("tools", "a tool"), ("tool_choice", "`tool_choice`")):
         for fields in dicts_in(context, call.options[name]):
             if fields["name"] and (name == "tool_choice" or fields["parameters"]):
