@@ -105,7 +105,7 @@ def test_the_plan_leads_and_its_rows_add_up():
     ]
     assert sorted(order, key=text.index) == order
     assert "[custom-endpoint]" not in text
-    assert "the 1 call that no flag frees" in text
+    assert "keep 1 call that no flag frees" in text
 
 
 @pytest.mark.parametrize("name", ASSUMPTIONS)
@@ -152,7 +152,44 @@ def test_a_cause_that_two_flags_lift_is_named_once():
 def test_the_plan_says_when_it_is_an_estimate():
     site = manual(1, ENDPOINT)
     assert "estimate" not in part(report(outcome_of(site)), "Plan")
-    assert "estimate" in part(report(outcome_of(site._replace(is_glanced=True))), "Plan")
+    sites = site._replace(is_glanced=True), manual(2, SEED)
+    plan = part(report(outcome_of(*sites)), "Plan")
+    assert all(words in plan for words in ("estimate", "+1 --drop seed", "+1? --allow custom"))
+
+
+def test_routing_comes_after_the_flags_whose_calls_it_would_free_too():
+    routed = blocker("unseen-options", 1, "--allow routing")
+    text_only = blocker("unseen-messages", 3, "--allow text-history")
+    sites = manual(1, routed), manual(2, routed), manual(3, text_only)
+    assert gains(*sites) == [Unlock((text_only.flag,), 1), Unlock((routed.flag,), 2)]
+    assert "stand in for `--allow text-history`" in part(report(outcome_of(*sites)), "Plan")
+
+
+def test_the_plan_warns_that_two_flags_together_reach_named_hosts():
+    host = manual(2, blocker("other-host", 2, "--allow-host a.example"))
+    outcome = outcome_of(manual(1, ENDPOINT), host)
+    assert "also route" not in part(report(outcome), "Plan")
+    routing = Settings(allow=frozenset({"routing"}))
+    assert "also route up to 1 call" in part(report(outcome, settings=routing), "Plan")
+
+
+def test_fixes_that_differ_stand_under_their_findings():
+    causes = [
+        blocker("whole-object", n)._replace(message=f"Why {n}.", fix=f"Do {n}.") for n in (1, 2)
+    ]
+    text = report(outcome_of(*(manual(1, cause) for cause in causes)))
+    order = ["Why 1.", "Fix: Do 1.", "Why 2.", "Fix: Do 2."]
+    assert sorted(order, key=text.index) == order
+
+
+def test_a_conversion_that_has_no_other_reason_is_shown():
+    text = report(moved(note("adapter-added", "--allow adapters"), how="converted"))
+    assert "[adapter-added]" in part(text, "Why calls are converted or routed")
+
+
+def test_locks_are_refreshed_before_the_dependencies_are_reinstalled():
+    steps = part(report(moved(note("lock-file")), written=True), "Next")
+    assert steps.index("lock files") < steps.index("your tests")
 
 
 def test_an_estimate_includes_routing_for_the_causes_that_were_not_seen():
@@ -169,7 +206,7 @@ def test_an_estimate_includes_routing_for_the_causes_that_were_not_seen():
 
 def test_a_report_with_much_of_everything_keeps_to_two_screens_and_names_every_code():
     flagged = [
-        blocker("other-host", n, f"--allow {name}") for n, name in enumerate(ASSUMPTIONS[:3])
+        blocker("other-host", n, f"--allow {name}") for n, name in enumerate(ASSUMPTIONS[:5])
     ]
     stuck = [blocker(code, 9) for code in ("whole-object", "cannot-rewrite", "chat-only-model")]
     notes = tuple(map(note, ("instructor", "crewai", "raw-url", "model-shutdown")))

@@ -114,6 +114,11 @@ def is_chore(finding: Finding) -> bool:
     return is_a_note and finding.code in CHORES
 
 
+def _is_a_reason(finding: Finding) -> bool:
+    """Whether a note says why its call is converted or routed."""
+    return finding.flag in (ADAPTERS, ROUTING) and finding.code != "adapter-added"
+
+
 def _heading(cause: Cause, run: Run) -> Heading:
     finding = cause.finding
     if finding.severity == "fault":
@@ -129,8 +134,9 @@ def _heading(cause: Cause, run: Run) -> Heading:
     if is_chore(finding):
         return Heading.CHORES
     if finding.code == "adapter-added":
-        return Heading.ADAPTED
-    if finding.flag in (ADAPTERS, ROUTING):
+        is_explained = all(any(map(_is_a_reason, site.findings)) for site in cause.calls)
+        return Heading.ADAPTED if is_explained else Heading.NOT_IN_PLACE
+    if _is_a_reason(finding):
         return Heading.NOT_IN_PLACE
     if finding.flag and run.settings.grants(finding.flag):
         return Heading.ASSUMED

@@ -10,7 +10,9 @@ from migrate_responses.report.safe import harmless, inert
 
 Line = tuple[str, str]  # text, and its style in rich's notation
 BLANK: Line = ("", "")
-_UNBROKEN = re.compile(r"(--(?:allow|allow-host|ignore-host|drop)|`#|migrate-responses:) ")
+_UNBROKEN = re.compile(
+    r"(--(?:allow|allow-host|ignore-host|drop)|`#|migrate-responses:|\(\d+|`--write|--mark) "
+)
 _GLUE = "\N{NO-BREAK SPACE}"
 
 

@@ -19,10 +19,12 @@ _SKIPPED_FOR = {
     "other-host": "on a third-party host",
     "outside-only": "outside `--only`",
 }
+# With both, a routed request goes to Responses on any host that is not known to lack it.
+_ROUTING_ANYWHERE = {flags.ROUTING, flags.CUSTOM_ENDPOINT}
 
 
 class Row(NamedTuple):
-    calls: str  # their number, with a plus where flags gain them
+    calls: str  # their number, with a plus where flags gain them, and `?` for an estimate
     title: str
     remarks: tuple[str, ...] = ()
     causes: tuple[Finding, ...] = ()  # those that the row's flags lift, the commonest first
@@ -61,8 +63,9 @@ def caveat(outcome: Outcome, run: Run) -> str:
     glanced = [site for site in outcome.sites if site.is_glanced]
     if not glanced:
         return ""
-    text = f"This is an estimate: {count(len(glanced), 'call')} may have further causes."
-    freed = (site for site in glanced if not tally.needs_a_person(site))
+    text = f"This is an estimate: {count(len(glanced), 'call')} may have further causes"
+    freed = [site for site in glanced if not tally.needs_a_person(site)]
+    text += ", so a row with `?` may free fewer." if freed else "."
     if any(tally.may_need_routing(site, run.settings) for site in freed):
         text += " `routing` lifts most of those, and is used only where it is needed."
     return text
@@ -110,15 +113,43 @@ def _gains(outcome: Outcome, run: Run) -> Iterator[Row]:
     gains = tally.unlocks(outcome, run.settings)
     has_routing = run.settings.grants(flags.ROUTING) or any(flags.ROUTING in g.flags for g in gains)
     named: set[tuple[Place, str]] = set()
+    unsure, given = tally.unsure_needs(outcome, run.settings), set[str]()
+    lacking = {flag for flag in _ROUTING_ANYWHERE if not run.settings.grants(flag)}
     for gain in _with_hosts_together(gains):
         remarks = list(flags.asks(gain.flags))
+        if flags.ROUTING in gain.flags:
+            remarks += _replaced_by_routing(of_the_sdk & given)
+        given.update(gain.flags)
+        if lacking & set(gain.flags) and lacking <= given:
+            remarks += _about_named_hosts(outcome)
+        mark = "?" if any(needs <= given and needs & set(gain.flags) for needs in unsure) else ""
         options = flags.by_option(of_the_sdk.intersection(gain.flags))
         if not has_routing and (alternative := _routing_instead(options)):
             remarks.append(alternative)
         lifted = {(f.place, f.message): f for f, _ in causes.most_common() if f.flag in gain.flags}
         fresh = tuple(finding for cause, finding in lifted.items() if cause not in named)
         named.update(lifted)
-        yield Row(f"+{gain.calls}", " ".join(flags.words(gain.flags)), tuple(remarks), fresh)
+        yield Row(f"+{gain.calls}{mark}", " ".join(flags.words(gain.flags)), tuple(remarks), fresh)
+
+
+def _about_named_hosts(outcome: Outcome) -> Iterator[str]:
+    """These calls are counted in other rows, as only a run tells which of them can be routed."""
+    staying = (s for s in outcome.sites if s.route == "sdk" and s.status != "rewritten")
+    if number := sum(any(map(_is_for_a_host, site.findings)) for site in staying):
+        yield (
+            f"Together, `routing` and `custom-endpoint` also route up to {count(number, 'call')} "
+            "on the third-party hosts below."
+        )
+
+
+def _is_for_a_host(finding: Finding) -> bool:
+    return (finding.flag or "").startswith("--allow-host ")
+
+
+def _replaced_by_routing(earlier: set[str]) -> Iterator[str]:
+    """For a user who wants the fewest flags rather than the plainest code."""
+    if spare := " ".join(flags.words(filter(tally.routing_may_replace, earlier))):
+        yield f"It can mostly stand in for `{spare}`, and then routes those calls too."
 
 
 def _with_hosts_together(gains: list[tally.Unlock]) -> Iterator[tally.Unlock]:

@@ -24,7 +24,7 @@ def next_steps(outcome: Outcome, run: Run) -> list[Step]:
     wanted = [flag for gain in tally.unlocks(outcome, run.settings) for flag in gain.flags]
     steps = list(_probing(outcome, wanted))
     if run.written:
-        steps += _after_writing(outcome)
+        steps += (*_chores(outcome), *_after_writing(outcome))
     if wanted:
         table = flags.as_table(wanted, run.settings)
         lasting = ". In pyproject.toml they hold for every step" if table else ""
@@ -33,7 +33,8 @@ def next_steps(outcome: Outcome, run: Run) -> list[Step]:
     if outcome.changes and not run.written:
         steps.append(_verifying(outcome, run))
         steps.append(Step("Apply the changes:", commands.again(run, "--write")))
-    steps += _chores(outcome)
+    if not run.written:
+        steps += _chores(outcome)
     steps += _leftovers(outcome, run)
     if not run.check:
         text = "Finish with this. Keep it in CI, or use the hook `migrate-responses-check`:"
@@ -87,7 +88,7 @@ def _chores(outcome: Outcome) -> Iterator[Step]:
 def _leftovers(outcome: Outcome, run: Run) -> Iterator[Step]:
     """What would fail the last check, whatever flags are added."""
     stuck = sum(map(tally.needs_a_person, outcome.sites))
-    left = [f"the {count(stuck, 'call')} that no flag frees"] if stuck else []
+    left = [f"{count(stuck, 'call')} that no flag frees"] if stuck else []
     skipped = 0
     if run.settings.strict or not run.check:
         skipped = sum(s.status == "skipped" and tally.fails_strict(s) for s in outcome.sites)

@@ -60,18 +60,21 @@ def may_need_routing(site: SiteVerdict, settings: Settings) -> bool:
 
 
 def unlocks(outcome: Outcome, settings: Settings) -> list[Unlock]:
-    """Flags to add, in steps: the best gain for each flag first, and hosts last.
+    """Flags to add, in steps: the best gain for each flag first, then routing, and hosts last.
 
-    No call is counted twice.
+    No call is counted twice. Routing also frees calls that name another flag, so an earlier step
+    for it would free more than it says.
     """
-    waiting = Counter(_fewest_flags(outcome, settings))
+    waiting = Counter(flags for _, flags in _fewest_flags(outcome, settings))
     steps = []
     while waiting:
         gains = {
             flags: sum(calls for needed, calls in waiting.items() if needed <= flags)
             for flags in waiting
         }
-        best = min(gains, key=lambda f: (_names_a_host(f), -gains[f] / len(f), sorted(f)))
+        best = min(
+            gains, key=lambda f: (_names_a_host(f), ROUTING in f, -gains[f] / len(f), sorted(f))
+        )
         steps.append(Unlock(tuple(sorted(best)), gains[best]))
         rest: Counter[frozenset[str]] = Counter()
         for needed, calls in waiting.items():
@@ -81,11 +84,20 @@ def unlocks(outcome: Outcome, settings: Settings) -> list[Unlock]:
     return steps
 
 
+def unsure_needs(outcome: Outcome, settings: Settings) -> set[frozenset[str]]:
+    """The flags of each call that may have further causes."""
+    return {flags for site, flags in _fewest_flags(outcome, settings) if site.is_glanced}
+
+
+def routing_may_replace(flag: str) -> bool:
+    return flag.startswith((ADAPTERS, *_NEEDLESS_WITH_ROUTING))
+
+
 def _names_a_host(flags: frozenset[str]) -> bool:
     return any(flag.startswith("--allow-host ") for flag in flags)
 
 
-def _fewest_flags(outcome: Outcome, settings: Settings) -> list[frozenset[str]]:
+def _fewest_flags(outcome: Outcome, settings: Settings) -> list[tuple[SiteVerdict, frozenset[str]]]:
     """For each call that flags can free, the flags that do."""
     sites = [site for site in outcome.sites if site.status == "manual" and not needs_a_person(site)]
     may_convert = any(ADAPTERS in flags_of(site) for site in sites)
@@ -97,7 +109,7 @@ def _fewest_flags(outcome: Outcome, settings: Settings) -> list[frozenset[str]]:
         if may_need_routing(site, settings):
             flags = frozenset(f for f in flags if not f.startswith(_NEEDLESS_WITH_ROUTING))
             flags |= {ROUTING}
-        needs.append(flags)
+        needs.append((site, flags))
     return needs
 
 

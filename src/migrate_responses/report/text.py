@@ -26,9 +26,16 @@ class _Room(NamedTuple):
     causes: int  # of one code
     in_a_row: int  # the causes under one row of the plan
     is_tight: bool  # no lines of source, notes by their titles, and nothing on the flags given
+    is_bare: bool = False  # notes by their codes, and flags only as settings
 
 
-_ROOMS = (_Room(4, 2, 2, False), _Room(4, 1, 1, False), _Room(3, 1, 1, True), _Room(2, 1, 0, True))
+_ROOMS = (
+    _Room(4, 2, 2, False),
+    _Room(4, 1, 1, False),
+    _Room(3, 1, 1, True),
+    _Room(2, 1, 0, True),
+    _Room(1, 1, 0, True, is_bare=True),
+)
 _TWO_SCREENS = 64  # lines
 _EXAMPLES = 3  # of one code of notes
 _PLACES = 24  # in one list
@@ -55,10 +62,17 @@ class _Report:
         outcome, run = self._outcome, self._run
         yield from self._plan()
         found = sections(outcome, run)
+        only_named: list[Group] = []
         for section in found:
             is_spared = self._room.is_tight and not section.heading.asks_for_action
-            if run.verbose or not (section.heading.detail == "hidden" or is_spared):
+            if not run.verbose and (section.heading.detail == "hidden" or is_spared):
+                continue
+            if self._room.is_bare and section.heading.detail == "message":
+                only_named += section.groups
+            else:
                 yield from self._section(section)
+        if only_named:
+            yield from (BLANK, *self._named("Notes: ", only_named))
         if (moved := by_way(outcome)) and (run.verbose or (run.check and not run.written)):
             yield from self._layout.heading("Rewritten" if run.written else "Ready to rewrite")
             for way, places in moved.items():
@@ -102,9 +116,11 @@ class _Report:
                 yield from self._in_full(group, with_advice=section.heading.asks_for_action)
             else:
                 yield from self._in_short(group, section)
-        if rest := section.groups[most:]:
-            others = (f"[{g.entry.code}] {where(g.causes[0].finding.place)}" for g in rest)
-            yield from self._wrapped("Also: ", ", ".join(others), "dim")
+        yield from self._named("Also: ", section.groups[most:])
+
+    def _named(self, label: str, groups: Sequence[Group]) -> list[Line]:
+        names = (f"[{g.entry.code}] {where(g.causes[0].finding.place)}" for g in groups)
+        return self._wrapped(label, ", ".join(names), "dim")
 
     def _in_short(self, group: Group, section: Section) -> Iterator[Line]:
         findings, most = _varied([cause.finding for cause in group.causes]), self._room.causes
@@ -114,10 +130,11 @@ class _Report:
             kinds = {each.message if is_note else each.flag for each in findings}
             most = min(len(kinds), _EXAMPLES)
         with_source = section.heading.detail == "source" and not self._room.is_tight
-        yield from self._findings("  ", findings, most, with_source=with_source)
-        if section.heading.asks_for_action:
-            for fix in dict.fromkeys(finding.fix for finding in findings[:most]):
-                yield from self._wrapped("  Fix: ", fix)
+        fixes = {each.fix for each in findings[:most] if section.heading.asks_for_action}
+        with_fix = len(fixes) > 1
+        yield from self._findings("  ", findings, most, with_source=with_source, with_fix=with_fix)
+        if len(fixes) == 1:
+            yield from self._wrapped("  Fix: ", fixes.pop())
 
     def _in_full(self, group: Group, *, with_advice: bool) -> Iterator[Line]:
         """Advice that holds for every cause is given once, with the consequence."""
@@ -148,14 +165,21 @@ class _Report:
         indent = " " * (len(label) + 2)
         yield from self._wrapped(label, step.text)
         yield from self._findings(indent[2:], step.findings, _CHORES)
-        for line in commands.lines(step.command, self._layout.width - len(indent)):
+        command = () if self._room.is_bare and step.settings else step.command
+        for line in commands.lines(command, self._layout.width - len(indent)):
             yield indent + harmless(line), "green"
-        if step.settings:
+        if command and step.settings:
             yield BLANK
-            yield from ((indent + harmless(line), "green") for line in step.settings)
+        yield from ((indent + harmless(line), "green") for line in step.settings)
 
     def _findings(
-        self, indent: str, findings: Sequence[Finding], most: int, *, with_source: bool = False
+        self,
+        indent: str,
+        findings: Sequence[Finding],
+        most: int,
+        *,
+        with_source: bool = False,
+        with_fix: bool = False,
     ) -> Iterator[Line]:
         """The first few with their messages, and then only places."""
         most = self._most(most)
@@ -163,6 +187,8 @@ class _Report:
             yield from self._wrapped(f"{indent}- ", f"{where(finding.place)}: {finding.message}")
             if with_source:
                 yield from self._layout.source(f"{indent}  ", finding.place)
+            if with_fix:
+                yield from self._wrapped(f"{indent}  Fix: ", finding.fix)
         shown = {finding.place for finding in findings[:most]}
         if rest := [p for p in dict.fromkeys(f.place for f in findings[most:]) if p not in shown]:
             places = ", ".join(map(where, rest))
