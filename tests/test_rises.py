@@ -54,6 +54,7 @@ def other(code):
         (PLAIN, "openai>=1.30", other(STORES), "vector stores"),
         (PLAIN, PIN, other("import openai\nb = openai.OpenAI().beta\nb.vector_stores"), "line 3"),
         (PLAIN, PIN, other("from openai.types.beta import VectorStore"), "vector stores"),
+        (PLAIN, PIN, other("from openai.resources.chat.completions import Stream"), "1.63.0 lacks"),
         (PLAIN, PIN, other("def f(c): c.beta.assistants.create(file_ids=[])"), "Assistants"),
     ],
 )
@@ -68,8 +69,10 @@ def test_a_rise_that_is_ruled_out_blocks(tmp_path, app, requirements, others, ca
     ("app", "old", "others", "new"),
     [
         (PLAIN, "openai==1.66.0", {}, "openai==1.66.5"),
-        (PLAIN, "openai==1.99.2", {}, "openai==1.99.3"),
-        (PLAIN, "openai>=1.70,<=1.99.2", {}, "openai>=1.99.3,<2"),
+        (PLAIN, "openai==1.99.2", {}, "openai==1.99.9"),
+        (PLAIN, "openai>=1.70,<=1.99.2", {}, "openai>=1.99.9,<2"),
+        (PLAIN, "openai==1.99.5", {}, "openai==1.99.9"),
+        (PLAIN, PIN, other("from openai.resources.chat import Chat"), "openai==1.66.5\n"),
         (PLAIN, "openai==1.99.1", {}, "openai==1.99.1"),
         (PLAIN, PIN + "langchain-openai==0.2.14", {}, "openai==1.66.5\nlangchain-openai==0.2.14"),
         (NEEDS_2_8, PIN + "instructor>=1.0", {}, "openai==2.8.0\ninstructor>=1.0"),

@@ -159,8 +159,7 @@ def _lost_uses(
             for path in pins.governed(context.project, manifest, rise.package, paths):
                 if place := removed_uses.first_use(context, removed, path):
                     reason = f"{_where(place)} uses {removed.what}, which {version} lacks"
-                    fix = "Upgrade that code, or give it requirements of its own, and run again."
-                    yield Obstacle(reason, fix)
+                    yield Obstacle(reason, removed.fix)
 
 
 def _pins_with(allowed: Allowed, removal: Version) -> list[str]:

@@ -18,7 +18,8 @@ class Unusable(NamedTuple):
 
 UNUSABLE = (
     Unusable("openai", "1.66.0", RESPONSES),  # an event's `response` can stay a dict
-    Unusable("openai", "1.99.2", "1.99.3"),  # no `output_text`
+    # 1.99.2 has no `output_text`, and each of the others lacks some of chat's types for tools.
+    Unusable("openai", "1.99.2", "1.99.9"),
 )
 
 
@@ -135,15 +136,22 @@ class Removed(NamedTuple):
     attributes: tuple[str, ...] = ()  # each with the name before it
     keywords: tuple[str, ...] = ()  # each after the name of the resource whose method takes it
     imports: tuple[str, ...] = ()  # modules and names; a prefix covers what lies below it
+    fix: str = "Upgrade that code, or give it requirements of its own, and run again."
 
 
-_BEFORE_THE_CLIENT = tuple(
-    f"openai.{name}"
-    for name in (
-        *("ChatCompletion", "Completion", "Embedding", "Image", "Audio", "Moderation", "Model"),
-        *("Engine", "File", "FineTune", "FineTuningJob", "Edit", "Deployment"),
-        *("InvalidRequestError", "error", "embeddings_utils", "openai_object", "util"),
-    )
+def _within(module: str, names: str) -> tuple[str, ...]:
+    return tuple(f"{module}.{name}" for name in names.split())
+
+
+def _names(version: str, module: str, names: str) -> Removed:
+    fix = "Import it from `openai` or `openai.types.chat` if it is there, or do without it."
+    return Removed(version, f"a name in `{module}`", imports=_within(module, names), fix=fix)
+
+
+_BEFORE_THE_CLIENT = _within(
+    "openai",
+    """ChatCompletion Completion Embedding Image Audio Moderation Model Engine File FineTune
+    FineTuningJob Edit Deployment InvalidRequestError error embeddings_utils openai_object util""",
 )
 HTTPX_ENDS = "3.0.0"  # the SDK installs and uses httpx2 from here on
 
@@ -173,6 +181,26 @@ REMOVED = (
             "openai.types.beta.vector_stores",
         ),
     ),
+    _names("1.12.0", "openai._base_client", "HttpxBinaryResponseContent"),
+    _names("1.12.0", "openai._types", "BinaryResponseContent"),
+    _names("1.12.0", "openai.types", "Edit FineTune FineTuneEvent edit fine_tune fine_tune_event"),
+    _names("1.20.0", "openai._constants", "DEFAULT_LIMITS"),
+    _names("1.40.0", "openai.types.beta", "AssistantResponseFormat AssistantResponseFormatParam"),
+    _names(  # the module became a package, without the names that it had imported
+        "1.63.0",
+        "openai.resources.chat.completions",
+        """ChatCompletion ChatCompletionChunk ChatCompletionMessageParam ChatCompletionToolParam
+        ChatCompletionToolChoiceOptionParam ChatCompletionStreamOptionsParam
+        ChatCompletionAudioParam ChatCompletionModality ChatCompletionPredictionContentParam
+        ChatCompletionReasoningEffort ChatModel Metadata completion_create_params Stream
+        AsyncStream NOT_GIVEN NotGiven Body Headers Query""",
+    ),
+    _names("1.92.0", "openai.resources.beta", "chat"),
+    _names("1.99.2", "openai.types.chat", "ChatCompletionTool chat_completion_tool"),
+    _names("1.99.2", "openai.types.chat.chat_completion_message", "ChatCompletionMessageToolCall"),
+    _names("1.106.1", "openai._compat", "PYDANTIC_V2"),
+    _names("1.109.1", "openai._types", "NotGivenOr"),
+    _names("3.77.0", "openai", "AssistantEventHandler AsyncAssistantEventHandler"),
     Removed(
         HTTPX_ENDS,
         "httpx as the SDK's transport",

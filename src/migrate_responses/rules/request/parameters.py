@@ -176,7 +176,7 @@ def stream_options(context: Context, request: Request, option: Option) -> Steps:
     if not kept:
         yield from removing.remove(context, option)
     for value in kept:
-        yield Floor("1.99.3")
+        yield Floor("1.99.9")
         for usage in options.of_dict(context, value)["include_usage"]:
             yield from removing.remove(context, usage)
 

@@ -93,12 +93,12 @@ def _tool(context: Context, tool: Container, is_definition: bool) -> Steps:
             message = "`strict` stands outside `function`, where chat ignored it"
             yield Problem("cannot-rewrite", fields["strict"][0].node, message)
     for nested in fields["custom"]:
-        yield Floor("1.99.3")
+        yield Floor("1.99.9")
         yield from flatten.flatten(context, nested, {}, "a tool")
         for grammar in _below(context, _below(context, [nested], "format"), "grammar"):
             yield from flatten.flatten(context, grammar, {}, "a tool's format")
     for nested in fields["allowed_tools"]:
-        yield Floor("1.99.3")
+        yield Floor("1.99.9")
         yield from flatten.flatten(context, nested, {}, "a choice of tools")
         for listed in _below(context, [nested], "tools"):
             for value, cell in context.elements(listed.cell):
