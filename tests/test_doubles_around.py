@@ -4,6 +4,7 @@ import pytest
 
 from support.cases import Case
 from support.judge import judge
+from support.programs import migrate
 
 BOT = """\
 import asyncio
@@ -182,3 +183,12 @@ def test_replacing(program, test, how):
     verdict = judge(Case(files, header))
     assert verdict.problems == []
     assert verdict.migration.report["sites"][0].get("how") == how
+
+
+@pytest.mark.parametrize(
+    "set_up",
+    ["bot.client = fakes.client()", 'patch("bot.client.chat.completions.create", fakes.create)'],
+)
+def test_a_fake_from_another_package_holds_its_call(set_up):
+    test = f"import fakes\n{TEST}    {set_up}\n    bot.ask()\n"
+    assert migrate({"bot.py": BOT + PLAIN, "test_bot.py": test}).codes() == {"test-double"}

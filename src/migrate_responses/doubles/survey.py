@@ -147,6 +147,7 @@ def _fill(
     _file_replies(context, found, doubles)
     answers = [value for value, _ in found.answering]
     doubles += [*relays.inspected(context, loaded.relays, loaded.targets, doubles)]
+    doubles += [*unfollowed.of_other_packages(context, sites, doubles)]
     doubles += [*unfollowed.of_stubs(context, stubbed, sites, doubles)]
     doubles += unfollowed.of_values(context, loaded, sites, answers)
     for double in doubles:

@@ -1,5 +1,6 @@
 """Doubles that have no rewrite: stubs, and patches or replies that the graph cannot follow."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -20,9 +21,13 @@ from migrate_responses.flow.core.imports import module_name
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Instance, Value
 from migrate_responses.queries import result_uses, testcode
+from migrate_responses.rules.client import clients, origins
+from migrate_responses.sdk.packages import WITHOUT_A_CLIENT
+from migrate_responses.sdk.providers import LOOK_ALIKES
 from migrate_responses.syntax.tree import Node
 
 _READ_BY_HELPERS = ("finish_reason", "refusal", "tool_calls", "delta", "logprobs")
+_KNOWN_PACKAGES = {*sys.stdlib_module_names, *WITHOUT_A_CLIENT, *LOOK_ALIKES, "pytest_mock"}
 _RUNNERS = ("asyncio", "concurrent", "multiprocessing", "anyio", "trio", "asgiref", "starlette")
 
 
@@ -89,6 +94,19 @@ def of_values(
             )
             message = "this reply takes a way that cannot be followed"
             yield Double.blocking(covered, seed.node, message, CHANGING_THE_RESULT)
+
+
+def of_other_packages(context: Context, sites: Sites, others: list[Double]) -> Iterator[Double]:
+    """A client or a method that a test takes from an unknown package may be a fake of chat."""
+    given = [(site, value) for site in sites for value, _ in clients.clients_of(context, site)]
+    for site, callees in (pair for double in others for pair in double.callees.items()):
+        given += ((site, callee) for callee in callees)
+    for site, value in given:
+        package = (getattr(value, "root", None) or "").partition(".")[0]
+        is_unknown = bool(package) and package not in _KNOWN_PACKAGES
+        if is_unknown and value.node and origins.is_of_a_test(context, site, value):
+            message = f"this comes from `{package}`, and may be a fake that serves only chat"
+            yield Double.blocking([site], value.node, message, CHANGING_THE_METHOD)
 
 
 def _is_a_runner(target: Target) -> bool:
