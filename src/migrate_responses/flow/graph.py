@@ -111,6 +111,11 @@ class Graph:
         """Whether no search was cut short. Rules need not ask: only complete answers are used."""
         return not self.budget.is_cut
 
+    def lacks_an_argument(self, cell: Cell) -> bool:
+        """Whether a search was cut short before it found any value of a parameter on the way."""
+        before = () if self.is_complete else reach([cell], lambda each: each.sources)
+        return any(isinstance(each.node, cst.Param) and not each.values for each in before)
+
     def expect_callers(self, subject: Node) -> None:
         """Let the limit of effort grow with the callers of the functions that wrap this code."""
         if function := self.tree.enclosing(subject, cst.FunctionDef):

@@ -189,7 +189,8 @@ class _LargeProject:
                 done, unreached = [], [*unreached, *done]
             self._hurried.update(site.node for site in unreached)
         source = failed.context.tree.source
-        alike = (site for site in unreached if source(site.node) is source(left[at].node))
+        beside = (site for site in unreached if source(site.node) is source(left[at].node))
+        alike = (site for site in beside if site.route is left[at].route)
         dropped = [site for site in alike if site.node in self._hurried]
         is_enough = self._wasted > MOST_WASTE * (1 if all(map(self._can_be_routed, left)) else 4)
         dropped = [left[at], *(unreached if is_enough else dropped)]

@@ -82,7 +82,7 @@ def of_client(
         found += hosts.of_option(context, option, is_azure)
     if not any(_is_always_set(context, option) for option in urls):
         found += _by_default(context, client, is_azure)
-    elif not found:  # a glance may end before any value arrives
+    elif not found or any(context.graph.lacks_an_argument(option.cell) for option in urls):
         message = f"no value is seen to reach {context.code(urls[0].node)}"
         found.append(hosts.configured(urls[0].node, message, by_absence=True))
     found = [_on_azure(context, each, options) for each in found] if is_azure else found
