@@ -50,6 +50,34 @@ BLOCKED = {
         LLM + "(prompt | llm).invoke({'text': llm.invoke('a')})",
         "langchain-consumer",
     ),
+    "a reply as a prompt's only input": (
+        LLM + "(prompt | llm).invoke(llm.invoke('a'))",
+        "langchain-consumer",
+    ),
+    "text under the name of another prompt's placeholder": (
+        LLM + "ChatPromptTemplate([('placeholder', '{text}')])\n"
+        "(prompt | llm).invoke({'text': [llm.invoke('a')]})",
+        "langchain-consumer",
+    ),
+    "a prompt that is extended": (
+        LLM + "prompt.append(input())\n(prompt | llm).invoke({'past': [llm.invoke('a')]})",
+        "langchain-consumer",
+    ),
+    "a kept history as text": (
+        LLM + "from langchain_core.chat_history import InMemoryChatMessageHistory as Past\n"
+        "from langchain_core.runnables import RunnableWithMessageHistory as Kept\n"
+        "Kept(prompt | llm, lambda _: Past(), history_messages_key='text').invoke({})",
+        "langchain-consumer",
+    ),
+    "history for another provider's fallback": (
+        LLM + "from langchain_groq import ChatGroq\n"
+        "llm.with_fallbacks([ChatGroq()]).invoke([llm.invoke('a')])",
+        "langchain-consumer",
+    ),
+    "predict of a model or a chain": (
+        LLM + "import chains\n(llm if input() else chains.other).predict('a')",
+        "cannot-rewrite",
+    ),
     "a step that returns it": (
         LLM + "def f(m):\n    return m\nprint((llm | f).invoke('a'))",
         "langchain-consumer",
@@ -164,6 +192,15 @@ REWRITTEN = {
         LLM + "import yaml\nyaml.safe_dump({'a': llm.invoke('a').content})",
         ["str(llm.invoke('a').text)"],
     ),
+    "text whose class is tested": (
+        LLM + "print(type(llm.invoke('a').content) is str)",
+        ["type(str(llm.invoke('a').text))"],
+    ),
+    "history for one of two providers": (
+        "from langchain_groq import ChatGroq\nllm = ChatGroq() if input() else ChatOpenAI()\n"
+        "llm = llm.bind(temperature=0)\nllm.invoke([llm.invoke('a')])",
+        [SWITCH],
+    ),
     "a state that is changed in place": (
         GRAPH + "def more(state):\n    state['draft'] = llm.invoke('a')\n    return state\n"
         "def last(state):\n    return {**state, 'n': len(state['draft'].content)}\n"
@@ -238,6 +275,7 @@ def test_other_spellings_migrate(code, texts):
     ("pins", "code", "text", "raised"),
     [
         ("langchain-openai==0.3.1", "llm.invoke('a').content", ".text()", "==0.3.24"),
+        (OLD, "llm.predict('a').strip()", "llm.invoke('a').text().strip()", "==0.3.35"),
         ("langchain-openai>=0.3", "llm.invoke('a').content", ".text()", ">=0.3.24"),
         ("langchain-openai>=0.3", "[c.content for c in llm.stream('a')]", "c.text for", ">=1.6.7"),
         ("langchain-openai", "[c.content for c in llm.stream('a')]", "c.text() for", ""),
@@ -307,6 +345,16 @@ def test_partner_packages_follow_from_langchain_0_2():
         "langchain-chroma==0.1.4",
         "chromadb==0.5.3",
     ]
+
+
+@pytest.mark.parametrize(
+    ("link", "moves"), [("", True), ("import main\n", False), ("import importlib\n", False)]
+)
+def test_only_the_code_of_its_own_program_holds_a_model_back(link, moves):
+    other = HEAD + link + "HumanMessage('a', name='Al')\n"
+    other += "class Log:\n    def on_llm_end(self, result):\n        print(result)\n"
+    files = migrate(project(GRAPH + "builder.compile().invoke({})", other=other)).files
+    assert (SWITCH in files["main.py"]) == moves
 
 
 def test_drop_and_store_are_honoured():

@@ -85,6 +85,10 @@ OPENAI_PREFIXES = ("gpt-", "o1", "o3", "chatgpt")  # from which `init_chat_model
 PROVIDERS = ("openai", "azure_openai")
 # Their replies hold tool calls as blocks of `content`.
 PROVIDERS_WITH_BLOCKS = ("langchain_anthropic.", "langchain_aws.")
+# Any other package with this prefix is a provider's.
+OWN_PACKAGES = _words(
+    "langchain_classic langchain_community langchain_core langchain_experimental langchain_openai"
+)
 # With any of these, or with one of these models, LangChain uses Responses unasked.
 IMPLY_RESPONSES = ("reasoning", "include", "truncation", "context_management")
 RESPONSES_ONLY_MODELS = r"gpt-5(\.\d+)?-pro|.*codex"
@@ -142,6 +146,12 @@ PARSERS = _words(
     CommaSeparatedListOutputParser NumberedListOutputParser MarkdownListOutputParser
     JsonOutputToolsParser JsonOutputKeyToolsParser PydanticToolsParser BaseOutputParser
     StructuredOutputParser StructuredOutputParser.from_response_schemas
+    """
+)
+PROMPTS = _words(
+    """
+    ChatPromptTemplate ChatPromptTemplate.from_messages ChatPromptTemplate.from_template
+    PromptTemplate.from_template
     """
 )
 # They make a chain that gives only parsed text.
@@ -214,3 +224,5 @@ RAW_HANDLERS = _words(
 )
 # Through these a tool or a graph's node reads messages that nothing visibly hands to it.
 STATE_READERS = ("InjectedState", "ToolRuntime")
+# They refuse or tell apart a subclass of `str`, which a message's `text` is in LangChain 1.
+NEED_A_PLAIN_STR = ("yaml.", "xmlrpc.", "marshal.")

@@ -17,7 +17,7 @@ _MOST_SHAPES = 12  # of one value; a chain that a loop extends could have any nu
 
 @remembered
 def walk_of(context: Context, model: Model) -> Walk:
-    walk = Walk(context)
+    walk = Walk(context, model.node)
     walk.follow(model.values, shapes.MODEL)
     if model.name_given:
         walk.steps += graphs.agent(walk, model.use, model.requests[0].call, shapes.MODEL)
@@ -44,7 +44,7 @@ def _steps(walk: Walk, value: Value, shape: Form) -> Steps:
         else:
             yield from replies.use_of(walk, use, value, shape)
     if isinstance(shape, Runnable):
-        yield from runnables.in_dicts(walk, value, shape)
+        runnables.in_dicts(walk, value, shape)
         if isinstance(shape.output, Fields | Keyed):
             listeners.follow_dict(walk, shape.output)
     elif isinstance(shape, Builder):

@@ -17,7 +17,7 @@ from migrate_responses.flow.model import (
 )
 from migrate_responses.queries import unseen
 from migrate_responses.rewrite.edits import Verbatim, Wrap
-from migrate_responses.rules.langchain import shapes, versions
+from migrate_responses.rules.langchain import shapes, steps, versions
 from migrate_responses.rules.langchain import walk as walking
 from migrate_responses.rules.langchain.models import options_of
 from migrate_responses.rules.langchain.shapes import Builder, Fields, Keyed, Many, Runnable
@@ -28,31 +28,21 @@ from migrate_responses.syntax.tree import Node
 
 METHODS = ("stream", "astream", "get_state", "aget_state", "update_state", "aupdate_state")
 _WIRING = ("add_edge", "set_entry_point", "set_finish_point")
-_TAKE_FUNCTIONS = ("add_node", "add_conditional_edges", "set_conditional_entry_point")
+TAKE_FUNCTIONS = ("add_node", "add_conditional_edges", "set_conditional_entry_point")
 _REDUCERS = ("add_messages", "add")
 
 
-def builders(context: Context, method: Use) -> list[Value]:
-    """The `StateGraph` objects that a method is read from, also through chained calls."""
-    found, cells = [], [method.cell]
-    for cell in cells:
-        for value in context.present(cell):
-            if walking.made_by(value)[0] == "StateGraph":
-                found.append(value)
-            elif isinstance(value, Outside) and value.use and value.use.cell not in cells:
-                cells += [value.use.cell] if (value.root or "").endswith("StateGraph") else []
-    return found
-
-
-def of_node(context: Context, function: Function | None) -> list[Value]:
-    """The graphs that have this function as a node, if nothing else gets it out of sight."""
+def of_node(
+    context: Context, function: Function | None, methods: tuple[str, ...] = ("add_node",)
+) -> list[Value]:
+    """The graphs that get this function by these methods, if nothing else gets it out of sight."""
     if function is None:
         return []
     found: list[Value] = []
     for handle in (function, *function.bound.values()):
         for use in (use for use in context.graph.uses(handle) if use.kind == "argument"):
             method = walking.method_given(use)
-            own = builders(context, method) if method and method.key == "add_node" else []
+            own = walking.builders(context, method) if method and method.key in methods else []
             if not own:
                 return []
             found += own
@@ -71,7 +61,7 @@ def of_state(context: Context, cell: Cell) -> list[Value]:
 
 def use_of(walk: Walk, use: Use, shape: Builder) -> Steps:
     context = walk.context
-    if use.kind != "attribute" or use.key not in (*_WIRING, *_TAKE_FUNCTIONS, "compile"):
+    if use.kind != "attribute" or use.key not in (*_WIRING, *TAKE_FUNCTIONS, "compile"):
         yield lost(context, use, "a graph whose state holds replies")
         return
     for call in walking.calls_of(context, use):
@@ -80,8 +70,8 @@ def use_of(walk: Walk, use: Use, shape: Builder) -> Steps:
             yield from _served_elsewhere(context, call)
             continue
         walk.follow_result(call, shape)
-        if use.key in _TAKE_FUNCTIONS and (step := _step(str(use.key), call)):
-            yield from _reads_state(walk, call, step, shape.state)
+        if use.key in TAKE_FUNCTIONS and (step := _step(str(use.key), call)):
+            yield from _reads_state(walk, use, step, shape.state)
 
 
 def _served_elsewhere(context: Context, compiling: Call) -> Steps:
@@ -99,20 +89,14 @@ def _step(method: str, call: Call) -> Cell | None:
     return given.cell if given else None
 
 
-def _reads_state(walk: Walk, call: Call, step: Cell, state: Fields) -> Steps:
-    context = walk.context
-    for value in context.present(step):
-        name = walking.made_by(value)[0] or langchain.short_name(getattr(value, "path", None))
-        is_method = isinstance(value, Bound) and not value.is_partial
-        functions = context.present(value.callee) if isinstance(value, Bound) else [value]
-        if name in ("ToolNode", "tools_condition"):
-            yield from _injected(context, call.node)
-        elif name in ("create_agent", "create_react_agent"):
-            walk.replays.setdefault(call.node, set())
-        elif not (is_method or isinstance(value, Function)) or not all(
-            isinstance(each, Function) and walk.follow_parameter(each, state) for each in functions
-        ):
-            node = step.node or call.node
+def _reads_state(walk: Walk, method: Use, step: Cell, state: Fields) -> Steps:
+    """A node or an edge gets the state, and what a chain makes of that is its update."""
+    context, node = walk.context, step.node or method.node
+    paths = {langchain.short_name(getattr(each, "path", None)) for each in context.present(step)}
+    for output in [] if paths == {"tools_condition"} else steps.through(walk, [step], state, node):
+        if isinstance(output, Fields):
+            walk.follow(walking.builders(context, method), Builder(output))
+        elif output != shapes.PLAIN:
             message = f"{context.code(node)} gets the state in a way that is not followed"
             yield Problem(CONSUMER, node, message, final=True)
 
@@ -141,7 +125,7 @@ def as_node(walk: Walk, use: Use, method: Use, shape: Runnable) -> Steps:
     if use.call:
         walk.runs[use.node] = use.call
     if isinstance(shape.output, Fields):
-        walk.follow(builders(walk.context, method), Builder(shape.output))
+        walk.follow(walking.builders(walk.context, method), Builder(shape.output))
     elif shape.output != shapes.PLAIN:
         yield lost(walk.context, use, "the model")
 
@@ -183,7 +167,7 @@ def agent(walk: Walk, use: Use, call: Call, shape: Runnable) -> Steps:
             yield Problem(CONSUMER, option.node, message, final=True)
     for value, cell in given.unseen:
         yield from unseen.source(context, value, cell, "unseen-options", "an option")
-    yield from _injected(context, call.node)
+    yield from walking.injected_state(context, call.node)
     yield from _served_elsewhere(context, call)
     yield from _bound_tools(context, use, call)
 
@@ -216,10 +200,3 @@ def _can_repeat(context: Context, tools: Node) -> bool:
     names = [each.value for each in tools.elements] if isinstance(tools, cst.List) else [tools]
     are_lists = all(isinstance(value, Container) for value in context.present(tools))
     return are_lists and all(map(nodes.dotted, names))
-
-
-def _injected(context: Context, node: Node) -> Steps:
-    for path, each in versions.imported(context):
-        if each.name in langchain.STATE_READERS:
-            message = f"a tool in {path} may read the replies through `{each.name}`"
-            yield Problem(CONSUMER, node, message, final=True)

@@ -9,9 +9,10 @@ from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.steps import Needs, Problem, Steps
 from migrate_responses.flow.model import Call, Container, Value
 from migrate_responses.queries import mentions
-from migrate_responses.rules.langchain import following, graphs, placeholders
+from migrate_responses.rules.langchain import following, graphs, shapes
 from migrate_responses.rules.langchain import walk as walking
 from migrate_responses.rules.langchain.models import Model
+from migrate_responses.rules.langchain.shapes import Fields, Form, Runnable
 from migrate_responses.rules.langchain.walk import CONSUMER, Walk
 from migrate_responses.sdk import langchain
 from migrate_responses.syntax.tree import Node
@@ -22,23 +23,25 @@ _NAME_IS_LOST = "LangChain drops a message's `name` on Responses"
 def replayed(walk: Walk, model: Model) -> Steps:
     """A reply of Responses is history only for a model that is on Responses too."""
     context = walk.context
-    for node, keys in walk.replays.items():
-        walks = {model: walk, **following.of_all(context)}
-        takers = [other for other, its in walks.items() if node in its.runs]
+    walks = {model: walk, **following.of_all(context)} if walk.replays else {}
+    for node, step, given in walk.replays:
+        takers = [other for other, its in walks.items() if _takes(its, step, given)]
         yield from (Needs(other, node) for other in takers if other is not model)
-        is_graph = any(node in walks[other].graph_runs for other in takers)
         if not takers:
-            message = (
-                f"a reply is handed to {context.code(node)}, which runs no model that migrates"
-            )
+            message = f"a reply goes on to {context.code(node)}, which is no model that migrates"
             yield Problem(CONSUMER, node, message, final=True, by_absence=True)
-        elif not is_graph and not keys <= placeholders.names(context):
-            message = "a reply goes into a prompt, which may show it as text"
-            yield Problem(CONSUMER, node, message, final=True)
+
+
+def _takes(walk: Walk, step: Value, given: Form) -> bool:
+    """Whether the step is the walk's model and gets messages, or its agent and gets a state."""
+    if given == shapes.MESSAGES:
+        return walk.has(step, shapes.MODEL)
+    is_an_agent = walking.made_by(step)[0] in langchain.AGENTS and isinstance(given, Fields)
+    return is_an_agent and walk.has(step, Runnable(shapes.CONVERSATION, "graph"))
 
 
 def named_messages(walk: Walk) -> Steps:
-    """In a graph, any message of the project's may be in the state."""
+    """In a graph, any message of the program's may be in the state."""
     context = walk.context
     values = [value for call in walk.runs.values() for value in _within(context, call)]
     is_in_a_graph = walk.graph_runs or any(
@@ -46,7 +49,8 @@ def named_messages(walk: Walk) -> Steps:
         for value in values
         for cause in context.graph.causes(value)
     )
-    for value in (*values, *(_all_messages(context) if is_in_a_graph else ())):
+    around = _all_messages(context) if is_in_a_graph else []
+    for value in (*values, *(each for each in around if each.node and walk.may_meet(each.node))):
         if node := _name_of(context, value):
             yield Problem("unsupported-message", node, _NAME_IS_LOST, final=True)
 

@@ -1,10 +1,8 @@
 """Code that hears of every model's replies without being handed the model.
 
 Callbacks and streams of events pass down to whatever a chain or a node runs, so each one in the
-project counts for each model.
+model's program counts for each model.
 """
-
-from collections.abc import Iterator
 
 import libcst as cst
 
@@ -15,7 +13,7 @@ from migrate_responses.queries import mentions
 from migrate_responses.rewrite.edits import Imported, Wrap
 from migrate_responses.rules.langchain import shapes, versions
 from migrate_responses.rules.langchain.shapes import MESSAGES, Fields, Form, Keyed, Many, Pair
-from migrate_responses.rules.langchain.walk import CONSUMER, Walk
+from migrate_responses.rules.langchain.walk import CONSUMER, Walk, may_meet
 from migrate_responses.sdk import langchain
 from migrate_responses.syntax.tree import Node
 
@@ -32,15 +30,15 @@ _CALLBACKS: dict[str, tuple[Form, int]] = {
 def follow(walk: Walk) -> Steps:
     context = walk.context
     for name, (shape, position) in _CALLBACKS.items():
-        for method in _methods(context, name):
+        for method in _methods(walk, name):
             is_followed = walk.follow_parameter(method, shape, position)
             if not is_followed and _reads_the_rest(context, method):
                 message = f"`{name}` gets the replies in a way that is not followed"
                 yield Problem(CONSUMER, method.node, message, final=True)
-    for call in _event_streams(context):
+    for call in _event_streams(walk):
         walk.streams.append(call.node)
         walk.follow_result(call, _EVENTS)
-    for call in _calls_at(context, "stream_mode", r"stream_mode\s*="):
+    for call in _calls_at(walk, "stream_mode", r"stream_mode\s*="):
         mode = call.keyword("stream_mode")
         given = context.elements(mode.cell) if mode else []
         if mode and any(getattr(value, "value", None) == "messages" for value, _ in given):
@@ -54,27 +52,27 @@ def follow(walk: Walk) -> Steps:
 def follow_dict(walk: Walk, form: Fields | Keyed) -> None:
     """Events and callbacks also get the dicts that hold replies, such as a graph's state."""
     for name in ("on_chain_start", "on_chain_end"):
-        for method in _methods(walk.context, name):
+        for method in _methods(walk, name):
             walk.follow_parameter(method, form, _CALLBACKS[name][1])
     whole = Keyed(form, frozenset({"chunk", "input", "output"}))
     by_node = Keyed(Keyed(form), frozenset({"chunk"}))
-    for call in _event_streams(walk.context):
+    for call in _event_streams(walk):
         for data in (whole, by_node):
             walk.follow_result(call, Many(Keyed(data, frozenset({"data"}))))
 
 
-@remembered
-def _event_streams(context: Context) -> list[Call]:
-    return list(_calls_at(context, "astream_events", r"astream_events\("))
+def _event_streams(walk: Walk) -> list[Call]:
+    return _calls_at(walk, "astream_events", r"astream_events\(")
 
 
-def of_tokens(context: Context, stream: Node) -> Steps:
+def of_tokens(walk: Walk, stream: Node) -> Steps:
     """From LangChain 1 on, a streamed token is a list of blocks."""
+    context = walk.context
     for path, each in versions.imported(context):
-        if each.name in langchain.RAW_HANDLERS:
+        if each.name in langchain.RAW_HANDLERS and may_meet(context, walk.start, path):
             message = f"`{each.name}`, in {path}, would get lists of blocks for tokens"
             yield Problem(CONSUMER, stream, message, final=True)
-    for method in _methods(context, "on_llm_new_token"):
+    for method in _methods(walk, "on_llm_new_token"):
         yield from _tokens_as_text(context, method)
 
 
@@ -113,16 +111,24 @@ def _reads_the_rest(context: Context, method: Function) -> bool:
     return bool(method.calls) or any(map(context.graph.uses, starred))
 
 
-@remembered
-def _methods(context: Context, name: str) -> list[Function]:
-    named = mentions.nodes(context, name, rf"(?<=def ){name}\b")
-    functions = (context.graph.function(context.tree.parent(node)) for node in named)
+def _methods(walk: Walk, name: str) -> list[Function]:
+    named = _mentions(walk, name, rf"(?<=def ){name}\b")
+    functions = (walk.context.graph.function(walk.context.tree.parent(node)) for node in named)
     return [function for function in functions if function and function.owner]
 
 
-def _calls_at(context: Context, word: str, pattern: str) -> Iterator[Call]:
-    for node in mentions.nodes(context, word, pattern):
-        call = context.tree.enclosing(node, cst.Call) if isinstance(node, cst.Name) else None
-        made = context.graph.cell(call).maker if call and context.graph.knows(call) else None
-        if made and made.call:
-            yield made.call
+def _calls_at(walk: Walk, word: str, pattern: str) -> list[Call]:
+    graph, tree = walk.context.graph, walk.context.tree
+    names = (node for node in _mentions(walk, word, pattern) if isinstance(node, cst.Name))
+    calls = (tree.enclosing(name, cst.Call) for name in names)
+    makers = (graph.cell(call).maker for call in calls if call and graph.knows(call))
+    return [made.call for made in makers if made and made.call]
+
+
+def _mentions(walk: Walk, word: str, pattern: str) -> list[Node]:
+    return list(filter(walk.may_meet, _in_the_project(walk.context, word, pattern)))
+
+
+@remembered
+def _in_the_project(context: Context, word: str, pattern: str) -> list[Node]:
+    return list(mentions.nodes(context, word, pattern))

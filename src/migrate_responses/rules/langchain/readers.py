@@ -16,7 +16,7 @@ from migrate_responses.rewrite.edits import (
     Wrap,
     text,
 )
-from migrate_responses.rules.langchain import fakes, following
+from migrate_responses.rules.langchain import fakes, following, shapes
 from migrate_responses.rules.langchain import walk as walking
 from migrate_responses.rules.langchain.walk import REPLY, KeyedRead, Walk
 from migrate_responses.sdk import langchain
@@ -41,10 +41,13 @@ def content(walk: Walk, use: Use, is_property: bool) -> Steps:
     else:
         raise CannotRewrite(node, "`content` is read in a way that has no rewrite")
     uses = (each for value in context.graph.results(use) for each in context.graph.uses(value))
-    if is_property and any(
-        r.startswith("yaml.") for u in uses for r in unseen.callee_roots(context, u)
-    ):
-        yield Untied(Wrap(node, ("str(",), (")",)))  # YAML refuses a subclass of `str`
+    if is_property and any(_needs_a_plain_str(context, each) for each in uses):
+        yield Untied(Wrap(node, ("str(",), (")",)))
+
+
+def _needs_a_plain_str(context: Context, use: Use) -> bool:
+    roots = unseen.callee_roots(context, use)
+    return use.key == "__class__" or any(r.startswith(langchain.NEED_A_PLAIN_STR) for r in roots)
 
 
 def _other_owners(walk: Walk, use: Use, is_property: bool) -> Steps:
@@ -88,6 +91,22 @@ def _is_message(context: Context, value: Outside, followed: set[Node | None]) ->
     return all(isinstance(each.node, cst.BinaryOperation) for each in causes) or (
         all(langchain.short_name(getattr(each, "root", None)) for each in causes)
     )
+
+
+def prediction(walk: Walk, method: Use) -> Steps:
+    """The `predict` of LangChain 0.x gives a reply's content, and raises if that is a list."""
+    context, read = walk.context, method.node
+    call, walks = context.tree.parent(read), (walk, *following.of_all(context).values())
+    is_called = isinstance(call, cst.Call) and call.func is read
+    if not isinstance(read, cst.Attribute) or not isinstance(call, cst.Call) or not is_called:
+        raise CannotRewrite(read, "`predict` is not called where it stands")
+    if not call.args or call.args[0].keyword or call.args[0].star:
+        raise CannotRewrite(call, "`predict` has a rewrite only with its text given by position")
+    for value in context.present(method.cell):
+        if not any(each.has(value, shapes.MODEL) for each in walks):
+            raise CannotRewrite(read, f"this may also run {context.code(value.node or read)}")
+    yield Untied(text(read.attr, "invoke"))
+    yield Untied(Wrap(call, (), (".text()",), inner=True))
 
 
 def metadata(walk: Walk, use: Use) -> Steps:

@@ -6,7 +6,7 @@ from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.lower.containers import key_of
 from migrate_responses.flow.model import Cell, Outside, Use, Value
 from migrate_responses.queries import doubles, logged
-from migrate_responses.rules.langchain import graphs, placeholders, runnables, shapes
+from migrate_responses.rules.langchain import graphs, runnables, shapes, steps
 from migrate_responses.rules.langchain import walk as walking
 from migrate_responses.rules.langchain.shapes import (
     HISTORY,
@@ -58,9 +58,9 @@ def _is_read(walk: Walk, use: Use, shape: Form) -> bool:
     if use.kind == "slice":
         walk.follow_result(use, shape)
     elif use.kind == "iterate":
-        walk.follow_result(use, _element(shape))
+        walk.follow_result(use, shapes.element(shape))
     elif use.kind == "item":
-        walk.follow_result(use, _item(shape, key_of(use)))
+        walk.follow_result(use, shapes.item(shape, key_of(use)))
     elif use.kind == "attribute" and use.key:
         return _is_known_attribute(walk, use, shape)
     else:
@@ -74,22 +74,6 @@ def _is_read(walk: Walk, use: Use, shape: Form) -> bool:
 
 def _is_update(walk: Walk, use: Use) -> bool:
     return isinstance(walk.context.tree.parent(use.node), cst.AugAssign)
-
-
-def _element(shape: Form) -> Form:
-    if isinstance(shape, Many | Pair):
-        return shape.inner
-    return shape if shape in (MESSAGES, LLM_RESULT) else PLAIN
-
-
-def _item(shape: Form, key: object) -> Form:
-    if isinstance(shape, Fields):
-        return MESSAGES if key is None or key in shape.keys else PLAIN
-    if isinstance(shape, Keyed):
-        return shape.inner if key is None or not shape.keys or key in shape.keys else PLAIN
-    if isinstance(shape, Pair):
-        return shape.inner if key in (None, shape.position, shape.position - 2) else PLAIN
-    return PLAIN if isinstance(key, str) else _element(shape)
 
 
 def _is_copied(walk: Walk, use: Use, shape: Form) -> bool:
@@ -120,7 +104,7 @@ def _is_known_attribute(walk: Walk, use: Use, shape: Form) -> bool:
     if shape == MESSAGES and walking.keyed_read(use):
         return True  # no message has `get`, and a dict that holds one is followed as such
     if name in ("pop", "copy", "__anext__", "__next__"):
-        walk.follow_calls(use, shape if name == "copy" else _element(shape))
+        walk.follow_calls(use, shape if name == "copy" else shapes.element(shape))
     elif shape == MESSAGES and name == "content":
         walk.content_reads[use] = None
     elif shape == MESSAGES and name == "response_metadata":
@@ -137,14 +121,14 @@ def _is_known_attribute(walk: Walk, use: Use, shape: Form) -> bool:
 def _of_dict(walk: Walk, use: Use, shape: Fields | Keyed) -> None:
     calls = walking.calls_of(walk.context, use)
     if not calls and shape.keys:  # a field of a state that is a class, or of a snapshot
-        walk.follow_result(use, _item(shape, use.key))
+        walk.follow_result(use, shapes.item(shape, use.key))
     for call in calls:
         if use.key in ("get", "pop", "setdefault") and call.positional:
-            walk.follow_result(call, _item(shape, nodes.string(call.positional[0].cell.node)))
+            walk.follow_result(call, shapes.item(shape, nodes.string(call.positional[0].cell.node)))
         elif use.key == "items":
-            walk.follow_result(call, Many(Pair(_item(shape, None), 1)))
+            walk.follow_result(call, Many(Pair(shapes.item(shape, None), 1)))
         elif use.key == "values":
-            walk.follow_result(call, shapes.many(_item(shape, None)))
+            walk.follow_result(call, shapes.many(shapes.item(shape, None)))
         elif use.key not in ("keys", "update"):
             walk.follow_result(call, shape)
 
@@ -185,6 +169,11 @@ def _is_passed_on(walk: Walk, use: Use, value: Value, shape: Form) -> bool:
         state = _as_state(walk, use, value, shape)
         walk.follow_result(use.call, state or PLAIN)
         return state is not None
+    if walking.callee(context, use) == "Send":
+        state = _as_state(walk, use, value, shape)
+        sender = context.tree.enclosing(use.node, cst.FunctionDef, cst.Lambda)
+        builders = graphs.of_node(context, context.graph.function(sender), graphs.TAKE_FUNCTIONS)
+        return state is not None and _enters(walk, builders, state)
     method = walking.method_given(use)
     if method and method.key in _ADDERS and shape == MESSAGES:
         return _is_added(walk, method.cell)
@@ -230,21 +219,32 @@ def _is_added(walk: Walk, receiver: Cell) -> bool:
 
 
 def _is_input(walk: Walk, use: Use, method: Use, value: Value, shape: Form) -> bool:
-    """Replies go back to a model as history. Whether it migrates too is asked later."""
-    context = walk.context
+    """Follow replies through the chain that is run on them, and out of it again."""
+    context, forms = walk.context, _as_input(walk, use, method, value, shape)
     assert use.call is not None
-    makers = {walking.made_by(each)[0] for each in context.present(method.cell)}
-    if makers and makers <= langchain.PARSERS:
-        return shape == MESSAGES
-    keys = {key for key, _ in walking.keys_holding(context, use.cell, value)}
-    keys |= set(shape.keys) if isinstance(shape, Fields) else set()
-    keys |= {use.key} - {None, "input", "inputs"}
-    if shape != MESSAGES and not isinstance(shape, Fields):
-        return False
-    if makers and all(name.startswith("ChatPromptTemplate") for name in makers):
-        walk.follow_result(use.call, MESSAGES)
-        return keys <= placeholders.names(context)
-    if makers == {"ToolNode"}:
-        return True
-    walk.replays.setdefault(use.node, set()).update(keys)
-    return True
+    is_of_a_graph = all(walking.is_result_of(v, "compile") for v in context.present(method.cell))
+    outputs = [new for old in forms for new in steps.through(walk, [method.cell], old, use.node)]
+    for output in () if is_of_a_graph else outputs:  # a graph's are followed from its builder
+        is_single = method.key in (*langchain.RUNS, *_FORMATTERS)
+        walk.follow_result(use.call, output if is_single else shapes.many(output))
+    return bool(forms)
+
+
+def _as_input(walk: Walk, use: Use, method: Use, value: Value, shape: Form) -> list[Form]:
+    """The shapes of an argument that holds the value; none if it holds it in another way."""
+    context = walk.context
+    inputs = [use.cell]
+    if method.key in langchain.RUNS_MANY:
+        inputs = [cell for _, cell in context.elements(use.cell)]
+    found: list[Form] = []
+    for cell in inputs:
+        held = [each for each, _ in context.elements(cell)]
+        if value in held:
+            found.append(shape)
+        for key, _ in walking.keys_holding(context, cell, value):
+            if not isinstance(key, str):
+                return []
+            found.append(shapes.under(key, shape))
+    if method.key in _FORMATTERS and use.key:
+        return [shapes.under(str(use.key), form) for form in found]
+    return found if use.key in (None, "input", "inputs", "values") else []

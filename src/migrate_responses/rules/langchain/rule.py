@@ -37,11 +37,13 @@ def consumers(context: Context, model: Model) -> Steps:
     walk = following.walk_of(context, model)
     yield from walk.steps
     streams = _streams(context, model, walk)
-    yield from _of_streams(context, streams)
+    yield from _of_streams(walk, streams)
     yield from _of_cut_json(context, model, walk)
     is_property = versions.has_text_property(context, model.node, _needs_1(walk, streams))
     for use in walk.content_reads:
         yield from readers.content(walk, use, is_property)
+    for use in walk.predictions:
+        yield from readers.prediction(walk, use)
     if is_property and walk.content_reads:
         yield from versions.floor(langchain.TEXT_PROPERTY)
     for use in walk.metadata_reads:
@@ -64,11 +66,12 @@ def _streams(context: Context, model: Model, walk: Walk) -> list[Node]:
     return [*walk.streams, *(runs or [model.node] if is_on else ())]
 
 
-def _of_streams(context: Context, streams: list[Node]) -> Steps:
+def _of_streams(walk: Walk, streams: list[Node]) -> Steps:
+    context = walk.context
     for node in streams[:1]:
         reason = "a stream that fails would end as if complete"
         yield from versions.needed(context, node, langchain.FAILED_STREAM_RAISES, reason)
-        yield from listeners.of_tokens(context, node)
+        yield from listeners.of_tokens(walk, node)
     for node in streams:
         if handler := handlers.telling_apart(context, node, "openai.APIError", "ValueError"):
             message = "a stream that fails would raise another class than `openai.APIError`"

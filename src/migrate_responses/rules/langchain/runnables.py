@@ -7,16 +7,15 @@ import libcst as cst
 from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.model import Call, Cell, Container, Function, Instance, Use, Value
 from migrate_responses.queries import doubles, handlers
-from migrate_responses.rules.langchain import agents, graphs, request, shapes
+from migrate_responses.rules.langchain import agents, graphs, request, shapes, steps
 from migrate_responses.rules.langchain import walk as walking
 from migrate_responses.rules.langchain.models import options_of
-from migrate_responses.rules.langchain.shapes import MESSAGES, PLAIN, Form, Runnable
+from migrate_responses.rules.langchain.shapes import MESSAGES, PLAIN, Fields, Form, Runnable
 from migrate_responses.rules.langchain.walk import CONSUMER, Walk, lost
 from migrate_responses.sdk import errors, langchain
-from migrate_responses.syntax.tree import Node
 
 _SETTABLE = ("temperature", "top_p", "verbose", "name")
-_OWN_PARSING = {"parse_result", "aparse_result", "invoke", "ainvoke", "transform"}
+_SIDE_BY_SIDE = ("RunnableParallel", "RunnablePassthrough.assign")
 
 
 def use_of(walk: Walk, use: Use, value: Value, shape: Runnable) -> Steps:
@@ -26,8 +25,8 @@ def use_of(walk: Walk, use: Use, value: Value, shape: Runnable) -> Steps:
     elif use.kind == "call" and use.call and (shape.output == PLAIN or shape.kind == "model"):
         yield from _run(walk, use.call, shape)
         walk.follow_result(use.call, shape.output)
-    elif use.kind == "copy" and _is_pipe(use.node):
-        yield from _piped(walk, use, shape)
+    elif use.kind == "copy" and walking.is_pipe(use.node):
+        _piped(walk, use, shape)
     elif use.kind == "argument" and use.call and not doubles.receives(context, use):
         yield from _handed_on(walk, use, use.call, value, shape)
     elif use.kind == "set-attribute":
@@ -38,16 +37,17 @@ def use_of(walk: Walk, use: Use, value: Value, shape: Runnable) -> Steps:
         yield lost(context, use, _what(shape))
 
 
-def in_dicts(walk: Walk, value: Value, shape: Runnable) -> Steps:
+def in_dicts(walk: Walk, value: Value, shape: Runnable) -> bool:
     """A dict of runnables in a pipe runs each, and gives a dict of their outputs."""
-    graph = walk.context.graph
+    graph, is_found = walk.context.graph, False
     homes = (cell.owner for cell in graph.cells(value) if isinstance(cell.owner, Container))
     for home in dict.fromkeys(homes):
         for use in graph.uses(home):
-            if use.kind == "copy" and _is_pipe(use.node) and home.keyed:
-                keys = walking.keys_holding(walk.context, graph.holding(home), value)
-                for key, _ in keys:
-                    yield from _piped(walk, use, _as_field(shape, key))
+            if use.kind == "copy" and walking.is_pipe(use.node) and home.keyed:
+                for key, _ in walking.keys_holding(walk.context, graph.holding(home), value):
+                    _piped(walk, use, _as_field(shape, key))
+                    is_found = True
+    return is_found
 
 
 def as_step(walk: Walk, function: Function, output: Form) -> bool:
@@ -55,13 +55,16 @@ def as_step(walk: Walk, function: Function, output: Form) -> bool:
     context, shape = walk.context, Runnable(output)
     uses = [use for use in context.graph.uses(function) if use.kind != "call"]
     for use in uses:
-        if use.kind == "copy" and _is_pipe(use.node):
-            walk.steps += _piped(walk, use, shape)
-        elif use.call and not use.nested and walking.callee(context, use) == "RunnableLambda":
+        name = walking.callee(context, use)
+        if use.kind == "copy" and walking.is_pipe(use.node):
+            _piped(walk, use, shape)
+        elif use.call and not use.nested and name == "RunnableLambda":
             walk.follow_result(use.call, shape)
+        elif use.call and name in _SIDE_BY_SIDE:
+            walk.steps += _handed_on(walk, use, use.call, function, shape)
         else:
             return False
-    return bool(uses) and not function.bound
+    return (in_dicts(walk, function, shape) or bool(uses)) and not function.bound
 
 
 def _as_field(shape: Runnable, key: object) -> Runnable:
@@ -76,10 +79,6 @@ def _is_chosen_by_a_step(walk: Walk, returned: Use, shape: Runnable) -> bool:
 
 def _what(shape: Runnable) -> str:
     return "the model" if shape.kind == "model" else f"a {shape.kind} that runs the model"
-
-
-def _is_pipe(node: Node) -> bool:
-    return isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.BitOr)
 
 
 def _member(walk: Walk, use: Use, value: Value, shape: Runnable) -> Steps:
@@ -101,6 +100,9 @@ def _method(walk: Walk, use: Use, call: Call, shape: Runnable) -> Steps:
     if name in langchain.RUNS or (name in langchain.GIVE_TEXT and shape.output == PLAIN):
         yield from _run(walk, call, shape)
         walk.follow_result(call, shape.output)
+    elif name == "predict" and shape.kind == "model":
+        yield from _run(walk, call, shape)
+        walk.predictions[use] = None
     elif name in langchain.RUNS_MANY:
         yield from _run(walk, call, shape)
         walk.follow_result(call, shapes.many(shape.output))
@@ -123,7 +125,7 @@ def _method(walk: Walk, use: Use, call: Call, shape: Runnable) -> Steps:
     elif name in ("assign", "pick", "map") and shape.output == PLAIN:
         walk.follow_result(call, shape)
     elif name == "pipe":
-        yield from _sequence(walk, call, [each.cell for each in call.positional], shape)
+        _sequence(walk, call, [each.cell for each in call.positional], shape)
     elif name == "bind_tools" and shape.kind == "model":
         yield from _binding(walk, use, call, "tools")
         walk.follow_result(call, shape)
@@ -160,55 +162,17 @@ def _run(walk: Walk, call: Call, shape: Runnable) -> Steps:
             yield Problem("langchain-reply", handler.node, message, final=True)
 
 
-def _piped(walk: Walk, use: Use, shape: Runnable) -> Steps:
+def _piped(walk: Walk, use: Use, shape: Runnable) -> None:
     assert isinstance(use.node, cst.BinaryOperation)
     graph = walk.context.graph
     is_first = use.cell is graph.cell(use.node.left)
-    yield from _sequence(walk, use, [graph.cell(use.node.right)] if is_first else [], shape)
+    _sequence(walk, use, [graph.cell(use.node.right)] if is_first else [], shape)
 
 
-def _sequence(walk: Walk, made: Use | Call, later: list[Cell], shape: Runnable) -> Steps:
+def _sequence(walk: Walk, made: Use | Call, later: list[Cell], shape: Runnable) -> None:
     """Follow a chain in which these steps come after the model."""
-    problems: list[Problem] = []
-    outputs = [shape.output]
-    for step in later:
-        outputs = [new for old in outputs for new in _through(walk, step, old, problems)]
-    yield from problems
-    for output in outputs:
+    for output in steps.through(walk, later, shape.output, made.node):
         walk.follow_result(made, Runnable(output, "chain", shape.is_structured))
-
-
-def _through(walk: Walk, step: Cell, given: Form, problems: list[Problem]) -> list[Form]:
-    """What a step of a chain makes of its input."""
-    if given == PLAIN:
-        return [PLAIN]
-    context, found = walk.context, list[Form]()
-    for value in context.present(step):
-        name, call = walking.made_by(value)
-        if _is_parser(walk, value) and given == MESSAGES:
-            found.append(PLAIN)
-        elif name == "RunnablePassthrough" and call and not call.arguments:
-            found.append(given)
-        elif name == "RunnableLambda" and call and len(call.arguments) == 1:
-            found += _through(walk, call.arguments[0].cell, given, problems)
-        elif isinstance(value, Function) and walk.follow_parameter(value, given):
-            found.append(PLAIN)  # if it returns a reply, that is a problem there
-        elif isinstance(value.node, cst.BinaryOperation) and _is_pipe(value.node):
-            left, right = map(context.graph.cell, (value.node.left, value.node.right))
-            inner = _through(walk, left, given, problems)
-            found += [new for old in inner for new in _through(walk, right, old, problems)]
-        elif node := step.node or value.node:
-            message = f"a reply goes on to {context.code(node)}, which may read its content"
-            problems.append(Problem(CONSUMER, node, message, final=True))
-    return list(dict.fromkeys(found))
-
-
-def _is_parser(walk: Walk, value: Value) -> bool:
-    if not isinstance(value, Instance):
-        return walking.made_by(value)[0] in langchain.PARSERS
-    order, outside = walk.context.graph.lineage(value.of)
-    has_own_way = any(member.bound & _OWN_PARSING for member in order)
-    return not has_own_way and any(langchain.short_name(b) in langchain.PARSERS for b in outside)
 
 
 def _handed_on(walk: Walk, use: Use, call: Call, value: Value, shape: Runnable) -> Steps:
@@ -224,11 +188,11 @@ def _handed_on(walk: Walk, use: Use, call: Call, value: Value, shape: Runnable) 
     elif name in langchain.OF_TEXT_CHAINS and shape.output == PLAIN:
         walk.follow_result(call, shape)
     elif name == "RunnableWithMessageHistory" and not use.nested:
-        yield from _with_history(walk, call, shape)
+        yield from _with_history(walk, call, use.cell, shape)
     elif name == "RunnableSequence" and not use.nested and call.positional == list(call.arguments):
         cells = [each.cell for each in call.arguments]
-        yield from _sequence(walk, call, cells[cells.index(use.cell) + 1 :], shape)
-    elif name in ("RunnableParallel", "RunnablePassthrough.assign"):
+        _sequence(walk, call, cells[cells.index(use.cell) + 1 :], shape)
+    elif name in _SIDE_BY_SIDE:
         keys = (
             [use.key] if use.key else [k for k, _ in walking.keys_holding(context, use.cell, value)]
         )
@@ -239,8 +203,8 @@ def _handed_on(walk: Walk, use: Use, call: Call, value: Value, shape: Runnable) 
         walk.follow_result(call, replace(shape, kind="chain"))
     elif method and method.key == "pipe" and call.positional:
         cells = [each.cell for each in call.arguments]
-        yield from _sequence(walk, call, cells[cells.index(use.cell) + 1 :], shape)
-    elif method and method.key == "add_node" and graphs.builders(context, method):
+        _sequence(walk, call, cells[cells.index(use.cell) + 1 :], shape)
+    elif method and method.key == "add_node" and walking.builders(context, method):
         yield from graphs.as_node(walk, use, method, shape)
     else:
         yield lost(context, use, _what(shape))
@@ -253,19 +217,22 @@ def _text_chain(walk: Walk, call: Call) -> Steps:
     for option in (*given["llm_kwargs"], *given["return_final_only"]):
         message = f"`{option.name}` changes what the chain sends or gives"
         yield Problem(CONSUMER, option.node, message, final=True)
-    problems: list[Problem] = []
     for option in given["output_parser"]:
-        _through(walk, option.cell, MESSAGES, problems)
-    yield from problems
+        if not all(steps.is_parser(walk, each) for each in context.present(option.cell)):
+            message = f"a reply goes on to {context.code(option.value)}, which may read its content"
+            yield Problem(CONSUMER, option.node, message, final=True)
 
 
-def _with_history(walk: Walk, call: Call, shape: Runnable) -> Steps:
+def _with_history(walk: Walk, call: Call, runnable: Cell, shape: Runnable) -> Steps:
     """The wrapper keeps each reply in the history that a function of the project's gives it."""
     context = walk.context
     walk.follow_result(call, replace(shape, kind="chain"))
     getter = call.keyword("get_session_history", 1)
     if shape.output == PLAIN or getter is None:
         return
+    named = call.keyword("history_messages_key") or call.keyword("input_messages_key")
+    past = Fields(frozenset(context.graph.strings(named.cell))) if named else MESSAGES
+    steps.through(walk, [runnable], past, call.node)
     for function in context.present(getter.cell):
         kept = context.present(function.returns) if isinstance(function, Function) else [function]
         if all(walking.made_by(each)[0] in langchain.HISTORIES for each in kept) and function.node:

@@ -72,3 +72,19 @@ def under(key: str, inner: Form) -> Form:
     if inner == MESSAGES:
         return Fields(frozenset({key}))
     return PLAIN if inner == PLAIN else Keyed(inner, frozenset({key}))
+
+
+def element(shape: Form) -> Form:
+    if isinstance(shape, Many | Pair):
+        return shape.inner
+    return shape if shape in (MESSAGES, LLM_RESULT) else PLAIN
+
+
+def item(shape: Form, key: object) -> Form:
+    if isinstance(shape, Fields):
+        return MESSAGES if key is None or key in shape.keys else PLAIN
+    if isinstance(shape, Keyed):
+        return shape.inner if key is None or not shape.keys or key in shape.keys else PLAIN
+    if isinstance(shape, Pair):
+        return shape.inner if key in (None, shape.position, shape.position - 2) else PLAIN
+    return PLAIN if isinstance(key, str) else element(shape)

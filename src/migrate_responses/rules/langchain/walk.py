@@ -7,7 +7,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from migrate_responses.engine.context import Context
-from migrate_responses.engine.steps import Problem, Step
+from migrate_responses.engine.steps import Problem, Step, Steps
 from migrate_responses.flow.model import (
     ESCAPES,
     Call,
@@ -19,7 +19,8 @@ from migrate_responses.flow.model import (
     Use,
     Value,
 )
-from migrate_responses.queries import unseen
+from migrate_responses.queries import programs, testcode, unseen
+from migrate_responses.rules.langchain import versions
 from migrate_responses.rules.langchain.shapes import PLAIN, Fields, Form
 from migrate_responses.sdk import langchain
 from migrate_responses.syntax import nodes
@@ -28,21 +29,24 @@ from migrate_responses.syntax.tree import Node
 CONSUMER = "langchain-consumer"
 REPLY = "langchain-reply"
 LOOKS = ("test", "compare", "isinstance", "has")  # uses that neither run a model nor hand it on
+_LOADERS = (b"importlib", b"__import__", b"runpy", b"%run")  # they run files without an import
 
 
 @dataclass(eq=False)
 class Walk:
     context: Context
+    start: Node  # the call that makes the model
     reached: list[tuple[Value, Form]] = field(default_factory=list)  # also the work to do
     steps: list[Step] = field(default_factory=list)
     runs: dict[Node, Call] = field(default_factory=dict)  # the calls that run the model
     graph_runs: set[Node] = field(default_factory=set)  # those of them that run a graph
     state_calls: set[Node] = field(default_factory=set)  # and those that only read or set its state
-    # The calls that get its replies as input, each with the keys that they are under.
-    replays: dict[Node, set[object]] = field(default_factory=dict)
+    # The steps that get its replies and may be models, each with its place and its input.
+    replays: dict[tuple[Node, Value, Form], None] = field(default_factory=dict)
     binds_a_format: bool = False
     streams: list[Node] = field(default_factory=list)
     content_reads: dict[Use, None] = field(default_factory=dict)
+    predictions: dict[Use, None] = field(default_factory=dict)  # reads of the model's `predict`
     metadata_reads: dict[Use, None] = field(default_factory=dict)  # those that get another name
     bindings: dict[Use, bool] = field(default_factory=dict)  # of tools; True for structured output
     # Functions that LangChain calls, and whose result is followed from there.
@@ -82,6 +86,9 @@ class Walk:
             given = [value for value in values if isinstance(value, Instance)]  # a pydantic model
         self.follow(given, shape)
         return bool(given)
+
+    def may_meet(self, node: Node) -> bool:
+        return may_meet(self.context, self.start, self.context.tree.source(node).path)
 
     def has(self, value: Value, shape: Form) -> bool:
         return (value, shape) in self._seen
@@ -123,6 +130,36 @@ def made_by(value: Value) -> tuple[str, Call | None]:
         if any(getattr(each, "path", None) == value.root for each in value.use.cell.values):
             return langchain.short_name(value.root), value.use.call
     return "", None
+
+
+def builders(context: Context, method: Use) -> list[Value]:
+    """The `StateGraph` objects that a method is read from, also through chained calls."""
+    found, cells = [], [method.cell]
+    for cell in cells:
+        for value in context.present(cell):
+            if made_by(value)[0] == "StateGraph":
+                found.append(value)
+            elif isinstance(value, Outside) and value.use and value.use.cell not in cells:
+                cells += [value.use.cell] if (value.root or "").endswith("StateGraph") else []
+    return found
+
+
+def is_pipe(node: Node | None) -> bool:
+    return isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.BitOr)
+
+
+def injected_state(context: Context, node: Node) -> Steps:
+    for path, each in versions.imported(context):
+        if each.name in langchain.STATE_READERS and may_meet(context, node, path):
+            message = f"a tool in {path} may read the replies through `{each.name}`"
+            yield Problem(CONSUMER, node, message, final=True)
+
+
+def may_meet(context: Context, node: Node, path: str) -> bool:
+    """Whether the file may run in one process with this code."""
+    if testcode.is_test_file(context, path) or any(map(context.project.containing, _LOADERS)):
+        return True
+    return programs.run_together(context, context.tree.source(node).path, path)
 
 
 def keys_holding(context: Context, cell: Cell, value: Value) -> list[tuple[object, bool]]:
