@@ -218,6 +218,22 @@ BLOCKED = {
         server.start("openai-chat:gpt-4o")  # unseen-settings
         Agent("openai-chat:o3").override(model_settings={"top_p": 1})  # stored-responses""",
     ),
+    "agents: a part in the shape of chat": program(
+        AGENTS + CHAT_MODEL,
+        """
+        parts = [{"type": "input_text", "text": "What is this?"}]
+        parts.append({"type": "image_url", "image_url": {"url": input()}})  # blocking-setting
+        Runner.run_sync(Agent("a", model=model), [{"role": "user", "content": parts}])""",
+    ),
+    "pydantic-ai: readers of a reasoning model's messages": program(
+        PYDANTIC,
+        """
+        reply = Agent(OpenAIChatModel("gpt-5-mini")).run_sync("Hi").response
+        print(reply.parts[-1], [p.content for p in reply.parts if p.part_kind == "text"])
+        print(reply.parts[0].content)  # blocking-setting
+        print([part.content for part in reply.parts])  # blocking-setting
+        print(reply.provider_details)  # blocking-setting""",
+    ),
     "agents: a subclass": program(
         AGENTS, "class Mine(OpenAIChatCompletionsModel): ...  # cannot-rewrite"
     ),

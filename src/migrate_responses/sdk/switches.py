@@ -82,6 +82,9 @@ LITELLM = Library(
     limits=("max_tokens", "max_completion_tokens"),
 )
 
+# The Agents SDK
+AGENTS_CHAT_PARTS = ("text", "image_url", "file", "input_audio")
+
 # pydantic-ai
 PYDANTIC_PACKAGES = ("pydantic-ai-slim", "pydantic-ai")
 PYDANTIC_CHAT_PROVIDERS = (

@@ -11,7 +11,15 @@ import libcst as cst
 from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Problem, Steps
-from migrate_responses.flow.model import GAP, Argument, Constant, Outside, Use, is_falsy
+from migrate_responses.flow.model import (
+    Argument,
+    Cell,
+    Constant,
+    Container,
+    Outside,
+    Use,
+    is_falsy,
+)
 from migrate_responses.queries import catching, handlers
 from migrate_responses.rewrite.edits import Append, CannotRewrite, Imported, remove, text
 from migrate_responses.rules.client import endpoints
@@ -19,8 +27,7 @@ from migrate_responses.rules.client.hosts import Destination
 from migrate_responses.rules.switches import classes, hosts, members, patches, settings
 from migrate_responses.rules.switches.runs import Runs
 from migrate_responses.rules.switches.switch import Selector, Switch
-from migrate_responses.sdk import providers
-from migrate_responses.sdk.switches import AGENTS
+from migrate_responses.sdk.switches import AGENTS, AGENTS_CHAT_PARTS
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -157,10 +164,28 @@ def _checks(
     yield from hosts.judge(context, switch.node, found, models)
     yield from runs.judge()
     yield from patches.of_the_endpoint(context)
-    for call in (call for call, name in runs.calls.items() if name == "run_streamed"):
-        yield from _failing_stream(context, call)
+    for call, name in runs.calls.items():
+        yield from _chat_parts(context, call) if name.startswith("run") else ()
+        yield from _failing_stream(context, call) if name == "run_streamed" else ()
     if not context.settings.store and any(each.kind != "openai" for each in found):
         yield from _unstored(context, switch, runs, models)
+
+
+def _chat_parts(context: Context, run: Use) -> Steps:
+    """Chat's own parts worked on chat. On Responses the library sends them as they are."""
+    given = run.call.keyword("input", 1) if run.call else None
+    for message in _listed_dicts(context, [given.cell] if given else []):
+        for part in _listed_dicts(context, [option.cell for option in message["content"]]):
+            for kind in part["type"]:
+                if not context.graph.strings(kind.cell).isdisjoint(AGENTS_CHAT_PARTS):
+                    problem = f"Responses has no part of the type {context.code(kind.value)}"
+                    fix = "Write it as `input_text`, `input_image` or `input_file`, and run again."
+                    yield Problem("blocking-setting", kind.node, problem, fix=fix)
+
+
+def _listed_dicts(context: Context, cells: list[Cell]) -> list[options.Options]:
+    values = (value for cell in cells for value, _ in context.elements(cell))
+    return [options.of_dict(context, v) for v in values if isinstance(v, Container) and v.keyed]
 
 
 def _failing_stream(context: Context, run: Use) -> Steps:
@@ -181,9 +206,7 @@ def _caught(context: Context, handler: Node) -> set[str]:
 
 def _unstored(context: Context, switch: Switch, runs: Runs, models: set[str]) -> Steps:
     """Other hosts stored nothing on chat. Unstored, the library cannot replay reasoning."""
-    if not models or any(
-        GAP in m or providers.matches(m, providers.REASONING_MODELS) for m in models
-    ):
+    if settings.may_reason(models):
         message = "this host would start to store responses, which a reasoning model's runs need"
         yield Problem("stored-responses", switch.node, message, "--store")
         return

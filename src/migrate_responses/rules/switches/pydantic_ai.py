@@ -16,7 +16,15 @@ from migrate_responses.queries import doubles, installed, mentions, signs, unsee
 from migrate_responses.rewrite.edits import Append, CannotRewrite, Imported, Replace, Wrap
 from migrate_responses.rules.client.destinations import UNKNOWN
 from migrate_responses.rules.client.hosts import Destination
-from migrate_responses.rules.switches import classes, hosts, members, patches, prefixes, settings
+from migrate_responses.rules.switches import (
+    classes,
+    hosts,
+    members,
+    patches,
+    prefixes,
+    settings,
+    transcripts,
+)
 from migrate_responses.rules.switches.runs import Runs
 from migrate_responses.rules.switches.switch import Selector, Switch, switch_at
 from migrate_responses.sdk import providers, switches
@@ -51,7 +59,7 @@ def _model(context: Context, switch: Switch) -> Steps:
         runs.follow(model, "model")
     yield from hosts.judge(context, switch.node, found, models)
     yield from settings.chat_only_models(context, [name.cell] if name else [])
-    yield from _checks(context, switch, runs)
+    yield from _checks(context, switch, runs, models)
     yield from patches.replaced(context, PYDANTIC_AI.chat_classes)
     for option in (*switch.options["profile"], *switch.options["system_prompt_role"]):
         message = f"`{option.name}` describes how the model behaves on Chat Completions"
@@ -132,7 +140,7 @@ def _named(context: Context, switch: Switch) -> Steps:
         runs.take_owners(switch.use)
     yield from hosts.judge(context, switch.node, _hosts(context, switch.node, Options()), set())
     yield from settings.chat_only_models(context, cells)
-    yield from _checks(context, switch, runs)
+    yield from _checks(context, switch, runs, names)
     for cell in cells:
         for value in context.present(cell):
             yield from _renamed(context, switch, value, cell)
@@ -205,8 +213,9 @@ def _renamed(context: Context, switch: Switch, value: Value, cell: Cell) -> Step
             yield Problem("shared-shape", use.node, message)
 
 
-def _checks(context: Context, switch: Switch, runs: Runs) -> Steps:
+def _checks(context: Context, switch: Switch, runs: Runs, models: set[str]) -> Steps:
     yield from runs.judge()
+    yield from transcripts.readers(context, switch.node, models)
     yield from patches.of_the_endpoint(context)
     prompts = [
         [*(option.node for option in runs.options(name)), *runs.reads(name)]

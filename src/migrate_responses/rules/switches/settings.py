@@ -9,7 +9,7 @@ from migrate_responses.engine import options
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import Option, Options
 from migrate_responses.engine.steps import Problem, Steps, Then
-from migrate_responses.flow.model import ESCAPES, Cell, Constant, Container, Outside, Value
+from migrate_responses.flow.model import ESCAPES, GAP, Cell, Constant, Container, Outside, Value
 from migrate_responses.flow.queries import paths, reflection
 from migrate_responses.queries import unseen
 from migrate_responses.rules.client import endpoints
@@ -74,6 +74,12 @@ def chat_only_models(context: Context, cells: Iterable[Cell]) -> Steps:
             if cell.node and providers.matches(bare, providers.CHAT_ONLY_MODELS):
                 message = f"`{bare}` is served by Chat Completions only"
                 yield Problem("chat-only-model", cell.node, message)
+
+
+def may_reason(models: set[str]) -> bool:
+    """Whether one of these models reasons, or the source does not name it."""
+    bare = (name.rpartition(":")[2] for name in models or {GAP})
+    return any(GAP in name or providers.matches(name, providers.REASONING_MODELS) for name in bare)
 
 
 def _setting(context: Context, library: Library, option: Option) -> Steps:
