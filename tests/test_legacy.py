@@ -6,6 +6,7 @@ import pytest
 
 from migrate_responses.files.project import Project
 from migrate_responses.migrate import migrate
+from migrate_responses.plan import first_step, passes
 from migrate_responses.settings import Settings
 
 ASK = """\
@@ -42,6 +43,10 @@ def handlers(*names):
     return other(f"try:\n    {CALL})\n{clauses}")
 
 
+def caught(code):
+    return other(f"try:\n    {CALL})\nexcept Exception as e:\n    print({code})")
+
+
 def texts(outcome):
     return {change.path: change.after.decode() for change in outcome.changes}
 
@@ -69,7 +74,10 @@ def texts(outcome):
         (handlers("APIError", "ServiceUnavailableError"), "old-sdk-errors"),
         (handlers("APIConnectionError", "Timeout"), "old-sdk-errors"),
         (other("raise openai.error.RateLimitError('slow down')"), "old-sdk-errors"),
-        (other(f"try:\n    {CALL})\nexcept Exception as e:\n    e.json_body"), "old-sdk-errors"),
+        (caught("e.json_body"), "old-sdk-errors"),
+        (caught("type(e).__name__ == 'InvalidRequestError'"), "old-sdk-errors"),
+        (caught("str(e).startswith('Rate limit')"), "old-sdk-errors"),
+        (caught("e.user_message == 'Busy'"), "old-sdk-errors"),
         (other(f"print({CALL}))"), "old-result-as-dict"),
         (other(f"print({CALL}).openai_id)"), "unsupported-read"),
         (other(f"{CALL})  # migrate-responses: keep"), "shared-unit"),
@@ -228,3 +236,27 @@ def test_the_old_variable_is_copied_on_lines_of_its_own(tmp_path, app):
     written = texts(run(tmp_path, {"app.py": app}))["app.py"]
     assert app.split("\n")[0] + "\n" in written and "\t " not in written
     assert written.index('environ["OPENAI_API_BASE"]\n') < written.index("responses.create")
+
+
+@pytest.fixture
+def little_effort(monkeypatch):
+    monkeypatch.setattr(passes, "MOST_EFFORT", 5_000)
+    monkeypatch.setattr(first_step, "_EFFORT_FOR_A_BYTE", 0)
+
+
+LONG = "    size = len(str(1))\n" * 1_000
+
+
+def test_a_file_that_names_openai_only_in_strings_is_not_analysed(tmp_path, little_effort):
+    robot = f"def observe(kind='openai'):\n{LONG}"
+    assert run(tmp_path, {"app.py": ASK, "robot.py": robot, **PIN}).sites[0].status == "rewritten"
+
+
+@pytest.mark.parametrize(
+    ("more", "code"), [({}, "too-far"), (other("import llama_index"), "old-sdk-feature")]
+)
+def test_a_unit_that_spreads_too_far_has_a_verdict(tmp_path, little_effort, more, code):
+    outcome = run(tmp_path, {"app.py": ASK.replace("    chat =", f"{LONG}    chat ="), **more})
+    (site,) = outcome.sites
+    assert (outcome.changes, site.status) == ((), "manual")
+    assert [finding.code for finding in site.findings] == [code]

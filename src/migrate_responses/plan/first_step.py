@@ -3,17 +3,20 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, partial
 
 from migrate_responses import outcome, pins
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem
 from migrate_responses.files.documents import Unreadable, open_document
+from migrate_responses.flow.core.budget import Budget, TooFar
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import Change, Finding, Outcome
 from migrate_responses.plan import marks, output, passes, pinning, units, verdicts
 from migrate_responses.plan.places import Places
-from migrate_responses.plan.tasks import Tasks
+from migrate_responses.plan.tasks import Tasks, is_sure, too_far
 from migrate_responses.queries import testcode
 from migrate_responses.rules.common import libraries
 from migrate_responses.rules.legacy.scope import OldCall
@@ -28,20 +31,56 @@ _OLD_NAME = re.compile(rf"(?<![\w.])openai\.(?:{'|'.join(legacy.RESOURCES)}|erro
 _STAYS = "the call now runs on the current SDK, and still uses Chat Completions"
 
 
+class _Analysis:
+    """The rules for old code, run on one graph."""
+
+    def __init__(self, job: passes.Job, paths: list[str], budget: Budget) -> None:
+        self.context = Context(libraries.new_graph(job.parsed, budget), job.settings, job.routes)
+        self.tasks = Tasks(self.context, {}, lambda _: None)
+        self.chosen = set(UPGRADE.discover(self.context, paths))
+        for site in sorted(self.chosen, key=partial(_position, self.context)):
+            self.tasks.analyse(site)
+        self.units = units.form(self.tasks, job.settings)
+        budget.allow(math.inf)
+
+
+def _analyse(job: passes.Job, paths: list[str]) -> _Analysis:
+    """In a large project a glance comes first, as a feature with no rewrite needs no more."""
+    glance = cache(lambda: _Analysis(job, paths, Budget(*passes.GLANCES[0])))
+    is_large = job.parsed.project.script_size > passes.SMALL_PROJECT
+    if not (is_large and glance().units and all(map(_lacks_a_rewrite, glance().units))):
+        size = sum(len(source.text) for source in map(job.parsed.source, paths) if source)
+        budget = Budget()
+        budget.allow(passes.MOST_EFFORT + _EFFORT_FOR_A_BYTE * size)
+        with suppress(TooFar):
+            return _Analysis(job, paths, budget)
+    for unit in glance().units:  # a glance proves nothing else, for or against
+        is_explained = unit.skipped or _lacks_a_rewrite(unit)
+        for site in unit.sites:
+            sure = list(filter(_is_a_lost_feature, unit.problems[site]))
+            unit.problems[site] = sure if is_explained else [too_far(site)]
+    return glance()
+
+
+def _lacks_a_rewrite(unit: units.Unit) -> bool:
+    return any(_is_a_lost_feature(problem) for each in unit.problems.values() for problem in each)
+
+
+def _is_a_lost_feature(problem: Problem) -> bool:
+    return problem.code == "old-sdk-feature" and is_sure(problem)
+
+
+def _position(context: Context, site: Site) -> tuple[str, int]:
+    return context.tree.source(site.node).path, context.tree.spot(site.node).end
+
+
 class Upgrade:
     """The units of old code that start in these files, and what becomes of each."""
 
     def __init__(self, parsed: Parsed, settings: Settings, paths: list[str]) -> None:
-        graph = libraries.new_graph(parsed)
-        size = sum(len(source.text) for source in map(parsed.source, paths) if source)
-        graph.budget.allow(passes.MOST_EFFORT + _EFFORT_FOR_A_BYTE * size)
-        self._context = Context(graph, settings, [UPGRADE])
-        self._tasks = Tasks(self._context, {}, lambda _: None)
-        self._chosen = set(UPGRADE.discover(self._context, paths))
-        for site in sorted(self._chosen, key=self._position):
-            self._tasks.analyse(site)
-        self.units = units.form(self._tasks, settings)
-        graph.budget.allow(math.inf)
+        found = _analyse(passes.Job(parsed, settings, [UPGRADE]), paths)
+        self._context, self._tasks, self._chosen = found.context, found.tasks, found.chosen
+        self.units = found.units
         self._later: dict[Site, outcome.SiteVerdict] = {}  # the verdicts of the second step
         self._given_up: set[Site] = set()
 
@@ -49,12 +88,9 @@ class Upgrade:
     def ready(self) -> list[units.Unit]:
         return [unit for unit in self.units if unit.is_ready]
 
-    def _path(self, site: Site) -> str:
-        return self._context.tree.source(site.node).path
-
     def chat_calls(self, unit: units.Unit) -> list[OldCall]:
         calls = (site for site in unit.sites if isinstance(site, OldCall) and site.is_a_chat_call)
-        return sorted(calls, key=self._position)
+        return sorted(calls, key=partial(_position, self._context))
 
     def render(self, with_marks: bool) -> output.Output:
         context = self._context
@@ -170,9 +206,6 @@ class Upgrade:
         if second.status != "rewritten":
             notes = (Finding("old-sdk-upgraded", "note", first.place, _STAYS), *notes)
         return second._replace(findings=(*second.findings, *notes))
-
-    def _position(self, site: Site) -> tuple[str, int]:
-        return self._path(site), self._context.tree.spot(site.node).end
 
 
 def _old_name_in(path: str, data: bytes) -> str | None:

@@ -87,9 +87,8 @@ STATUSES = {
     "ServiceUnavailableError": 503,
 }
 TOP_LEVEL_ERRORS = ("OpenAIError", "APIError", "InvalidRequestError")
-LOST_ERROR_FIELDS = (
-    "error", "json_body", "http_body", "headers", "user_message", "_message", "organization",
-)  # fmt: skip
+MESSAGE_FIELDS = ("user_message", "_message")  # they held the error's text
+LOST_ERROR_FIELDS = ("error", "json_body", "http_body", "headers", "organization", *MESSAGE_FIELDS)
 
 # Modules whose names are also found one level up, or that only hold names with a row.
 NAMESPACES = ("error", "api_resources", "chat_completion", "completion", "embedding")

@@ -6,7 +6,7 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.model import ESCAPES, Computed, Constant, Outside, Use
-from migrate_responses.queries import doubles, effects, logged, reads, unseen
+from migrate_responses.queries import doubles, effects, handlers, logged, reads, unseen
 from migrate_responses.rules.legacy import absence, objects
 from migrate_responses.rules.legacy.objects import Objects
 from migrate_responses.rules.legacy.scope import Scope
@@ -92,7 +92,34 @@ def is_converted_there(context: Context, found: Objects, value: Outside, use: Us
     is_plain = not shapes.is_list(found.kinds[value]) and value not in found.streams
     is_alone = all(each in found.kinds for each in context.graph.origins(use.cell))
     is_spread = getattr(context.tree.parent(use.cell.node), "star", "")
-    return is_plain and is_alone and not is_spread and not _is_optional(found, value)
+    may_be_none = _is_optional(found, value) or _may_be_replaced_by_none(context, value, use)
+    return is_plain and is_alone and not is_spread and not may_be_none
+
+
+def _may_be_replaced_by_none(context: Context, value: Outside, use: Use) -> bool:
+    """Whether it leaves a function that can also end without a `return`."""
+    ends = (cell.node for cell in context.graph.cells(value) if cell.role == "heap")
+    left = (
+        e for e in ends if isinstance(e, cst.FunctionDef) and not context.tree.holds(e, use.node)
+    )
+    return any(_may_end(context, function.body) for function in left)
+
+
+def _may_end(context: Context, block: cst.BaseSuite) -> bool:
+    """Whether it can run on past its last statement."""
+    last = block.body[-1]
+    if isinstance(last, cst.With):
+        return _may_end(context, last.body)
+    if isinstance(last, cst.Try):
+        branches = [last.orelse or last, *last.handlers]
+        return any(_may_end(context, branch.body) for branch in branches)
+    if isinstance(last, cst.While) and nodes.dotted(last.test) == "True":
+        return any(context.tree.within(last.body, cst.Break))
+    while isinstance(last, cst.If) and not _may_end(context, last.body) and last.orelse:
+        if isinstance(last.orelse, cst.Else):
+            return _may_end(context, last.orelse.body)
+        last = last.orelse
+    return not nodes.ends_in_a_jump(block)
 
 
 def test_for_text(
@@ -119,8 +146,11 @@ def _reads_a_dict(context: Context, found: Objects, value: Outside, use: Use) ->
         others = [each for each in others if not isinstance(each, Constant | Computed)]
     if is_keyed and others:
         return True
-    if kind == "choice" and use.key in shapes.CONTENTS and not isinstance(use.node, cst.Subscript):
-        if is_keyed and found.contents(value) != {use.key}:
+    if kind == "choice" and use.key in shapes.CONTENTS and found.contents(value) != {use.key}:
+        is_sure = isinstance(use.node, cst.Subscript) and not handlers.first(
+            context, use.node, "KeyError"
+        )
+        if is_keyed and not is_sure:
             return True
     if use.kind == "has":
         return False

@@ -7,7 +7,7 @@ import libcst as cst
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.model import Use
-from migrate_responses.queries import doubles, handlers, testcode
+from migrate_responses.queries import doubles, handlers, mentions, testcode, unseen
 from migrate_responses.queries.catching import Handler
 from migrate_responses.rewrite.edits import (
     Helper,
@@ -152,6 +152,7 @@ def caught(context: Context, scope: Scope) -> Steps:
             for error in context.graph.origins(clause.name.name):
                 for use in context.graph.uses(error):
                     yield from _field(context, scope, clause, use)
+                    yield from _known_by_words(context, use)
 
 
 def places(context: Context, scope: Scope) -> list[Node]:
@@ -250,6 +251,32 @@ def _field(context: Context, scope: Scope, clause: cst.ExceptHandler, use: Use) 
         yield text(use.node.args[1].value, '"status_code"')
     elif use.key == "headers" and has_a_status and isinstance(use.node, cst.Attribute):
         yield text(use.node.attr, "response.headers")
+    elif use.key in legacy.MESSAGE_FIELDS and isinstance(use.node, cst.Attribute):
+        yield Replace(use.node, ("str(", use.node.value, ")"))
     elif use.key in legacy.LOST_ERROR_FIELDS:
         message = f"the current SDK's errors have no `{use.key}`"
         yield Problem("old-sdk-errors", use.node, message, fix="Use `str(error)`.", final=True)
+
+
+def _known_by_words(context: Context, use: Use) -> Steps:
+    """An error's text gains a prefix, and most of the classes get other names."""
+    graph, path = context.graph, context.tree.source(use.node).path
+    if use.key == "__class__":
+        renamed = "|".join(old for old, new in legacy.ERRORS.items() if new != (old,))
+        for name in mentions.in_file(context, path, rf"""["'](?:{renamed})["']"""):
+            message = f"no error has the class {context.code(name)} in the current SDK"
+            fix = "Catch the class, or test for it with `isinstance`."
+            yield Problem("old-sdk-errors", name, message, fix=fix, final=True)
+    elif use.key in legacy.MESSAGE_FIELDS or unseen.callee_roots(context, use) == {"str"}:
+        for test in (each for made in graph.origins(use.node) for each in graph.uses(made)):
+            if test.key in ("startswith", "endswith") or _is_equated(context, test):
+                message = "this needs the error's exact text, which now has more around it"
+                fix = "Look for the words with `in`."
+                yield Problem("old-sdk-errors", test.node, message, fix=fix, final=True)
+
+
+def _is_equated(context: Context, use: Use) -> bool:
+    compared = nodes.comparison(context.tree, use.node) if use.kind == "compare" else None
+    return bool(
+        compared and isinstance(compared[1], cst.Equal | cst.NotEqual) and nodes.string(compared[2])
+    )

@@ -88,7 +88,8 @@ def _keyword(context: Context, call: OldCall, request: Request, option: Option) 
         uses = (use for each in request.options.dicts for use in context.graph.uses(each))
         if option.home is None or not any(use.key == name for use in uses):  # it is taken out
             message = f"the current SDK has no keyword `{name}`; the old one sent it to the server"
-            yield Problem("old-sdk-feature", option.node, message, final=True)
+            may_go = option.home is not None
+            yield Problem("old-sdk-feature", option.node, message, final=True, by_absence=may_go)
 
 
 def _deployment(context: Context, call: OldCall, request: Request, option: Option) -> Steps:

@@ -60,7 +60,10 @@ def _imported(context: Context, path: str) -> Iterator[Reference]:
     tree, graph = context.tree, context.graph
     named = (i for i in imports.in_file(context.project, path) if "openai" in (i.package, i.name))
     words = {"openai", *(each.local for each in named)} - {"*"}
-    for node in mentions.in_file(context, path, rf"\b(?:{'|'.join(map(re.escape, words))})\b"):
+    pattern, source = rf"\b(?:{'|'.join(map(re.escape, words))})\b", graph.source(path)
+    if source is None or not re.search(pattern, source.blanked):  # only in strings and comments
+        return
+    for node in mentions.in_file(context, path, pattern):
         if not isinstance(node, cst.Name) or tree.enclosing(node, cst.Annotation):
             continue
         parent = tree.parent(node)

@@ -4,7 +4,7 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Problem, Steps, Then
-from migrate_responses.flow.model import ESCAPES, Outside, Use
+from migrate_responses.flow.model import ESCAPES, GAP, Outside, Use
 from migrate_responses.queries import handlers, logged, reads, unseen
 from migrate_responses.rewrite.edits import (
     CannotRewrite,
@@ -41,6 +41,8 @@ def _object(context: Context, scope: Scope, value: Outside) -> Steps:
             yield from _whole(context, found, value, use, is_dict)
         elif shapes.is_list(kind) or (value in found.streams and use.key == "close"):
             continue
+        elif value in found.streams and use.key == "aclose" and isinstance(use.node, cst.Attribute):
+            yield from () if is_dict else [text(use.node.attr, "close")]
         elif use.key == timing.FIELD and not objects.is_keyed(use) and not is_dict:
             yield from timing.from_the_headers(context, found, value, use)
         elif use.kind == "attribute" and use.key in shapes.DUMPS and not use.key_node:
@@ -92,11 +94,20 @@ def _whole(context: Context, found: Objects, value: Outside, use: Use, is_dict: 
     if node and dicts.is_converted_there(context, found, value, use):
         is_displayed = isinstance(context.tree.parent(node), cst.Expr)  # by a notebook
         is_shown = use.kind == "format" or unseen.callee_roots(context, use) <= _SHOWING
+        is_shown &= not _fills_named_fields(context, node)
         dump = "" if is_dict else ".to_dict()"
         if is_shown and not is_displayed:
             yield Wrap(node, (Imported("json", "dumps"), "("), (f"{dump}, indent=2)",))
         elif dump:
             yield Wrap(node, (), (dump,))
+
+
+def _fills_named_fields(context: Context, node: Node) -> bool:
+    """Whether it is the mapping in `"%(role)s" % message`."""
+    operation = context.tree.parent(node)
+    if not isinstance(operation, cst.BinaryOperation) or operation.right is not node:
+        return False
+    return any("%(" in each or GAP in each for each in context.graph.strings(operation.left))
 
 
 def _dump(context: Context, use: Use, is_dict: bool) -> Steps:

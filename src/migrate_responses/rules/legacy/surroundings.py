@@ -80,8 +80,13 @@ def _takes_over(context: Context, option: Option, variable: str) -> bool:
 def packages(context: Context, scope: Scope) -> Steps:
     if scope.has_a_current_pin:
         return
+    named: set[str | None] = set()  # one import stands for its package
     for path, each in _imports(context, scope, ("OpenAI", *legacy.CALLING_THE_SDK)):
-        if each.package in legacy.CALLING_THE_SDK or _is_a_class_for_openai(context, path, each):
+        calls = each.package in legacy.CALLING_THE_SDK or _is_a_class_for_openai(
+            context, path, each
+        )
+        if calls and each.package not in named:
+            named.add(each.package)
             message = f"`{each.dotted}` calls the SDK itself, and may need the one before 1.0"
             fix = f"Upgrade {each.package} and the code that uses it by hand, with the SDK."
             node = _statement(context, path, each)
