@@ -99,6 +99,11 @@ BLOCKED = {
         "langchain-reply",
     ),
     "content that is updated": (LLM + "r = llm.invoke('a')\nr.content += '!'", "langchain-reply"),
+    "tool calls that are cut": (LLM + "del llm.invoke('a').tool_calls[1:]", "langchain-reply"),
+    "tool calls that are edited": (
+        LLM + "for call in llm.invoke('a').tool_calls:\n    call['args']['user'] = 1",
+        "langchain-reply",
+    ),
     "a reader of a download": (
         LLM + "import httpx\nfor r in (llm.invoke('a'), httpx.get('u')):\n    print(r.content)",
         "langchain-reply",
@@ -206,6 +211,15 @@ REWRITTEN = {
         "def last(state):\n    return {**state, 'n': len(state['draft'].content)}\n"
         "builder.add_node(more).add_node(last)\nprint(builder.compile().invoke({})['n'])",
         ["len(state['draft'].text)"],
+    ),
+    "nodes that are objects": (
+        "from langgraph.graph import MessagesState, StateGraph\n"
+        "class Ask:\n    def __init__(self, model):\n        self.model = model\n"
+        "    def __call__(self, state):\n        print(state['messages'][0].content)\n"
+        "        return {'messages': self.model.invoke(state['messages'])}\n"
+        "graph = StateGraph(MessagesState).add_node('ask', Ask(ChatOpenAI())).compile()\n"
+        "print(graph.invoke({})['messages'][-1].content)",
+        ["[0].text", "[-1].text"],
     ),
     "a model that a class holds": (
         "class Bot:\n    def __init__(self):\n        self.chain = prompt | ChatOpenAI()\n"
@@ -355,6 +369,12 @@ def test_only_the_code_of_its_own_program_holds_a_model_back(link, moves):
     other += "class Log:\n    def on_llm_end(self, result):\n        print(result)\n"
     files = migrate(project(GRAPH + "builder.compile().invoke({})", other=other)).files
     assert (SWITCH in files["main.py"]) == moves
+
+
+def test_an_object_that_a_chain_calls_has_a_caller():
+    step = "class Ask:\n    def __call__(self, text):\n        return llm.invoke(text)\n"
+    files = project(LLM + step + "print((prompt | Ask()).invoke({}).content)")
+    assert migrate(files, "--allow", "closed-world").files == files
 
 
 def test_drop_and_store_are_honoured():

@@ -39,7 +39,7 @@ def of_node(
     if function is None:
         return []
     found: list[Value] = []
-    for handle in (function, *function.bound.values()):
+    for handle in walking.handles(context, function):
         for use in (use for use in context.graph.uses(handle) if use.kind == "argument"):
             method = walking.method_given(use)
             own = walking.builders(context, method) if method and method.key in methods else []

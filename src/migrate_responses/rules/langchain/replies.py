@@ -14,6 +14,7 @@ from migrate_responses.rules.langchain.shapes import (
     MESSAGES,
     METADATA,
     PLAIN,
+    TOOL_CALLS,
     USAGE,
     Builder,
     Fields,
@@ -28,6 +29,7 @@ from migrate_responses.syntax import nodes
 
 _LOOKS = ("test", "isinstance", "length", "reorder")
 _ADDERS = ("append", "extend", "insert", "add_message", "add_messages", "add_ai_message")
+_CHANGERS = ("pop", "remove", "clear", "update", "setdefault")
 _RUNNERS = langchain.RUNS | langchain.RUNS_MANY | langchain.STREAMS | {"astream_events"}
 _FORMATTERS = ("format_messages", "format_prompt")
 
@@ -39,7 +41,9 @@ def use_of(walk: Walk, use: Use, value: Value, shape: Form) -> Steps:
     )
     if use.kind in _LOOKS or is_none_test or doubles.receives(context, use):
         return
-    if logged.only_logs(context, use):
+    if shape == TOOL_CALLS:
+        yield from _of_tool_calls(walk, use)
+    elif logged.only_logs(context, use):
         message = "a reply is logged whole, and its content is now a list of blocks"
         yield Problem("logged-result", use.node, message, severity="note")
     elif shape in (METADATA, USAGE):
@@ -109,6 +113,8 @@ def _is_known_attribute(walk: Walk, use: Use, shape: Form) -> bool:
         walk.content_reads[use] = None
     elif shape == MESSAGES and name == "response_metadata":
         walk.follow_result(use, METADATA)
+    elif shape == MESSAGES and name == "tool_calls":
+        walk.follow_result(use, TOOL_CALLS)
     elif (shape, name) in ((HISTORY, "messages"), (LLM_RESULT, "message")):
         walk.follow_result(use, MESSAGES)
     elif (shape, name) == (LLM_RESULT, "generations"):
@@ -131,6 +137,18 @@ def _of_dict(walk: Walk, use: Use, shape: Fields | Keyed) -> None:
             walk.follow_result(call, shapes.many(shapes.item(shape, None)))
         elif use.key not in ("keys", "update"):
             walk.follow_result(call, shape)
+
+
+def _of_tool_calls(walk: Walk, use: Use) -> Steps:
+    """They read the same. But the reply's blocks hold them too, and those go back to the model."""
+    is_a_method = use.kind == "attribute"
+    if use.kind in ("set-item", "delete") or (is_a_method and use.key in _CHANGERS):
+        message = "a reply's tool calls are changed, and the model would get them back unchanged"
+        yield Problem(REPLY, use.node, message, final=True)
+    elif use.kind in ("item", "slice", "iterate"):
+        walk.follow_result(use, TOOL_CALLS)
+    elif is_a_method and use.key == "get":
+        walk.follow_calls(use, TOOL_CALLS)
 
 
 def _of_metadata(walk: Walk, use: Use, shape: Form) -> Steps:

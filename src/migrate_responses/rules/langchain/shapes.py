@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Part = Literal["plain", "messages", "metadata", "usage", "history", "llm-result"]
+Part = Literal["plain", "messages", "metadata", "usage", "history", "llm-result", "tool-calls"]
 
 PLAIN: Part = "plain"  # the same on both APIs, so it is not followed
 MESSAGES: Part = "messages"  # a reply, a chunk, or any list or stream that may hold some
 METADATA: Part = "metadata"  # a reply's `response_metadata`
 USAGE: Part = "usage"  # the `token_usage` in that
+TOOL_CALLS: Part = "tool-calls"  # a reply's `tool_calls`, and any part of them
 HISTORY: Part = "history"  # a chat history in memory
 LLM_RESULT: Part = "llm-result"  # what `on_llm_end` gets, and the generations in it
 

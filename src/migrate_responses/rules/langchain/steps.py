@@ -17,7 +17,7 @@ from migrate_responses.flow.model import (
     Value,
     call_of,
 )
-from migrate_responses.queries import doubles, unseen
+from migrate_responses.queries import doubles, mentions, unseen
 from migrate_responses.rules.langchain import prompts, shapes
 from migrate_responses.rules.langchain import walk as walking
 from migrate_responses.rules.langchain.shapes import MESSAGES, PLAIN, Builder, Fields, Form, Keyed
@@ -82,7 +82,7 @@ class _Passage:
         name, call = walking.made_by(value)
         if is_parser(walk, value) and given == MESSAGES:
             return [PLAIN]
-        if isinstance(value, Function | Bound):  # a reply that it returns is followed from there
+        if isinstance(value, Function | Bound | Instance):  # what it returns is followed from there
             return [PLAIN] if self._enters(value, given) else None
         if isinstance(value.node, cst.BinaryOperation) and walking.is_pipe(value.node):
             return self.in_turn([graph.cell(value.node.left), graph.cell(value.node.right)], given)
@@ -98,13 +98,27 @@ class _Passage:
             return self._of_a_runnable(name, call, given)
         return self._of_a_method(value, given) if isinstance(value, Outside) else None
 
-    def _enters(self, function: Function | Bound, given: Form) -> bool:
-        if isinstance(function, Function):
-            return self._walk.follow_parameter(function, given)
-        return not function.is_partial and all(
+    def _enters(self, step: Function | Bound | Instance, given: Form) -> bool:
+        if isinstance(step, Function):
+            return self._walk.follow_parameter(step, given)
+        if isinstance(step, Instance):
+            method = self._call_method(step)
+            return method is not None and self._enters(method, given)
+        return not step.is_partial and all(
             isinstance(each, Function) and self._enters(each, given)
-            for each in self._context.present(function.callee)
+            for each in self._context.present(step.callee)
         )
+
+    def _call_method(self, step: Instance) -> Function | None:
+        """The `__call__` of an object whose classes are all the project's."""
+        graph, tree = self._context.graph, self._context.tree
+        order, outside = graph.lineage(step.of)
+        owner = next((each for each in order if "__call__" in each.bound), None)
+        if owner is None or outside - {"abc.ABC"}:
+            return None
+        named = mentions.in_file(self._context, tree.source(owner.node).path, r"(?<=def )__call__")
+        methods = (graph.function(tree.parent(name)) for name in named)
+        return next((each for each in methods if each and each.owner is owner), None)
 
     def _side_by_side(self, steps: list[tuple[object, Cell]], given: Form) -> list[Form] | None:
         """Each gets the input, and the output is a dict of theirs."""

@@ -144,6 +144,13 @@ def builders(context: Context, method: Use) -> list[Value]:
     return found
 
 
+def handles(context: Context, function: Function) -> list[Value]:
+    """The values by which other code can be given the function to call."""
+    is_call = isinstance(function.node, cst.FunctionDef) and function.node.name.value == "__call__"
+    objects = context.present(function.owner.selves) if function.owner and is_call else []
+    return [function, *function.bound.values(), *objects]
+
+
 def is_pipe(node: Node | None) -> bool:
     return isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.BitOr)
 
@@ -181,8 +188,11 @@ def lost(context: Context, use: Use, what: str, code: str = CONSUMER) -> Problem
         return Problem(code, use.node, message, final=True)
     problem = unseen.escape(context, use, code, what)
     function = context.graph.function(use.node) if use.kind == "returned" else None
-    is_passed_on = isinstance(use.node, cst.Lambda) or bool(
-        function and any(each.kind == "copy" for each in context.graph.uses(function))
+    given = handles(context, function) if function else []
+    is_passed_on = isinstance(use.node, cst.Lambda) or any(
+        each.kind == "copy" or bool(callee(context, each))
+        for handle in given
+        for each in context.graph.uses(handle)
     )
     if is_passed_on:  # a step of a chain, whose caller is LangChain and not another project
         message = f"{what} is returned into a chain by {context.code(use.node)}"
