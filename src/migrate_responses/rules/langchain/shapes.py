@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Part = Literal["plain", "messages", "metadata", "usage", "history", "llm-result"]
+Part = Literal["plain", "messages", "metadata", "usage", "history", "llm-result", "tool-calls"]
 
 PLAIN: Part = "plain"  # the same on both APIs, so it is not followed
 MESSAGES: Part = "messages"  # a reply, a chunk, or any list or stream that may hold some
 METADATA: Part = "metadata"  # a reply's `response_metadata`
 USAGE: Part = "usage"  # the `token_usage` in that
+TOOL_CALLS: Part = "tool-calls"  # a reply's `tool_calls`, and any part of them
 HISTORY: Part = "history"  # a chat history in memory
 LLM_RESULT: Part = "llm-result"  # what `on_llm_end` gets, and the generations in it
 
@@ -72,3 +73,19 @@ def under(key: str, inner: Form) -> Form:
     if inner == MESSAGES:
         return Fields(frozenset({key}))
     return PLAIN if inner == PLAIN else Keyed(inner, frozenset({key}))
+
+
+def element(shape: Form) -> Form:
+    if isinstance(shape, Many | Pair):
+        return shape.inner
+    return shape if shape in (MESSAGES, LLM_RESULT) else PLAIN
+
+
+def item(shape: Form, key: object) -> Form:
+    if isinstance(shape, Fields):
+        return MESSAGES if key is None or key in shape.keys else PLAIN
+    if isinstance(shape, Keyed):
+        return shape.inner if key is None or not shape.keys or key in shape.keys else PLAIN
+    if isinstance(shape, Pair):
+        return shape.inner if key in (None, shape.position, shape.position - 2) else PLAIN
+    return PLAIN if isinstance(key, str) else element(shape)
