@@ -192,3 +192,21 @@ def test_replacing(program, test, how):
 def test_a_fake_from_another_package_holds_its_call(set_up):
     test = f"import fakes\n{TEST}    {set_up}\n    bot.ask()\n"
     assert migrate({"bot.py": BOT + PLAIN, "test_bot.py": test}).codes() == {"test-double"}
+
+
+@pytest.mark.parametrize(
+    "set_up",
+    [
+        'choice.configure_mock(**{"message.content": "Hello"})',
+        'choice.attach_mock(Mock(content="Hello"), "message")',
+        'type(choice.message).content = "Hello"',
+    ],
+)
+def test_a_reply_that_is_filled_in_by_name_holds_its_call(set_up):
+    test = f"""{TEST}    choice = Mock()
+    {set_up}
+    with patch("bot.client") as client:
+        client.chat.completions.create.return_value = Mock(choices=[choice])
+        assert bot.ask() == "Hello"
+"""
+    assert migrate({"bot.py": BOT + PLAIN, "test_bot.py": test}).codes() == {"test-double"}

@@ -160,6 +160,22 @@ def test_a_call_is_not_skipped_for_the_only_client_that_a_glance_saw(flags, monk
     assert verdicts(migrate(files, *flags.split())) == [expected]
 
 
+def test_a_default_host_is_not_taken_for_the_only_one(monkeypatch):
+    monkeypatch.setattr(passes, "SMALL_PROJECT", 0)
+    monkeypatch.setattr(passes, "GLANCES", (passes.Depth(0, 1_000),))
+    monkeypatch.setattr(passes, "LAST_GLANCE", passes.Depth(0, 300))
+    monkeypatch.setattr(passes._LargeProject, "_worth_spending", lambda *_: 10)
+    files = {
+        "bot.py": "from openai import OpenAI\ndef ask(url):\n"
+        "    client = OpenAI(base_url=url or 'https://api.deepseek.com')\n"
+        f"    client.chat.completions.create(model='gpt-5', messages={HI})\n",
+        "relay.py": "from bot import ask\ndef relay(url):\n    ask(url)\n" + "    print(1)\n" * 50,
+        "main.py": "from relay import relay\nrelay(input())\n",
+    }
+    found = verdicts(migrate(files, "--allow", "routing,custom-endpoint"))
+    assert found == [("rewritten", "routed")]
+
+
 def test_a_rule_that_goes_round_is_stopped_and_spares_the_other_calls(monkeypatch):
     def goes_round(context, site):
         while context.tree.source(site.node).path == "wide.py":

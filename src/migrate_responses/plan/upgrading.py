@@ -7,7 +7,6 @@ such code. A unit in which no call then reaches Responses is left as it is.
 import re
 
 from migrate_responses.files.project import Project
-from migrate_responses.flow.core.budget import TooFar
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import Outcome, Progress
 from migrate_responses.plan import pipeline
@@ -27,10 +26,7 @@ def run(project: Project, settings: Settings, paths: list[str], progress: Progre
         return pipeline.run(parsed, settings, paths, progress)
     from migrate_responses.plan.first_step import Upgrade
 
-    try:
-        upgrade = Upgrade(parsed, settings, old)
-    except TooFar:  # the inventory still names the calls
-        return pipeline.run(parsed, settings, paths, progress)
+    upgrade = Upgrade(parsed, settings, old)
 
     def both_steps(given: Settings) -> Outcome:
         first = upgrade.render(given.mark)

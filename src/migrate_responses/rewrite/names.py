@@ -149,6 +149,8 @@ class Names:
                 and self.tree.spot(statement).end <= start
                 and not imports.is_for_types(statement)
             ]
+        # An import in another branch does not run on the way here.
+        near = [each for each in near if self.tree.holds(imports.block_of(each), at)] or near
         blocks = [imports.block_of(statement) for statement in near]
         if not near and not piece.replaces:
             blocks = self._paths_to(at)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import libcst as cst
+
 from migrate_responses.doubles import obstacles
 from migrate_responses.doubles.answers import contents, field_access, rewriting
 from migrate_responses.doubles.model import CHANGING_THE_RESULT
@@ -10,6 +12,7 @@ from migrate_responses.doubles.survey import survey
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Needs, Steps, Then
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.libraries.mocks import Mock
 from migrate_responses.flow.model import (
     Class,
@@ -97,7 +100,9 @@ def _check(context: Context, value: Value, kind: Kind, sites: tuple[Site, ...]) 
         raise CannotRewrite(node, "this part of a reply has no counterpart on its own")
     if any(site.method == "stream" for site in sites) and names:
         raise CannotRewrite(node, "a double of the SDK's `stream()` helper has no rewrite")
-    if "__getattr__" in names or (
+    if isinstance(value, Mock) and (key := next(_dotted_keys(context, value, kind), None)):
+        raise CannotRewrite(key, "this sets a field of the reply by a dotted key")
+    if {"__getattr__", "attach_mock"}.intersection(names) or (
         isinstance(value, Container) and _has_unseen_keys(context, value)
     ):
         raise CannotRewrite(node, "the source does not show what this reply holds")
@@ -111,6 +116,16 @@ def _check(context: Context, value: Value, kind: Kind, sites: tuple[Site, ...]) 
             if not testcode.holds(context, use.node):
                 if not kinds.sources(context, use.cell, kind).sites:
                     raise CannotRewrite(use.node, "this also reads the reply, and stays as it is")
+
+
+def _dotted_keys(context: Context, mock: Mock, kind: Kind) -> Iterator[Node]:
+    """As in `Mock(**{"message.content": text})`, below a field that changes."""
+    changing = (*contents.own_fields(kind), "usage")
+    children = (child for name, child in mock.children.items() if name in changing)
+    for child in reach(children, lambda each: each.children.values()):
+        for place in (each for found in members.places(context, child).values() for each in found):
+            if isinstance(place, cst.DictElement) and "." in members.key_of(place):
+                yield place
 
 
 def _has_unseen_keys(context: Context, container: Container) -> bool:

@@ -26,6 +26,7 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 CHAT_SHAPED = ("chat", "completions", "choices")
+_WITHIN_A_CHOICE = ("message", "delta", "content", "tool_calls", "finish_reason")
 _SENDING = ("post", "request", "_post", "_request")  # the methods below chat's own
 _WORDS = r"ompletion|choices|\bchat\b"
 _REPLACED = re.compile(rb"""[."'](\w++)(?=["']| =(?!=))""")
@@ -125,7 +126,7 @@ def _is_set_on_a_class(context: Context, node: cst.Attribute) -> bool:
     if not isinstance(context.tree.parent(node), cst.AssignTarget):
         return False
     if isinstance(node.value, cst.Call) and nodes.dotted(node.value.func) == "type":
-        return node.attr.value in CHAT_SHAPED
+        return node.attr.value in (*CHAT_SHAPED, *_WITHIN_A_CHOICE)
     owners = context.present(node.value) if node.attr.value in METHODS else []
     paths = (getattr(owner, "path", None) or "" for owner in owners)
     return any(path.startswith("openai.resources.") and ".chat." in path for path in paths)
