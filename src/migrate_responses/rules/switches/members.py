@@ -48,7 +48,8 @@ def calls(
 ) -> list[Use]:
     """The calls of these members that start in these files, or else anywhere."""
     found: dict[Use, None] = {}
-    for path in files_naming(context, names) if paths is None else paths:
+    anywhere = (path for name in names for path in context.graph.files_with(name))
+    for path in anywhere if paths is None else paths:
         pending = _values(context, library, names, path)[:]
         for value in pending:
             for use in context.graph.uses(value):
