@@ -140,6 +140,11 @@ LAYOUTS = {
         "p/",
         ["m.py"],
     ),
+    "unused-module-of-a-package-without-an-init": (
+        {"p/__init__.py": "", "p/q/b.py": "", "p/q/a.py": "USE", "m.py": "import p.q.b"},
+        "p/q/",
+        ["-m p.q.a", "p/q/a.py"],
+    ),
     "started-by-a-compose-file": (
         {"p/a.py": "USE\n" + GUARD, "compose.yml": "command: uvicorn p.a:app"},
         "p/",

@@ -107,11 +107,22 @@ def _outside_a_package(project: Project, source: str, top: str) -> Location | No
     either_way = Location(folder, ".", also_script=True)
     if _is_member(project, source):
         return either_way if name != "__init__.py" and (may_be_run or is_on_path) else None
-    if is_on_path or not folder or posixpath.join(folder, "__init__.py") not in project.sources:
+    if is_on_path or not folder:
         return Location(folder, "")
+    if posixpath.join(folder, "__init__.py") not in project.sources:
+        is_either = not may_be_run and _is_imported_through(project, folder, top)
+        return either_way if is_either else Location(folder, "")
     siblings = (path for path in project.sources if posixpath.dirname(path) == folder)
     is_package = top and not any(_imports_a_sibling(project, path) for path in siblings)
     return None if is_package and not may_be_run else either_way
+
+
+def _is_imported_through(project: Project, folder: str, top: str) -> bool:
+    """Whether other modules are imported with this folder as their package."""
+    name = posixpath.basename(top)
+    dotted = name + folder.removeprefix(top).replace("/", ".")
+    found = imports.of_package(project, name) if top else []
+    return any(each.dotted.startswith(f"{dotted}.") for _, each in found)
 
 
 def _as_a_plugin(project: Project, source: str) -> Location | None:
