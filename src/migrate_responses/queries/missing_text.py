@@ -208,6 +208,7 @@ def _guards_a_write(context: Context, value: Value, failure: Failure) -> bool:
     return False
 
 
+@remembered
 def _made_by(context: Context, use: Use) -> list[Value]:
     """The values that come of a use: a method's result, a longer string, a call's result."""
     graph = context.graph
@@ -220,6 +221,7 @@ def _made_by(context: Context, use: Use) -> list[Value]:
     return [value for value in graph.origins(cell) if value.node is node] if cell else []
 
 
+@remembered
 def _writes(context: Context, use: Use) -> bool:
     if use.kind != "argument":
         return False

@@ -1,6 +1,7 @@
 """Lay out an edited statement in the manner of the one that it replaces."""
 
 import re
+from functools import lru_cache
 
 from migrate_responses.rewrite import brackets
 from migrate_responses.rewrite.brackets import CLOSERS, OPENERS, indent_of
@@ -17,6 +18,7 @@ _SPLIT_TARGET = re.compile(r"\A([\w.: ]+\[)\n *([^\n#\0]*[^\n#\0,])\n *(?=\] = )
 _TOLERANCE = 24  # columns by which a line that was too long already may grow
 
 
+@lru_cache(maxsize=1024)  # most files are rendered twice
 def lay_out(new: str, old: str, indent: str, beside: str, style: Style) -> str:
     """`new` and `old` start after `indent` and end before the comment `beside` them.
 
