@@ -35,6 +35,7 @@ from migrate_responses.syntax.tree import Node
 _Comprehension = cst.ListComp | cst.SetComp | cst.GeneratorExp | cst.DictComp
 
 _PLAIN = (cst.BaseString, cst.BaseNumber)
+_JOINING = ("__add__", "__iadd__", "__radd__", "__or__", "__ior__", "__ror__")
 
 
 class Expressions(ABC):
@@ -274,8 +275,10 @@ class Expressions(ABC):
                 containers.include(flow, made, value)
             elif not is_none(value):
                 flow.add(cell, plain)
-            if isinstance(value, Instance):  # its own operator most likely gives another
-                flow.add(cell, value)
+            if isinstance(value, Instance):
+                order = hierarchy.lineage(flow, value.of).order
+                if any(hierarchy.definer(order, method) for method in _JOINING):
+                    flow.add(cell, value)  # its own operator most likely gives another
 
         for operand in operands:
             if joins:
