@@ -266,6 +266,11 @@ def test_chat_gets_all_of_a_generator_that_was_tried(route):
     assert route(request={"messages": iter(messages)})[1]["messages"] == messages
 
 
+def test_a_tool_result_without_its_call_goes_to_chat(route):
+    request = {"messages": [{"role": "tool", "tool_call_id": "call_1", "content": "At noon"}]}
+    assert route(request=request) == ("/v1/chat/completions", HELLO | request)
+
+
 def test_a_gateway_gets_its_cache_marks_on_chat(route):
     part = {"type": "text", "text": "Hi", "cache_control": {"type": "ephemeral"}}
     request = {"messages": [{"role": "user", "content": [part]}]}

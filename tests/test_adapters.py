@@ -4,7 +4,7 @@ import copy
 import random
 
 import pytest
-from openai import NOT_GIVEN, omit
+from openai import NOT_GIVEN, BadRequestError, omit
 from openai.types.chat import ChatCompletionMessage
 from pydantic import BaseModel
 
@@ -94,7 +94,6 @@ def test_the_input_asks_the_same_as_the_history(seed):
         ({"role": "assistant", "audio": {"id": "a"}}, "audio"),
         ({"role": "assistant", "content": [PARTS[1]]}, "image_url"),
         ({"role": "user", "content": [{"type": "input_audio"}]}, "input_audio"),
-        ({"role": "tool", "tool_call_id": "call_9", "content": "a"}, "call_9"),
     ],
 )
 def test_what_has_no_equivalent_is_named(message, named):
@@ -223,6 +222,37 @@ def test_a_legacy_result_without_its_call_is_given_one():
         "call_id": call["call_id"],
         "output": "At noon",
     }
+
+
+ASKED = {"role": "assistant", "function_call": {"name": "f", "arguments": '{"n": 1}'}}
+RESULT = {"role": "function", "name": "f", "content": "1"}
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        [*HELLO, RESULT, *HELLO, RESULT],
+        [*HELLO, ASKED, RESULT, RESULT],
+        [*HELLO, ASKED, RESULT | {"name": "other"}],
+        [RESULT, *HELLO, ASKED, RESULT],
+        [*HELLO, RESULT | {"tool_call_id": "call_1"}],
+    ],
+)
+def test_each_legacy_result_answers_a_call_of_its_own(history):
+    request = {"model": "m", "input": to_input(history), "store": False}
+    assert read_responses(request) == read_chat({"model": "m", "messages": history})
+
+
+def test_a_legacy_call_without_its_result_is_given_an_empty_one():
+    call, result, _ = to_input([ASKED, *HELLO])
+    assert result == {"type": "function_call_output", "call_id": call["call_id"], "output": ""}
+
+
+def test_a_history_trimmed_within_a_turn_is_refused_as_on_chat():
+    trimmed = [{"role": "tool", "tool_call_id": "call_9", "name": "f", "content": "a"}, *HELLO]
+    client = simulated_client(lambda note: None)
+    with pytest.raises(BadRequestError):
+        client.responses.create(model="m", input=to_input(trimmed))
 
 
 @pytest.mark.parametrize("role", ["user", "assistant"])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .fields import _fields, _flatten, _reject
@@ -15,7 +15,7 @@ def to_input(messages: Iterable[Any]) -> list[Any]:
     """
     items: list[dict[str, Any]] = []
     for message in map(_fields, messages):
-        role = message.pop("role", None)
+        role = message.get("role")
         if role == "assistant":
             items += _assistant_items(message, len(items))
         elif role in ("tool", "function"):
@@ -27,7 +27,7 @@ def to_input(messages: Iterable[Any]) -> list[Any]:
             raise ValueError(f"Cannot convert this message of role {role!r}")
         lost = [key for key in ("name", "audio") if message.get(key)]
         _reject(lost, f"a {role} message")
-    return items
+    return list(_answered(items))
 
 
 def _assistant_items(message: dict[str, Any], position: int) -> list[Any]:
@@ -64,18 +64,29 @@ def _result_items(message: dict[str, Any], earlier: list[Any]) -> list[Any]:
     """Take a tool's result out of `message`, as the answer to its call."""
     call_id = message.pop("tool_call_id", None)
     name = message.pop("name", None)
-    key, wanted = ("call_id", call_id) if call_id else ("name", name)
-    calls = (c for c in reversed(earlier) if "name" in c and c[key] == wanted)
+    output = _content(message.pop("content", ""))
+    kinds = {c["call_id"]: c["type"] for c in earlier if "name" in c}
     items = []
-    if (call := next(calls, None)) is None:
-        if call_id or not name:
-            raise ValueError(f"The result for {call_id!r} follows no call")
+    if message.get("role") != "tool" and name and call_id not in kinds:
         # Chat takes a legacy result without its call; Responses does not.
-        made_up = {"name": name, "arguments": "{}"}
-        call = _call_item({"id": f"call_{len(earlier)}", "function": made_up})
-        items.append(call)
-    result = {"type": f"{call['type']}_output", "call_id": call["call_id"]}
-    return [*items, {**result, "output": _content(message.pop("content", ""))}]
+        if not earlier or "name" not in earlier[-1]:
+            call = {"name": name, "arguments": "{}"}
+            made_up = {"id": f"call_legacy_{len(earlier)}", "function": call}
+            items.append(_call_item(made_up))
+        call_id = (items or earlier)[-1]["call_id"]
+    kind = kinds.get(call_id, "function_call") + "_output"
+    return [*items, {"type": kind, "call_id": call_id, "output": output}]
+
+
+def _answered(items: list[Any]) -> Iterator[Any]:
+    """Chat takes a legacy call without its result; Responses does not."""
+    answered = {item["call_id"] for item in items if "output" in item}
+    for item in items:
+        yield item
+        call_id = str(item.get("call_id"))
+        if call_id.startswith("call_legacy_") and call_id not in answered:
+            kind = "function_call_output"
+            yield {"type": kind, "call_id": call_id, "output": ""}
 
 
 def _content(content: Any) -> Any:

@@ -88,6 +88,8 @@ def _route(
         request = _request(prepare(options))
     except (ValueError, TypeError, KeyError):
         return None, {}
+    if not _is_paired(request.get("input", [])):
+        return None, {}
     if _marks_a_cache(options) and sdk.base_url.host != "api.openai.com":
         return None, {}
     root, _, deployment = str(sdk.base_url).partition("/deployments/")
@@ -104,6 +106,12 @@ def _is_of_the_sdk(method: Any) -> bool:
     """False for another vendor's method, and for a patch."""
     home: str = getattr(method, "__globals__", {}).get("__name__", "")
     return home.startswith("openai.")
+
+
+def _is_paired(items: list[Any]) -> bool:
+    """A gateway's chat may take a tool's call or result without the other."""
+    calls = {item["call_id"] for item in items if "name" in item}
+    return calls == {item["call_id"] for item in items if "output" in item}
 
 
 def _marks_a_cache(options: dict[str, Any]) -> bool:
