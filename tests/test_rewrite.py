@@ -170,6 +170,10 @@ def test_a_certain_test_is_folded(before, after):
             "import os\n\nimport own\nold\n",
             "import os\n\nfrom openai import omit\n\nimport own\nomit\n",
         ),
+        (
+            "from openai import A as B\nfrom loguru import logger\nold\n",
+            "from openai import A as B\nfrom openai import omit\nfrom loguru import logger\nomit\n",
+        ),
         ("#!/bin/python\nold\n", "#!/bin/python\nfrom openai import omit\n\nomit\n"),
         (
             '"""Doc."""\n\ndef f():\n    old\n',

@@ -186,6 +186,8 @@ class Placement:
         peers = [s for s in run if self._section(module_of(s)) == section]
         if kin := [s for s in peers if package_of(module_of(s)) == package_of(module)]:
             peers = [s for s in peers if self._share_a_paragraph(s, kin[-1])]
+            if peers != sorted(peers, key=self._order):  # no sorter will move it from its package
+                peers = [s for s in peers if s in kin]
         if peers:
             order = statement_order(module, name, self.style)
             earlier = [s for s in peers if self._order(s) <= order]
