@@ -1,13 +1,13 @@
 """Questions about control flow: which bindings meet which reads, and the way of a value."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import libcst as cst
 
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.graph import Graph
-from migrate_responses.flow.model import Cell, Value
+from migrate_responses.flow.model import Call, Cell, Value
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
@@ -65,6 +65,34 @@ def route(value: Value, to: Cell) -> list[Cell]:
 def trail(value: Value, to: Cell) -> tuple[Node, ...]:
     """The bindings and parameters that a value passes on its way to a cell."""
     return tuple(cell.node for cell in route(value, to) if cell.role == "bind" and cell.node)
+
+
+def can_arrive(graph: Graph, value: Value, to: Cell) -> bool:
+    """False if the value only gets here by entering a function in one call and leaving in another.
+
+    To the graph, a helper such as `given(x)` returns to each caller what any of them passes.
+    """
+
+    def before(step: tuple[Cell, frozenset[Cell]]) -> Iterator[tuple[Cell, frozenset[Cell]]]:
+        cell, foreign = step  # the arguments of the other calls of the function that it is in
+        is_parameter = isinstance(cell.node, cst.Param)
+        for source in holding(cell):
+            function = graph.function(source.node)
+            if function and source is function.returns:
+                own = _arguments(call for call in function.calls if call.result is cell)
+                yield source, _arguments(function.calls) - own if own else frozenset()
+            elif not (is_parameter and source in foreign):
+                yield source, frozenset() if is_parameter or source.role == "heap" else foreign
+
+    def holding(cell: Cell) -> list[Cell]:
+        return [source for source in cell.sources if value in source.values]
+
+    steps = reach([(to, frozenset[Cell]())], before)
+    return any(cell in value.cells[:1] or not holding(cell) for cell, _ in steps)
+
+
+def _arguments(calls: Iterable[Call]) -> frozenset[Cell]:
+    return frozenset(argument.cell for call in calls for argument in call.arguments)
 
 
 def is_last_use(graph: Graph, value: Value, at: Cell) -> bool:

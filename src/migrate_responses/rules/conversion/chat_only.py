@@ -9,6 +9,7 @@ from migrate_responses.engine.site import Request
 from migrate_responses.engine.steps import Problem, Steps
 from migrate_responses.flow.model import GAP, Cell, Constant, Container, Value
 from migrate_responses.queries import kinds
+from migrate_responses.rules.history import parts as content_parts
 from migrate_responses.rules.request import keywords
 from migrate_responses.sdk import providers
 from migrate_responses.sdk.keywords import CHAT_ONLY, LEAST_LIMIT, LIMITS
@@ -147,6 +148,5 @@ def _inexpressible(context: Context, message: Value) -> Problem | None:
     for parts in _written_elements(context, content) if content else ():
         if len(parts) == 1 and isinstance(parts[0], Container):
             if audio := options.of_dict(context, parts[0]).only("input_audio"):
-                said = "Responses takes no audio"
-                return Problem("unsupported-message", audio.node, said, final=True)
+                return content_parts.audio(audio.node)
     return None

@@ -120,7 +120,8 @@ def foreign_key(context: Context, option: Option) -> Steps:
             not isinstance(option.node.value, cst.BaseString)
         )
         is_certain = not may_stay_unset and not _may_name_a_tool(context, option)
-        yield Problem("unsupported-message", option.node, message, final=is_certain)
+        fix = parts.NO_SUCH_CONTENT if option.name == "audio" else ""
+        yield Problem("unsupported-message", option.node, message, fix=fix, final=is_certain)
     else:
         message = f"a message has the key `{option.name}`, which Responses refuses"
         yield Problem("extra-message-key", option.node, message)

@@ -22,6 +22,7 @@ from migrate_responses.rules.history import unseen_parts
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
+NO_SUCH_CONTENT = "Keep the call on chat, or send this as text, an image or a file."
 _WHAT = "a content part"
 _KINDS = ("text", "image_url", "file", "refusal")
 
@@ -78,7 +79,12 @@ def _joined_with(context: Context, option: Option, listed: Container) -> list[Va
 
 def _not_a_part(context: Context, node: Node) -> Problem:
     message = f"{context.code(node)} is no kind of content part that Responses has"
-    return Problem("unsupported-message", node, message, final=True)
+    return Problem("unsupported-message", node, message, fix=NO_SUCH_CONTENT, final=True)
+
+
+def audio(node: Node) -> Problem:
+    message = "Responses takes no audio"
+    return Problem("unsupported-message", node, message, fix=NO_SUCH_CONTENT, final=True)
 
 
 def _as_string(context: Context, option: Option, listed: Container, part: Container) -> Steps:
@@ -100,7 +106,7 @@ def _part(context: Context, part: Container, is_assistant: bool) -> Steps:
     yield Then(annotations.retype, part, "request")
     assert part.node is not None
     if kind == "input_audio" or fields["input_audio"]:
-        yield Problem("unsupported-message", part.node, "Responses takes no audio", final=True)
+        yield audio(part.node)
     elif (not fields["type"] and not fields.unseen) or (
         kind and GAP not in kind and kind not in _KINDS
     ):

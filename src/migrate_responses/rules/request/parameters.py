@@ -81,6 +81,8 @@ def lacking(context: Context, option: Option, keyword: str) -> Steps:
     for value in context.present(option.cell):
         if _plain(context, value) in idle:
             continue
+        if not paths.can_arrive(context.graph, value, option.cell):
+            continue
         trail = paths.trail(value, option.cell)
         if isinstance(value, Constant | Container) and value.node:
             message = f"Responses has no `{option.name}`, which gets {context.code(value.node)}"
