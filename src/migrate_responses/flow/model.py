@@ -223,6 +223,7 @@ class Container(Holder):
         self.entries: list[Entry] = []
         self.includes: dict[Container, frozenset[str]] = {}  # copied from these, less these keys
         self.included_by: list[Container] = []
+        self.fields: tuple[str, ...] = ()  # a named tuple's, by position
 
     @property
     def keyed(self) -> bool:

@@ -7,7 +7,7 @@ import libcst as cst
 
 from migrate_responses.flow.core.state import Flow, Model
 from migrate_responses.flow.core.walk import reach
-from migrate_responses.flow.libraries import concurrency, decorators, settings
+from migrate_responses.flow.libraries import concurrency, decorators, settings, tuples
 from migrate_responses.flow.lower import containers, methods, records
 from migrate_responses.flow.lower.functions import supply_arguments
 from migrate_responses.flow.model import (
@@ -190,6 +190,12 @@ def _vars(flow: Flow, call: Call) -> None:
     flow.index(use, flow.receivers.get(owner))
 
 
+def _members(flow: Flow, call: Call) -> None:
+    owner, members = call.positional[0].cell, Cell(call.node)
+    flow.index(flow.use("attribute", call.node, owner, result=members), flow.receivers.get(owner))
+    methods.pairs(flow, call, flow.holding(Outside(call.node, root="inspect")), members)
+
+
 def _type(flow: Flow, call: Call) -> None:
     """The class of a value, or a new class, whose members are not followed."""
     first, *others = call.arguments
@@ -293,6 +299,7 @@ FUNCTIONS = _table(
     (_cast, "typing.cast"),
     (makes_dict, "dict collections.OrderedDict"),
     (_namespace, "types.SimpleNamespace argparse.Namespace"),
+    (tuples.define, "collections.namedtuple typing.NamedTuple"),
     (_default_dict, "collections.defaultdict"),
     (partial(_collect, shape="list"), "list tuple set frozenset sorted collections.deque"),
     (partial(_collect, shape="list"), "random.sample random.choices"),
@@ -335,6 +342,7 @@ FUNCTIONS = _table(
     (partial(_attribute_use, kind="set-attribute"), "setattr"),
     (partial(_attribute_use, kind="has"), "hasattr"),
     (_vars, "vars"),
+    (_members, "inspect.getmembers inspect.getmembers_static"),
     (_type, "type"),
     (settings.environment, "os.getenv os.environ.get os.environ.setdefault decouple.config"),
     (settings.argument_parser, "argparse.ArgumentParser"),

@@ -5,15 +5,14 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
-import libcst as cst
-
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.libraries.mocks import Action
+from migrate_responses.flow.libraries.tuples import NAMED_TUPLE as NAMED_TUPLE
+from migrate_responses.flow.libraries.tuples import TupleClass
 from migrate_responses.flow.lower import containers, methods
-from migrate_responses.flow.model import Class, Container, Entry, Outside, Use, UseKind, Value
+from migrate_responses.flow.model import Class, Container, Entry, Use, UseKind, Value
 from migrate_responses.syntax.tree import Node
 
-NAMED_TUPLE = "collections.namedtuple"
 # The whole of a class that is a home-made `SimpleNamespace`, with its strings blanked.
 _NAMESPACE = (
     r"""class \w+:[\s"]*def __init__\(self, \*\*(\w+)[^)]*\)[^:]*:\s*"""
@@ -56,7 +55,8 @@ def _makes_a_namespace(flow: Flow, use: Use, value: Value, tests: Tests) -> bool
     if is_type and tests.holds(use.node):
         made = containers.new(flow, call.node, "namespace", call.result)
         containers.copy_into(flow, made, call.arguments[2].cell, call.node)
-    elif (names := _tuple_fields(flow, value)) and tests.holds(use.node):
+    elif isinstance(value, TupleClass) and tests.holds(use.node):
+        names = value.fields
         made = containers.new(flow, call.node, "namespace", call.result)
         for position, argument in enumerate(call.arguments):
             name = None if argument.star else argument.name or names[position % len(names)]
@@ -68,14 +68,6 @@ def _makes_a_namespace(flow: Flow, use: Use, value: Value, tests: Tests) -> bool
     else:
         return False
     return True
-
-
-def _tuple_fields(flow: Flow, value: Value) -> list[str]:
-    """The fields of a class that `namedtuple` made."""
-    is_tuple = isinstance(value, Outside) and value.root == NAMED_TUPLE and not value.path
-    made = value.node if is_tuple and isinstance(value.node, cst.Call) else None
-    strings = flow.tree.within(made.args[1], cst.SimpleString) if made and made.args[1:] else ()
-    return [name for string in strings for name in re.findall(r"\w+", string.raw_value)]
 
 
 def _is_namespace(of: Class) -> bool:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from migrate_responses.flow.core.state import Flow
-from migrate_responses.flow.libraries import library, texts
+from migrate_responses.flow.libraries import library, texts, tuples
 from migrate_responses.flow.lower import (
     classes,
     containers,
@@ -45,6 +45,11 @@ def read_attribute(flow: Flow, use: Use, value: Value) -> None:
     elif isinstance(value, Instance | Module) and use.key == "__dict__":
         classes.unseen_fields(flow, use, value)
         flow.derive(use, value)
+        if isinstance(value, Module):
+            made = containers.new(flow, use.node, "dict", use.result)
+            containers.write(flow, made, Entry(None, flow.everything(value), use.node))
+    elif isinstance(value, Container) and value.fields:
+        tuples.read(flow, use, value)
     elif isinstance(value, Container) and value.shape == "namespace" and use.key == "__dict__":
         flow.add(use.result, value)
     elif isinstance(value, Instance | Class):

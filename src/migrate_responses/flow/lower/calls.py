@@ -6,7 +6,7 @@ from functools import partial
 import libcst as cst
 
 from migrate_responses.flow.core.state import Flow
-from migrate_responses.flow.libraries import library, settings
+from migrate_responses.flow.libraries import library, settings, tuples
 from migrate_responses.flow.lower import classes, containers, functions, hierarchy, lost, methods
 from migrate_responses.flow.model import (
     TEXT_METHOD,
@@ -179,6 +179,10 @@ def _construct(flow: Flow, use: Use, call: Call, of: Class) -> None:
         flow.call(call.node, flow.slot(home, "__init__"), arguments)
     else:  # an unseen base class takes them, most likely as fields
         _hand_over(flow, use, call)
+        if tuples.NAMED_TUPLE in outside:
+            for base in (base for member in order for base in member.bases):
+                flow.want(base)
+                flow.each(call.node, base, None, partial(tuples.fill_subclass, flow, call, of))
         for argument in call.arguments:
             if argument.name:
                 flow.link(argument.cell, flow.slot(of.instance, argument.name))

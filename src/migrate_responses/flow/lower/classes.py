@@ -5,7 +5,7 @@ from functools import partial
 
 from migrate_responses.flow.core.loader import InCode, word
 from migrate_responses.flow.core.state import Flow
-from migrate_responses.flow.lower import functions, hierarchy, lost, records
+from migrate_responses.flow.lower import dicts, functions, hierarchy, lost, modules, records
 from migrate_responses.flow.model import (
     Argument,
     Bound,
@@ -26,7 +26,7 @@ from migrate_responses.syntax.tree import Node
 _ASSIGNED = r"\b(?:[ \t]*:[^=\n]+|(?:,[\w., ]*)?[ \t]*[+|]?)=(?!=)"
 # Reflection, apart from that which spells out the name.
 _REFLECTION = {
-    kind: rf"""{verb}attr\((?!\s*[\w.]+,\s*["']\w+["']\s*[,)])|__dict__|vars\("""
+    kind: rf"""{verb}attr\((?!\s*[\w.]+,\s*["']\w+["']\s*[,)])|__dict__|vars\(|getmembers\("""
     for kind, verb in (("attribute", "get"), ("set-attribute", "set"))
 }
 
@@ -74,6 +74,11 @@ def read_member(flow: Flow, use: Use, receiver: Class | Instance, order: list[Cl
             return
         if declared and records.read_validated(flow, use, declared):
             return
+    if receiver is not of and name == "_replace" and not home and hierarchy.is_record(flow, of):
+        replace = flow.holding(Outside(use.node, "dataclasses.replace"))
+        flow.track(method := Bound(use.node, replace, (Argument(flow.holding(receiver)),)))
+        flow.add(result, method)
+        return
     if receiver is of and name in records.LOAD_METHODS and not home:
         if records.is_plain_model(flow, of):
             flow.add(result, records.loader(flow, use, of))
@@ -216,6 +221,7 @@ def _find_readers(flow: Flow, of: Class, name: str, cell: Cell) -> None:
     if cell.owner is of:
         flow.link(cell, flow.once(("methods", name), partial(Cell, of.node)))
         flow.watch("set-attribute", name, members)  # for a property's setter
+        flow.loader.search(of.node.name.value, modules.BY_ANY_NAME)
     else:
         lost.offer_field(flow, of.instance, name, cell)
     if name == "__init__":
@@ -250,8 +256,7 @@ def _find_exports(flow: Flow, of: Class) -> None:
 def unseen_fields(flow: Flow, use: Use, instance: Instance | Module) -> None:
     """`__dict__` and `vars` expose every field to reading and writing."""
     flow.use("unmodelled", use.node, flow.everything(instance))
-    parent = flow.tree.parent(use.node)
-    if parent and re.search(r"(\.update|\])$", flow.tree.text(parent)):
+    if dicts.is_written_to(flow.tree, use.node):
         flow.add(flow.slot(instance, None), Outside(use.node))
 
 

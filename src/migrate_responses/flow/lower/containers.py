@@ -166,11 +166,17 @@ def _copy_others(flow: Flow, use: Use, target: Container) -> Cell:
     others = Cell(use.cell.node)
     contents = flow.read("iterate", use.node, others)
     if target.keyed:
-        flow.use("unmodelled", use.node, contents)
-        contents = Cell(use.node)
+        pairs, contents = contents, Cell(use.node)
+        flow.use("unmodelled", use.node, pairs)
+        flow.each(use.node, pairs, contents, partial(_link_second, flow, contents))
         flow.each(use.node, others, contents, partial(flow.derive, use, result=contents))
     write(flow, target, Entry(None, contents, use.node, unseen=True))
     return others
+
+
+def _link_second(flow: Flow, contents: Cell, pair: Value) -> None:
+    if isinstance(pair, Container) and pair.shape == "tuple":
+        flow.link(flow.slot(pair, 1), contents)
 
 
 def _read_other(flow: Flow, use: Use, value: Value) -> None:

@@ -1,4 +1,4 @@
-"""Recognise dict comprehensions that copy a dict, or some of its keys."""
+"""Recognise code that copies a dict or some of its keys, or that writes to one."""
 
 from typing import NamedTuple
 
@@ -53,3 +53,11 @@ def strings(node: Node) -> list[str] | None:
     items = [element.value for element in getattr(node, "elements", ())] or [node]
     found = [text for text in map(nodes.string, items) if text is not None]
     return found if len(found) == len(items) else None
+
+
+def is_written_to(tree: Tree, node: Node) -> bool:
+    """Whether the dict that this expression gives is changed on the spot."""
+    parent = tree.parent(node)
+    if isinstance(parent, cst.Subscript):
+        return getattr(tree.parent(parent), "target", None) is parent
+    return isinstance(parent, cst.Attribute) and parent.attr.value in ("update", "setdefault")

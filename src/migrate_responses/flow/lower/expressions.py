@@ -8,7 +8,7 @@ import libcst as cst
 
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.libraries import concurrency
-from migrate_responses.flow.lower import calls, containers, dicts, hierarchy
+from migrate_responses.flow.lower import calls, containers, dicts, hierarchy, modules
 from migrate_responses.flow.lower.scopes import Scope
 from migrate_responses.flow.model import (
     Argument,
@@ -35,6 +35,7 @@ from migrate_responses.syntax.tree import Node
 _Comprehension = cst.ListComp | cst.SetComp | cst.GeneratorExp | cst.DictComp
 
 _PLAIN = (cst.BaseString, cst.BaseNumber)
+_REFLECTING = ("getattr", "setattr", "vars", "getmembers", "inspect.getmembers")
 
 
 class Expressions(ABC):
@@ -143,6 +144,8 @@ class Expressions(ABC):
             self.flow.use("slice", node, owner, result=cell)
         else:
             self.flow.use("item", node, owner, result=cell, key_cell=self.value(index))
+            if isinstance(index, cst.Name) and index.value == "__name__":
+                modules.own_module(self.flow, node, cell)
 
     def _call(self, node: cst.Call, cell: Cell) -> None:
         name, of = nodes.dotted(node.func), self._class()
@@ -156,11 +159,11 @@ class Expressions(ABC):
             for bound in sorted(scope.bound):
                 entry = Entry(bound, scope.anywhere(bound), node)
                 containers.write(self.flow, made, entry)
-            if scope is self.scope.module and self._is_written_to(node):
+            if scope is self.scope.module and dicts.is_written_to(self.flow.tree, node):
                 self._unsettle_constants(node)
         else:
             callee = self.value(node.func)
-            if name in ("getattr", "setattr", "vars"):  # to file them under the attribute's name
+            if name in _REFLECTING:  # to file them under the attribute's name
                 self.flow.want(callee)
             if node in self.flow.forwarding:
                 self.flow.call(node, callee, (), cell)
@@ -170,13 +173,6 @@ class Expressions(ABC):
                 for arg in node.args
             ]
             self.flow.call(node, callee, arguments, cell)
-
-    def _is_written_to(self, node: cst.Call) -> bool:
-        tree = self.flow.tree
-        parent = tree.parent(node)
-        if isinstance(parent, cst.Subscript):
-            return isinstance(tree.parent(parent), cst.AssignTarget)
-        return isinstance(parent, cst.Attribute) and parent.attr.value == "update"
 
     def _unsettle_constants(self, node: cst.Call) -> None:
         """Code that writes to `globals()` may give any of the module's constants another value."""

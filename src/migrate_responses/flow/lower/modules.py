@@ -1,6 +1,7 @@
 """A module's globals: who binds them, and which other code reads them."""
 
 import builtins
+import posixpath
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -11,8 +12,14 @@ from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Cell, Key, Module, Outside, Use, Value
 from migrate_responses.syntax import imports
+from migrate_responses.syntax.tree import Node
 
 _GLOBALS = InCode(r"globals\(\)")
+_ITSELF = "sys.modules[__name__]"
+# Reads of members that are not named, from another object than `self`.
+BY_ANY_NAME = r"""getattr\((?!\s*(?:self,|[\w.]+,\s*["']+\w*["']\s*[,)]))|getmembers\("""
+_USED_WHOLE = r"(?:\.__dict__|[ \t]*[,)\]}\n])"  # what follows a module that is passed or kept
+_BY_A_WRITTEN_NAME = r"""(?:attr|patch\.object)\(\s*([\w.]+),\s*"+\s*[,)]"""
 
 
 class _Global:
@@ -51,6 +58,12 @@ def read_of_any(flow: Flow, read: Use) -> None:
             flow.link(flow.slot(module, read.key), read.result)
 
     flow.each(read.node, flow.candidates("global", read.key), None, guess)
+
+
+def own_module(flow: Flow, node: Node, cell: Cell) -> None:
+    """A module reaches its own globals by way of `sys.modules`."""
+    if flow.tree.text(node) == _ITSELF:
+        flow.add(cell, flow.module(flow.tree.source(node).path))
 
 
 def _load(flow: Flow, module: Module, name: str, cell: Cell) -> None:
@@ -138,7 +151,39 @@ def _search_for_attribute(flow: Flow, module: Module, name: str, pattern: str) -
 def _find_indirect_readers(flow: Flow, module: Module) -> None:
     importers = flow.resolver.may_import(module.path)
     flow.loader.load_imports(sorted(_star_importers(flow, module)), "*")
-    flow.loader.search("getattr(", rf"getattr\({re.escape(module_name(module.path))},", importers)
+    name = re.escape(module_name(module.path))
+    flow.loader.search("getattr(", rf"getattr\({name},", importers)
+    flow.loader.search("import_module", rf"""import_module\(["'][\w.]*\b{name}["']""", importers)
+    if flow.loader.project.is_source(module.path):
+        if _ITSELF.encode() in flow.loader.project.read(module.path):
+            flow.loader.load_in([module.path], InCode(rf"{re.escape(_ITSELF)}|{BY_ANY_NAME}"))
+    if module.path.endswith(".py") and flow.budget.may_search():
+        for path, statement in flow.resolver.importers(module.path):
+            if statement.dotted.rpartition(".")[2] == module_name(module.path):
+                _follow_if_used_whole(flow, module, path, statement)
+
+
+def _follow_if_used_whole(flow: Flow, module: Module, path: str, statement: imports.Import) -> None:
+    """Code that gets the module itself may take any of its globals, by a computed name."""
+    source = flow.loader.source(path)
+    if source is None:
+        return
+    name = re.escape(statement.alias or statement.name or statement.module)
+    text, statements = source.blanked, imports.in_file(flow.loader.project, path)
+    places = {m.start() for m in re.finditer(rf"{name}(?<![\w.]{name}){_USED_WHOLE}", text)}
+    places -= {match.start(1) for match in re.finditer(_BY_A_WRITTEN_NAME, text)}
+    for place in sorted(places):
+        if not any(each.start <= place < each.end for each in statements):
+            flow.loader.load_at(source, statement.start)
+            flow.loader.load_at(source, place)
+            flow.once(("whole", module), partial(_track, flow, module))
+
+
+def _track(flow: Flow, module: Module) -> None:
+    above = posixpath.dirname(module.path.removesuffix("/__init__.py"))
+    if package := above and flow.resolver.at(above, ""):
+        flow.add(flow.slot(flow.module(package), module_name(module.path)), module)
+    flow.track(module)
 
 
 def _star_importers(flow: Flow, module: Module) -> Iterator[str]:
