@@ -10,7 +10,7 @@ from migrate_responses.flow.model import Constant, Container, Entry
 from migrate_responses.queries import catching, kinds
 from migrate_responses.rewrite.edits import Wrap
 from migrate_responses.rules.common import adapting, annotations, keys, shapes
-from migrate_responses.rules.history import inline, replies, turns, unseen_lists
+from migrate_responses.rules.history import inline, pairing, replies, turns, unseen_lists
 from migrate_responses.rules.history import messages as dicts
 from migrate_responses.rules.history.messages import TEXT_HISTORY
 from migrate_responses.syntax import nodes
@@ -39,6 +39,7 @@ def _in_place(context: Context, request: Request, option: Option) -> Steps:
     for value in values:
         if isinstance(value, Container) and not value.keyed:
             yield Then(_history, value)
+            yield Then(pairing.legacy_pairs, value)
         elif not isinstance(value, Constant):
             yield from unseen_lists.history(context, value, option.cell)
 
