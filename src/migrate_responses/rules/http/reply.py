@@ -1,12 +1,13 @@
 """The JSON of a post's reply, which has no `output_text`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import libcst as cst
 
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.options import restring
 from migrate_responses.engine.steps import Problem, Steps, Then
+from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Container, Outside, Use
 from migrate_responses.queries import logged, missing_text, reads, unseen
 from migrate_responses.queries.kinds import Kind, Reader
@@ -48,6 +49,16 @@ def _content_of(body: ${typing.Any}) -> ${str?}:
 """
     ),
 )
+CONTENT_OR = Helper(
+    "_content_or",
+    lambda _: (
+        """\
+def _content_or(body: ${typing.Any}, default: ${typing.Any}) -> ${typing.Any}:
+    return ${_content_of}(body) if body["output"] else default
+"""
+    ),
+    needs=(CONTENT,),
+)
 FINISH_REASON = Helper(
     "_finish_reason_of",
     lambda _: (
@@ -79,6 +90,8 @@ def _keyed(
             yield Problem("unsupported-read", use.node, f"this read of {what} has no equivalent")
             return
         name, is_test = str(read.key), read.kind == "has"
+        if _may_be_the_default(context, read) and not _allows_for_it(context, read):
+            raise CannotRewrite(read.node, "after an error, this reads the default for `choices`")
         if name in renamed and read.key_node and (is_test or name != "choices"):
             yield Then(sharing.exclusive, read.cell, kind)
             yield restring(read.key_node, renamed[name])
@@ -90,6 +103,25 @@ def _keyed(
 
     uses = {"item": field, "contains": field, **dict.fromkeys(("format", "argument"), _shown)}
     return Shape(kind, what, {"get": field}, uses)
+
+
+def _may_be_the_default(context: Context, read: Use) -> bool:
+    """Whether what is read from comes by way of `.get("choices", [{}])`."""
+
+    def before(use: Use) -> Iterator[Use]:
+        made = (value.use for value in context.present(use.cell) if isinstance(value, Outside))
+        return (reads.step(context, each)[0] for each in made if each)
+
+    steps = reach(before(read), before)
+    return any(each.key == "choices" and reads.default_of(each) is not None for each in steps)
+
+
+def _allows_for_it(context: Context, read: Use) -> bool:
+    """Whether it is a step of `.get("message", {}).get("content")`."""
+    default = reads.default_of(read)
+    if read.key == "message":
+        return default is not None and context.tree.text(default) == "{}"
+    return read.key == "content" and isinstance(read.node, cst.Call)
 
 
 def _asks_for_presence(test: Use) -> bool:
@@ -151,14 +183,20 @@ def _message(context: Context, use: Use) -> Steps:
 def _content(context: Context, use: Use) -> Steps:
     yield Then(sharing.exclusive, use.cell, "body message")
     is_exact = missing_text.must_be_exact(context, use)
-    yield Replace(use.node, (CONTENT if is_exact else OUTPUT_TEXT, "(", reading.base(use), ")"))
     compared = (missing_text.compared_with(context, v) for v in context.graph.results(use))
+    tells_none = any(None in each for each in compared)
     default = reads.default_of(use)  # it is taken after a chain of `get` on the body of an error
-    if default is not None and nodes.string(default) != "":
-        yield Wrap(use.node, (), (" or ", default), loose=True)
+    is_empty = nodes.string(default) == ""
+    fallback = None if is_empty else default
+    if (is_exact or tells_none) and not is_empty and _may_be_the_default(context, use):
+        yield Replace(use.node, (CONTENT_OR, "(", reading.base(use), ", ", default or "None", ")"))
+        return
+    yield Replace(use.node, (CONTENT if is_exact else OUTPUT_TEXT, "(", reading.base(use), ")"))
+    if fallback and not (is_exact or tells_none):
+        yield Wrap(use.node, (), (" or ", fallback), loose=True)
     elif (empty := text.empty_default(context, use)) and not is_exact:
         yield Replace(empty, (use.node,))
-    elif not is_exact and any(None in each for each in compared):
+    elif not is_exact and tells_none:
         yield Wrap(use.node, (), (" or None",), loose=True)
 
 
