@@ -132,7 +132,7 @@ def _looks_like_a_body(context: Context, value: Container, kind: Kind) -> bool:
 
 def _is_harmless(context: Context, value: Value) -> bool:
     """Text, numbers, lists and dicts have none of a result's attributes, before or after."""
-    if isinstance(value, Container) and value.shape != "namespace":
+    if isinstance(value, Container) and value.shape != "namespace" and not value.fields:
         return True
     built_in = getattr(builtins, getattr(value, "root", None) or "", None)
     is_exception = isinstance(value.node, cst.ExceptHandler) or (
