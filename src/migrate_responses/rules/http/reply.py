@@ -184,17 +184,14 @@ def _content(context: Context, use: Use) -> Steps:
     yield Then(sharing.exclusive, use.cell, "body message")
     is_exact = missing_text.must_be_exact(context, use)
     compared = (missing_text.compared_with(context, v) for v in context.graph.results(use))
-    tells_none = any(None in each for each in compared)
+    tells_none = is_exact or any(None in each for each in compared)
     default = reads.default_of(use)  # it is taken after a chain of `get` on the body of an error
-    is_empty = nodes.string(default) == ""
-    fallback = None if is_empty else default
-    if (is_exact or tells_none) and not is_empty and _may_be_the_default(context, use):
+    default_matters = tells_none if default is None else nodes.string(default) != ""
+    if default_matters and _may_be_the_default(context, use):
         yield Replace(use.node, (CONTENT_OR, "(", reading.base(use), ", ", default or "None", ")"))
         return
     yield Replace(use.node, (CONTENT if is_exact else OUTPUT_TEXT, "(", reading.base(use), ")"))
-    if fallback and not (is_exact or tells_none):
-        yield Wrap(use.node, (), (" or ", fallback), loose=True)
-    elif (empty := text.empty_default(context, use)) and not is_exact:
+    if (empty := text.empty_default(context, use)) and not is_exact:
         yield Replace(empty, (use.node,))
     elif not is_exact and tells_none:
         yield Wrap(use.node, (), (" or None",), loose=True)
