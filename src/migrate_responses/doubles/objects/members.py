@@ -7,7 +7,7 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
 from migrate_responses.flow.libraries.mocks import INSPECTIONS, Mock
-from migrate_responses.flow.libraries.testcode import NAMED_TUPLE
+from migrate_responses.flow.libraries.tuples import NAMED_TUPLE
 from migrate_responses.flow.model import (
     Bound,
     Cell,
