@@ -7,6 +7,7 @@ import libcst as cst
 
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.model import Cell, Container, Instance, Outside, Use, Value
+from migrate_responses.syntax.tree import Node
 
 
 def note(flow: Flow, escape: Use, value: Value) -> None:
@@ -17,11 +18,24 @@ def note(flow: Flow, escape: Use, value: Value) -> None:
     if keeper and isinstance(value, Instance):
         flow.once((keeper, value), partial(flow.link, keeper, _keepers(flow, value)))
     elif keeper and isinstance(value, Container):
-        inside = partial(note, flow, escape)
-        flow.once(
-            ("lost", escape, value),
-            partial(flow.each, escape.node, flow.everything(value), None, inside),
-        )
+        inside = _instances_in(flow, escape.node, value)
+        watch = partial(flow.each, escape.node, inside, None, partial(note, flow, escape))
+        flow.once(("lost", escape, value), watch)
+
+
+def _instances_in(flow: Flow, node: Node, container: Container) -> Cell:
+    """At any depth. They are gathered once, however many calls are given the container."""
+    found = flow.candidates("instances", container)
+
+    def gather(value: Value) -> None:
+        if isinstance(value, Instance):
+            flow.add(found, value)
+        elif isinstance(value, Container):
+            flow.each(node, _instances_in(flow, node, value), None, gather)
+
+    watch = partial(flow.each, node, flow.everything(container), None, gather)
+    flow.once(("gather", container), watch)
+    return found
 
 
 def if_it_may_be(
