@@ -296,7 +296,9 @@ def test_the_limits_are_those_of_the_source():
     real = [f"{value:,}" for name, value in vars(limits).items() if name.startswith("MOST_")]
     assert stated == real
     sizes = re.findall(r"(\d+) kB", section("docs/limits.md", "Large projects"))
-    bounds = (passes.SMALL_PROJECT, passes.MOST_EFFORT, passes.LESSER_EFFORT, faults._MOST_REACHED)
+    in_full = (passes.MOST_EFFORT, passes.LESSER_EFFORT)
+    in_all = (passes.MOST_EFFORT, passes._WORTH_OF_A_CALL)
+    bounds = (passes.SMALL_PROJECT, *in_full, *in_all, faults._MOST_REACHED)
     assert tuple(int(size) * 1000 for size in sizes) == bounds
 
 

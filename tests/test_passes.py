@@ -6,6 +6,7 @@ import pytest
 
 from migrate_responses import sites
 from migrate_responses.files.project import Project
+from migrate_responses.flow.core.budget import Budget
 from migrate_responses.flow.graph import Graph
 from migrate_responses.migrate import migrate as migrate_project
 from migrate_responses.plan import passes
@@ -232,3 +233,17 @@ def test_a_reader_is_found_through_a_folder_on_the_path_that_has_an_init(folder,
         "tools/show.py": "from llm import ask\nprint(ask().choices[0].message.content)\n",
     }
     assert "ask().output_text" in migrate(files | more).files["tools/show.py"]
+
+
+def test_the_effort_grows_in_line_with_the_calls_that_share_a_history(monkeypatch):
+    turn = "def turn_{}(text):\n    chat.append({{'role': 'user', 'content': text}})\n    {}\n"
+    spent, spend = [], Budget.spend
+    monkeypatch.setattr(Budget, "spend", lambda self, n: (spent.append(n), spend(self, n)))
+
+    def effort_for_a_call(count):
+        spent.clear()
+        turns = (turn.format(number, CALL.format("chat")) for number in range(count))
+        migrate({"main.py": "".join(["from openai import OpenAI\nchat = []\n", *turns])})
+        return sum(spent) / count
+
+    assert effort_for_a_call(150) < 1.1 * effort_for_a_call(30)
