@@ -48,8 +48,9 @@ def if_it_may_be(
         if isinstance(keeper, Outside) and len(packages) < 2:
             flow.once((read, instance, action), action)
 
-    flow.track(instance)
-    flow.each(read.node, _keepers(flow, instance), None, compare)
+    if flow.budget.has_searches_left():  # to follow an instance is to search the project
+        flow.track(instance)
+        flow.each(read.node, _keepers(flow, instance), None, compare)
 
 
 def offer_field(flow: Flow, instance: Instance, name: str, field: Cell) -> None:
