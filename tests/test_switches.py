@@ -284,6 +284,9 @@ BLOCKED = {
         """
         litellm.completion(model="gpt-4o", messages=chat, stop=["."])  # blocking-setting
         litellm.completion(model="gpt-4o", messages=chat, fallbacks=["o3"])  # blocking-setting
+        def ask(spare=None):
+            litellm.completion(model="o3", messages=chat, fallbacks=spare)  # blocking-setting
+        ask()
         litellm.completion(model=os.environ["MODEL"], messages=chat)  # unseen-model
         for model in ("gpt-4o", "claude-sonnet-4-5"):
             litellm.completion(model=model, messages=chat)  # unseen-model

@@ -66,7 +66,8 @@ def _request(context: Context, switch: Switch, request: Request) -> Steps:
     yield from settings.judge(context, LITELLM, [given])
     yield from settings.chat_only_models(context, models)
     for option in given:
-        if option.name not in _KNOWN and context.present(option.cell):
+        # A parameter that no caller fills today counts, so only a written None is harmless.
+        if option.name not in _KNOWN and not nodes.is_none(option.cell.node or option.node):
             message = f"`{option.name}` is not known to work the same on Responses"
             yield Problem("blocking-setting", option.node, message)
     if len(request.call.positional) > 2 or any(a.star == "*" for a in request.call.arguments):
