@@ -129,6 +129,7 @@ def classes_behind(context: Context, values: list[Value]) -> list[Class]:
     return list(dict.fromkeys([*own, *reach(dict.fromkeys(named), of_fields)]))
 
 
+@remembered
 def _classes(context: Context, annotation: Node) -> list[Class]:
     names = context.tree.within(annotation, cst.Name)
     named = (v for name in names for v in meanings(context, name) if isinstance(v, Class))

@@ -14,7 +14,8 @@ from migrate_responses.rules.results.text import may_be_none
 
 def signs(context: Context, value: Value) -> Steps:
     """`value` is a message, a list of them, or the source of some of a message's keys."""
-    if field := _declared_field(context, value):
+    # A glance spares itself the classes: nothing is rewritten in place from its answers.
+    if context.graph.is_complete and (field := _declared_field(context, value)):
         message = f"a message may hold more than a role and text: {context.code(field)}"
         yield Problem("unseen-messages", field, message)
     if not unseen.is_only_from_other_projects(context, value):
