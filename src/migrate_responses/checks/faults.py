@@ -97,7 +97,10 @@ class Faults:
         if not isinstance(site, SdkSite | Post):
             return []
         place = site.context.tree.place(site.node)
-        return self._ask(partial(_of_chat, site), [site.context], place)
+        graph = site.context.graph
+        is_tangled = not graph.is_complete and graph.budget.spent > _MOST_REACHED
+        first = self._glance(_PATIENCE) if is_tangled else site.context  # a new one is cheaper
+        return self._ask(partial(_of_chat, site), [first], place)
 
     def _ask(self, question: Question, first: list[Context], place: Place) -> list[Finding]:
         found: list[Finding] = []
