@@ -5,6 +5,7 @@ from itertools import islice
 import pytest
 
 from migrate_responses import sites
+from migrate_responses.checks import faults
 from migrate_responses.files.project import Project
 from migrate_responses.flow.core.budget import Budget
 from migrate_responses.flow.graph import Graph
@@ -247,3 +248,14 @@ def test_the_effort_grows_in_line_with_the_calls_that_share_a_history(monkeypatc
         return sum(spent) / count
 
     assert effort_for_a_call(150) < 1.1 * effort_for_a_call(30)
+
+
+def test_a_call_is_checked_for_faults_in_a_new_glance_too(monkeypatch):
+    monkeypatch.setattr(passes, "SMALL_PROJECT", 0)
+    monkeypatch.setattr(passes, "GLANCES", (passes.Depth(0, 1_000),))
+    monkeypatch.setattr(faults, "_MOST_REACHED", 0)
+    call = CALL.format(HI).replace("OpenAI()", "OpenAI(base_url='https://api.deepseek.com')")
+    files = WIDE | {"alone.py": f"from openai import OpenAI\n{call}"}
+    migration = migrate(files, "--allow", "routing")
+    assert verdicts(migration)[0] == ("skipped", None)
+    assert "internal-error" not in migration.codes()

@@ -31,7 +31,7 @@ def check(
     sources = [source for source in map(parsed.source, paths) if source]
     yield from _inventory(context, sources, [*staying, *migrating])
     yield from shutdowns.notes(staying, migrating)
-    faults = Faults(parsed, context.settings)
+    faults = Faults(parsed, context.settings, list(context.routes.values()))
     found = [finding for site in staying for finding in faults.at_site(site)]
     found += [_pending(finding) for site in migrating for finding in faults.at_site(site)]
     for source in sources:

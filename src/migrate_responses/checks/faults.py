@@ -22,7 +22,7 @@ from migrate_responses.checks import (
     values,
 )
 from migrate_responses.engine.context import Context
-from migrate_responses.engine.site import Site
+from migrate_responses.engine.site import Route, Site
 from migrate_responses.engine.steps import Problem, Skip, Then
 from migrate_responses.flow.core.budget import Budget, TooFar
 from migrate_responses.flow.core.loader import Parsed
@@ -54,8 +54,8 @@ Question = Callable[[Context], Iterator[Finding]]
 
 
 class Faults:
-    def __init__(self, parsed: Parsed, settings: Settings) -> None:
-        self._parsed, self._settings = parsed, settings
+    def __init__(self, parsed: Parsed, settings: Settings, routes: list[Route]) -> None:
+        self._parsed, self._settings, self._routes = parsed, settings, routes
         self._full: Context | None = None
 
     def in_file(self, source: Source) -> Iterator[Finding]:
@@ -128,7 +128,7 @@ class Faults:
         return self._context(budget)
 
     def _context(self, budget: Budget | None = None) -> Context:
-        return Context(libraries.new_graph(self._parsed, budget), self._settings)
+        return Context(libraries.new_graph(self._parsed, budget), self._settings, self._routes)
 
 
 def _of_responses(source: Source, offset: int, context: Context) -> Iterator[Finding]:
