@@ -98,7 +98,7 @@ class Faults:
             return []
         place = site.context.tree.place(site.node)
         graph = site.context.graph
-        is_tangled = not graph.is_complete and graph.budget.spent > _MOST_REACHED
+        is_tangled = not graph.is_complete and graph.budget.spent > 2 * _MOST_REACHED
         first = self._glance(_PATIENCE) if is_tangled else site.context  # a new one is cheaper
         return self._ask(partial(_of_chat, site), [first], place)
 

@@ -37,6 +37,8 @@ from migrate_responses.sdk import keywords
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node, Tree
 
+_MOST_AT_A_GLANCE = 3  # unseen dicts of one call that are searched for added keys
+
 
 @dataclass(frozen=True)
 class Option:
@@ -152,7 +154,8 @@ def of_arguments(context: Context, arguments: Iterable[Argument]) -> Options:
                 else:
                     options.unseen.append((value, argument.cell))
     known = {option.node for option in options}
-    for unseen in dict.fromkeys(value for value, _ in options.unseen):
+    sources = list(dict.fromkeys(value for value, _ in options.unseen))
+    for unseen in sources if context.graph.is_complete else sources[:_MOST_AT_A_GLANCE]:
         for option in written_into(context, unseen):
             if option.node not in known:
                 known.add(option.node)

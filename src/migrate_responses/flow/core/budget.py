@@ -85,6 +85,10 @@ class Budget:
         """Whether it may load code from other files."""
         return self.has_searches_left() and self.is_patient()
 
+    def may_guess(self) -> bool:
+        """A glance may not: to follow each object that a value might be tangles the graph."""
+        return self._holds(not self.is_glance)
+
     def has_searches_left(self) -> bool:
         return self._holds(self.searches > 0)
 

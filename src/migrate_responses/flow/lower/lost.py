@@ -48,7 +48,7 @@ def if_it_may_be(
         if isinstance(keeper, Outside) and len(packages) < 2:
             flow.once((read, instance, action), action)
 
-    if flow.budget.has_searches_left():  # to follow an instance is to search the project
+    if flow.budget.may_guess():
         flow.track(instance)
         flow.each(read.node, _keepers(flow, instance), None, compare)
 

@@ -20,9 +20,9 @@ from migrate_responses.syntax.tree import Node
 _METHOD = "|".join(METHODS)
 _SENDING = ("post", "_post", "request", "_request")  # each request passes through these
 _ASSIGNMENT = rf"\.(?:chat|completions|{_METHOD}|(?<!self\.)(?:{'|'.join(_SENDING)}))[ \t]*=(?!=)"
-_PART = rf"(?:chat|completions|(?:Async)?Completions|{_METHOD})"
-# A bare name is no patch as a first argument, as in `options.get("stream")`.
-_QUOTED = rf"""["'](?:[\w.:]*[.:]|(?<![(\[{{].)){_PART}["']\s*[,)]"""
+_QUOTED = (
+    rf"""["'](?:[\w.:]*[.:])?(?:chat|completions|(?:Async)?Completions|{_METHOD})["']\s*[,)]"""
+)
 _BY_A_COMPUTED_NAME = r"""setattr\((?!self\b|\s*[\w.]+,\s*["'])"""
 _MAY_PATCH = rf"{_ASSIGNMENT}|{_QUOTED}"
 # As code gets hold of it: an attribute, the class, a name in quotes, an import.
