@@ -24,7 +24,7 @@ from migrate_responses.checks import (
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Route, Site
 from migrate_responses.engine.steps import Problem, Skip, Then
-from migrate_responses.flow.core.budget import Budget, TooFar
+from migrate_responses.flow.core.budget import Budget, TooFar, TooManyQuestions
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import Finding, Place
 from migrate_responses.queries.sites import SdkSite
@@ -105,15 +105,15 @@ class Faults:
     def _ask(self, question: Question, first: list[Context], place: Place) -> list[Finding]:
         found: list[Finding] = []
         try:
-            suspected = next(filter(None, (list(question(each)) for each in first)), [])
+            suspected = next(filter(None, (list(_put(question, each)) for each in first)), [])
             if first and (first[0].graph.is_complete or not suspected):
                 return suspected
             self._full = self._full or self._context()
             are_notes = bool(suspected) and all(each.severity == "note" for each in suspected)
             self._full.graph.budget.allow(_FOR_A_NOTE if are_notes else _MOST_REACHED)
-            for finding in question(self._full):  # those before the limit stand
+            for finding in _put(question, self._full):  # those before the limit stand
                 found.append(finding)
-        except TooFar:
+        except (TooFar, TooManyQuestions):
             self._full = None
         except MemoryError:
             raise
@@ -129,6 +129,15 @@ class Faults:
 
     def _context(self, budget: Budget | None = None) -> Context:
         return Context(libraries.new_graph(self._parsed, budget), self._settings, self._routes)
+
+
+def _put(question: Question, context: Context) -> Iterator[Finding]:
+    """Each question has the bounds of a rule."""
+    context.graph.budget.start_rule()
+    try:
+        yield from question(context)
+    finally:
+        context.graph.budget.end_rule()
 
 
 def _of_responses(source: Source, offset: int, context: Context) -> Iterator[Finding]:

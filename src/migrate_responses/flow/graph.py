@@ -1,7 +1,6 @@
 """The questions that rules ask. Each answer is complete, and names where it lost track."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -26,7 +25,6 @@ from migrate_responses.flow.lower import (
 from migrate_responses.flow.model import (
     ESCAPES,
     GAP,
-    Bound,
     Cell,
     Class,
     Computed,
@@ -42,6 +40,7 @@ from migrate_responses.flow.model import (
     UseKind,
     Value,
 )
+from migrate_responses.flow.nesting import Nesting
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
@@ -94,8 +93,7 @@ class Graph:
         self.budget = budget or Budget()
         self.flow = Flow(parsed, semantics._replace(actions=actions), self.budget)
         self.parsed = parsed
-        self._known: dict[Value, tuple[object, dict[Use, None]]] = {}
-        self._known_homes: dict[Value, tuple[int, list[Cell]]] = {}
+        self._nesting = Nesting(self.flow)
         self.loader = self.flow.loader
         self.tree = self.flow.tree
         self.project = parsed.project
@@ -213,63 +211,16 @@ class Graph:
 
     def uses(self, value: Value, unreached: frozenset[Cell] = frozenset()) -> list[Use]:
         """All that is done to the value. Those of a kind in `ESCAPES` are where it is lost."""
-        return [*self.direct_uses(value, unreached), *self._escapes_of_holders(value, unreached)]
+        return [*self.direct_uses(value, unreached), *self._nesting.escapes(value, unreached)]
 
     def direct_uses(self, value: Value, unreached: frozenset[Cell] = frozenset()) -> list[Use]:
         """The same, less the escapes of the lists, dicts and records that hold the value."""
         cells = (cell for cell in self.cells(value) if cell not in unreached)
         return [use for cell in cells for use in cell.uses if use.kind != "internal"]
 
-    def _escapes_of_holders(self, value: Value, unreached: frozenset[Cell]) -> dict[Use, None]:
-        def holders(held: Value) -> Iterator[Value]:
-            for home in self._homes(held):
-                if held is not value or home not in unreached:
-                    yield from self._holders(home)
-
-        found: dict[Use, None] = {}
-        for holder in reach([value], holders)[1:]:
-            found |= self._escapes(holder)
-        return found
-
     def owners(self, value: Value) -> list[Value]:
         """The containers, objects and modules that have the value in a slot."""
-        return list(dict.fromkeys(home.owner for home in self._homes(value) if home.owner))
-
-    def _homes(self, value: Value) -> list[Cell]:
-        """The slots that hold it. Each entry of a list asks this of the list, so it is kept."""
-        self.flow.track(value)
-        self.flow.solve()
-        seen, homes = self._known_homes.get(value, (0, []))
-        homes += (cell for cell in value.cells[seen:] if cell.owner)
-        self._known_homes[value] = len(value.cells), homes
-        return homes
-
-    def _escapes(self, holder: Value) -> dict[Use, None]:
-        """Where a tracked value escapes, as uses of what is nested in it."""
-        state = (len(holder.cells), self.flow.escapes)
-        if holder not in self._known or self._known[holder][0] != state:
-            uses = (use for cell in holder.cells for use in cell.uses if use.kind in ESCAPES)
-            self._known[holder] = state, dict.fromkeys(map(self._nested, uses))
-        return self._known[holder][1]
-
-    def _holders(self, cell: Cell) -> list[Value]:
-        """What takes the cell's values with it: a container and its copies, a record, a partial."""
-        owner = cell.owner
-        if isinstance(owner, Instance):
-            return [owner] if hierarchy.is_record(self.flow, owner.of) else []
-        if not isinstance(owner, Container):
-            return [owner] if isinstance(owner, Bound) else []
-
-        def copies(of: Container) -> Iterator[Container]:
-            for copy in of.included_by:
-                if not any(of.slots.get(key) is cell for key in copy.includes[of]):
-                    yield copy
-
-        return [*reach([owner], copies)] if owner.keyed or owner.shape == "tuple" else [owner]
-
-    def _nested(self, use: Use) -> Use:
-        nested: Use = self.flow.once(("nested", use), partial(replace, use, nested=True))
-        return nested
+        return list(dict.fromkeys(h.owner for h in self._nesting.homes(value) if h.owner))
 
     def results(self, use: Use) -> list[Outside]:
         """The unseen values that this use makes."""

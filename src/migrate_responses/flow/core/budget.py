@@ -37,6 +37,7 @@ class Budget:
         self.ceiling = math.inf  # a limit for the whole graph, which nothing lifts
         self.extra = 0  # by which limits have grown
         self._questions_left = math.inf
+        self._visits_left = patience
         self._payer = payer
         self._asked_at = 0
         self._tired_at = math.inf
@@ -60,9 +61,19 @@ class Budget:
     def start_rule(self) -> None:
         """Raise TooManyQuestions if the rule asks more than any graph of this size calls for."""
         self._questions_left = _QUESTIONS + _QUESTIONS_PER_EFFORT * self.spent
+        self._visits_left = self.patience
 
     def end_rule(self) -> None:
         self._questions_left = math.inf
+        self._visits_left = self.patience
+
+    def may_visit(self, visits: int) -> bool:
+        """Charge a walk through what is loaded. In a glance, each rule has the patience for it."""
+        if not self.is_glance:
+            self.spend(visits)
+            return True
+        self._visits_left -= visits
+        return self._holds(self._visits_left > 0)
 
     def count_question(self) -> None:
         self._questions_left -= 1

@@ -27,7 +27,7 @@ class Solver:
         self._hooks: deque[Hook] = deque()
         self._last: list[Hook] = []
         self._steps = 0  # not yet charged to the budget
-        self.escapes = 0  # how many uses of those kinds there are
+        self.ways_out = 0  # how many escapes there are, and copies of containers
 
     def add(self, cell: Cell, value: Value) -> Cell:
         if value not in cell.values and (cell.accepts is None or cell.accepts(value)):
@@ -51,7 +51,7 @@ class Solver:
         """Run the use on its cell's values once its result or a tracked input depends on it."""
         subject, result = use.cell, use.result
         subject.uses = grown(subject.uses, use)
-        self.escapes += use.kind in ESCAPES
+        self.ways_out += use.kind in ESCAPES
         for value in subject.values:
             if value.tracked or subject.wanted:
                 self._hooks.append(partial(self._fire, use, value))

@@ -75,6 +75,7 @@ def include(
         return
     target.includes[other] = dropped
     other.included_by.append(target)
+    flow.ways_out += 1
     if not (_by_key(target) and _by_key(other)):
         flow.link(flow.everything(other), flow.slot(target, None))
         return
