@@ -298,7 +298,7 @@ def test_the_limits_are_those_of_the_source():
     sizes = re.findall(r"(\d+) kB", section("docs/limits.md", "Large projects"))
     in_full = (passes.MOST_EFFORT, passes.LESSER_EFFORT)
     in_all = (passes.MOST_EFFORT, passes._WORTH_OF_A_CALL)
-    bounds = (passes.SMALL_PROJECT, *in_full, *in_all, faults._MOST_REACHED)
+    bounds = (passes.SMALL_PROJECT, *in_full, *in_all, faults._MOST_REACHED, faults._LEAST_REACHED)
     assert tuple(int(size) * 1000 for size in sizes) == bounds
 
 

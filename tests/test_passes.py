@@ -253,7 +253,7 @@ def test_the_effort_grows_in_line_with_the_calls_that_share_a_history(monkeypatc
 def test_a_call_is_checked_for_faults_in_a_new_glance_too(monkeypatch):
     monkeypatch.setattr(passes, "SMALL_PROJECT", 0)
     monkeypatch.setattr(passes, "GLANCES", (passes.Depth(0, 1_000),))
-    monkeypatch.setattr(faults, "_MOST_REACHED", 0)
+    monkeypatch.setattr(faults, "_TANGLED", 0)
     call = CALL.format(HI).replace("OpenAI()", "OpenAI(base_url='https://api.deepseek.com')")
     files = WIDE | {"alone.py": f"from openai import OpenAI\n{call}"}
     migration = migrate(files, "--allow", "routing")

@@ -21,9 +21,9 @@ from migrate_responses.checks import (
     tool_loops,
     values,
 )
-from migrate_responses.engine.context import Context
+from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.site import Route, Site
-from migrate_responses.engine.steps import Problem, Skip, Then
+from migrate_responses.engine.steps import Problem, Skip, Step, Then
 from migrate_responses.flow.core.budget import Budget, TooFar, TooManyQuestions
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import Finding, Place
@@ -38,7 +38,10 @@ from migrate_responses.syntax.tree import Node
 
 _PATIENCE = 3_000  # the effort of one question at a first look, in bytes of code
 _FOR_A_READER = 50_000  # the effort of finding where the results that one file reads come from
-_MOST_REACHED = 300_000  # bytes of code that one call may add to the full graph
+_SMALL_PROJECT = 300_000  # bytes, up to which a full graph is asked at once
+_MOST_REACHED = 150_000  # bytes of code that one call may add to the full graph
+_LEAST_REACHED = 10_000  # that limit halves down to this, each time that a call passes it
+_TANGLED = 600_000  # the effort of a glance that is dearer to ask than a new one
 _FOR_A_NOTE = 50_000  # the same, where nothing worse than a note is suspected
 _OF_REQUESTS = (
     requests.check,
@@ -57,11 +60,12 @@ class Faults:
     def __init__(self, parsed: Parsed, settings: Settings, routes: list[Route]) -> None:
         self._parsed, self._settings, self._routes = parsed, settings, routes
         self._full: Context | None = None
+        self._limit = _MOST_REACHED
 
     def in_file(self, source: Source) -> Iterator[Finding]:
         """Those of the file's Responses calls."""
         offsets = calls.mentions(source)
-        is_large = self._parsed.project.size > _MOST_REACHED
+        is_large = self._parsed.project.size > _SMALL_PROJECT
         # Without searches of other files first, so that those cannot use up its patience.
         glances = [self._glance(0), self._glance(_PATIENCE)] if offsets and is_large else []
         for offset in offsets:
@@ -98,29 +102,42 @@ class Faults:
             return []
         place = site.context.tree.place(site.node)
         graph = site.context.graph
-        is_tangled = not graph.is_complete and graph.budget.spent > 2 * _MOST_REACHED
+        is_tangled = not graph.is_complete and graph.budget.spent > _TANGLED
         first = self._glance(_PATIENCE) if is_tangled else site.context  # a new one is cheaper
         return self._ask(partial(_of_chat, site), [first], place)
 
     def _ask(self, question: Question, first: list[Context], place: Place) -> list[Finding]:
         found: list[Finding] = []
+        limit = self._limit
         try:
             suspected = next(filter(None, (list(_put(question, each)) for each in first)), [])
             if first and (first[0].graph.is_complete or not suspected):
                 return suspected
             self._full = self._full or self._context()
-            are_notes = bool(suspected) and all(each.severity == "note" for each in suspected)
-            self._full.graph.budget.allow(_FOR_A_NOTE if are_notes else _MOST_REACHED)
+            if suspected and all(each.severity == "note" for each in suspected):
+                limit = min(limit, _FOR_A_NOTE)
+            self._full.graph.budget.allow(limit)
             for finding in _put(question, self._full):  # those before the limit stand
                 found.append(finding)
         except (TooFar, TooManyQuestions):
-            self._full = None
+            pass
         except MemoryError:
             raise
         except Exception as error:  # one call's failure must spare the others
             message = f"{type(error).__name__} while checking this call: {error}"
             return [Finding("internal-error", "blocker", place, message)]
+        else:
+            return found
+        self._discard_full(limit)
         return found
+
+    def _discard_full(self, limit: int) -> None:
+        """Calls that lead far tend to share their code, so the next ones get less."""
+        if self._full:
+            spent, self._full = self._full.graph.budget.spent, None
+            self._parsed.memory.discard(spent)
+        if limit == self._limit:
+            self._limit = max(_LEAST_REACHED, limit // 2)
 
     def _glance(self, allowance: int, patience: int = _PATIENCE) -> Context:
         budget = Budget(allowance, patience)
@@ -169,9 +186,14 @@ def _goes_to_openai(context: Context, site: Site) -> bool:
     if any(each.deployment for each in destinations.destinations(context, site)):
         return False  # the deployment picks the model, whatever the call names
     steps = list(clients.client(context, site))
-    further = [s for t in steps if isinstance(t, Then) for s in t.rule(context, *t.arguments)]
+    further = (each for step in steps if isinstance(step, Then) for each in _run(context, step))
     every = chain(steps, further, clients.models(context, site))  # the last is the dearest
     return not any(isinstance(step, Problem | Skip) for step in every)
+
+
+@remembered
+def _run(context: Context, then: Then) -> list[Step]:
+    return list(then.rule(context, *then.arguments))
 
 
 def _finding(context: Context, problem: Problem, call: Node) -> Finding:

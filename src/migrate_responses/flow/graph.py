@@ -122,6 +122,7 @@ class Graph:
     def describe_tests(self, tests: testcode.Tests) -> None:
         """Say which code is a test's, before any of it is loaded."""
         self._tests[:] = [tests]
+        self.flow.is_in_tests = tests.holds
 
     def source(self, path: str) -> Source | None:
         """The file's text, unless it cannot be decoded."""

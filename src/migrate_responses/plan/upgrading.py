@@ -32,7 +32,7 @@ def run(project: Project, settings: Settings, paths: list[str], progress: Progre
         first = upgrade.render(given.mark)
         moved = [call.path for unit in upgrade.ready for call in upgrade.chat_calls(unit)]
         contents = {change.path: change.after for change in first.changes}
-        edited = Parsed(project.edited(contents)) if contents else parsed
+        edited = Parsed(project.edited(contents), parsed.tree) if contents else parsed
         return upgrade.join(first, pipeline.run(edited, given, sorted({*paths, *moved}), progress))
 
     unmarked = settings._replace(mark=False)  # a mark would hide why a call stays

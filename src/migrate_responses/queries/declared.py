@@ -1,12 +1,13 @@
 """What the code declares about a value on its way: parameters, annotations and tests of type."""
 
 import builtins
+import re
 from collections.abc import Callable, Iterator
 
 import libcst as cst
 
 from migrate_responses.engine import unseen_reads
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context, remembered, remembered_for_the_project
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Cell, Class, Container, Instance, Use, Value
 from migrate_responses.flow.queries import conditions
@@ -99,9 +100,18 @@ def fields_of(context: Context, of: Class) -> dict[str, cst.AnnAssign]:
     return {name: field for each in reversed(order) for name, field in each.fields.items()}
 
 
+@remembered_for_the_project
+def may_be_a_field(context: Context, name: str) -> bool:
+    """Whether any text looks like its declaration. If none does, no class need be looked for."""
+    word, project = name.encode(), context.project
+    declaration = re.compile(re.escape(word) + rb"[ \t]*:[ \t]*\S")
+    return any(declaration.search(project.read(path)) for path in project.containing(word))
+
+
 def of_field(context: Context, value: Value) -> Iterator[Node]:
     """The annotations of the field that an unseen value is, be it read from a dump by key."""
     names = {read.name for _, read in unseen_reads.origins(context, value) if read.name}
+    names = {name for name in names if may_be_a_field(context, name)}
     for of in classes_behind(context, wholes(context, value)[1:]) if names else ():
         fields = fields_of(context, of)
         yield from (fields[name].annotation.annotation for name in sorted(names & fields.keys()))

@@ -62,16 +62,18 @@ _ROWS[:0] = [("reply", "usage", "usage")]
 _ROWS += [("raw", "parse()", "reply"), ("result", ELEMENT, "reply")]
 _ROWS += [("result", "get_final_completion()", "reply")]
 _ROWS += [("result", ELEMENT, "event")]  # what the `stream` helper gives in place of chunks
+_INSIDE = {(outer, read): inner for outer, read, inner in reversed(_ROWS)}  # the first row wins
+_AROUND = {(inner, read): outer for outer, read, inner in reversed(_ROWS)}
 
 
 def inside(kind: Kind, read: str) -> Kind | None:
     """What this read of an object gives, unless that is a plain value."""
-    return next((inner for outer, name, inner in _ROWS if (outer, name) == (kind, read)), None)
+    return _INSIDE.get((kind, read))
 
 
 def around(kind: Kind, read: str) -> Kind | None:
     """The kind of object from which this read gives one of this kind."""
-    return next((outer for outer, name, inner in _ROWS if (inner, name) == (kind, read)), None)
+    return _AROUND.get((kind, read))
 
 
 def is_json(kind: Kind) -> bool:

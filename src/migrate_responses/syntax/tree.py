@@ -41,7 +41,10 @@ class Spot:
 
 
 class Tree:
-    def __init__(self) -> None:
+    def __init__(self, earlier: "Tree | None" = None) -> None:
+        """Parts that are unchanged since an `earlier` version of the project keep its nodes."""
+        self._by_code: dict[tuple[str, str], Node] = {}
+        self._unclaimed = dict(earlier._by_code) if earlier else {}
         self.spots: dict[int, Spot] = {}
         self.order: list[Node] = []
         self.parts: dict[Source, list[Node]] = {}  # the roots parsed so far, the module first
@@ -52,7 +55,9 @@ class Tree:
         text = part.own(source.text, PLACEHOLDER)
         indent = part.definition.indent if part.definition else ""
         code = f"if 1:\n{indent}{text}" if indent else text
-        node: Node = validity.parse(code, part.own(source.blanked, "_"))
+        key = source.path, code
+        node = self._unclaimed.pop(key, None) or validity.parse(code, part.own(source.blanked, "_"))
+        self._by_code[key] = node
         if part.definition:
             for _ in range(2 if indent else 1):
                 node = _only_statement(node)

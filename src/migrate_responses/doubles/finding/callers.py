@@ -7,7 +7,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from migrate_responses.doubles.objects import members
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context, remembered, remembered_for_the_project
 from migrate_responses.engine.site import Site
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.graph import Graph
@@ -19,6 +19,7 @@ from migrate_responses.syntax.tree import Node
 
 _LARGE_PROJECT = 500_000  # bytes
 _MOST_EFFORT = 40_000  # bytes of code, for the callers of one call in such a project
+_LEAST_EFFORT = 5_000  # that limit halves down to this, each time that a search passes it
 _CALL_NO_HANDLER = ("", "openai", "pytest", "pytest_mock", "mock")
 
 
@@ -35,18 +36,29 @@ class Callers(NamedTuple):
 
 @remembered
 def of(context: Context, site: Site) -> Callers:
-    """In a large project callers may lead anywhere, so get a graph and a limit of their own.
-
-    Sites share that graph until it is used up, so that their common modules are loaded once.
-    """
+    """In a large project callers may lead anywhere, so get a graph and a limit of their own."""
     if context.project.script_size <= _LARGE_PROJECT:
         return _search(context, context.graph, site)
+    known = _found_aside(context)
+    if site.node not in known:
+        cut = sum(each.is_cut for each in known.values())
+        known[site.node] = _search_aside(context, site, max(_LEAST_EFFORT, _MOST_EFFORT >> cut))
+    return known[site.node]
+
+
+@remembered_for_the_project
+def _found_aside(context: Context) -> dict[Node, Callers]:
+    return {}
+
+
+def _search_aside(context: Context, site: Site, effort: int) -> Callers:
+    """Sites share a graph until it is used up, so that their common modules are loaded once."""
     shared: Graph | None = context.answers.get(_search)
     if shared and patching.is_complete(shared):
         found = _search(context, shared, site)
         if not found.is_cut:
             return found
-    fresh = context.answers[_search] = context.graph.aside(_MOST_EFFORT)
+    fresh = context.answers[_search] = context.graph.aside(effort)
     return _search(context, fresh, site)
 
 

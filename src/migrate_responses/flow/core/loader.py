@@ -29,9 +29,9 @@ class InCode(str):
 class Parsed:
     """The files read and the parts parsed so far, which any number of graphs can share."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, earlier: Tree | None = None) -> None:
         self.project = project
-        self.tree = Tree()
+        self.tree = Tree(earlier)
         self.failed: dict[str, str] = {}  # path to the reason
         # For each optional question, the places where it was answered and where it led too far.
         self.optional: dict[str, tuple[set[Node | None], set[Node | None]]] = defaultdict(

@@ -62,6 +62,7 @@ class Flow(Solver):
         self.named: dict[tuple[UseKind, Key], list[tuple[Use, Class | None]]] = defaultdict(list)
         self._watched: dict[tuple[UseKind, Key], set[Class | None]] = defaultdict(set)
         self.wrappers: dict[Node, int] = {}  # functions that lead to a subject, by how many calls
+        self.is_in_tests: Callable[[Node], bool] = lambda _: False
         self._made: dict[object, Any] = {}
 
     def once(self, key: object, make: Callable[[], Any]) -> Any:

@@ -200,8 +200,13 @@ def _search(flow: Flow, of: Class, kind: UseKind, name: str, cell: Cell, after: 
     if after and not name.startswith("__"):
         beyond = InCode(rf"\.{name}(?<!self\.{name}){after}")
         unread += flow.loader.load_in([of.part.source.path], InCode(rf"\.{name}{after}"))
-        unread += flow.loader.search(f".{name}", beyond)
-        if kind == "attribute":
+        if kind != "attribute":
+            unread += flow.loader.search(f".{name}", beyond)
+        elif flow.is_in_tests(of.node):  # a fake has common names, and few places to go
+            for member in hierarchy.descendants(flow, of):
+                flow.track(member.instance)
+        else:
+            unread += flow.loader.search(f".{name}", beyond)
             unread += flow.loader.search(name, rf"attr\([^,\n]+, *\\?[\"']{name}\\?[\"']")
     flow.watch(kind, name, family)
     flow.watch("attribute", "__dict__", family)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import libcst as cst
 
-from migrate_responses.engine.context import Context
+from migrate_responses.engine.context import Context, remembered
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Steps
 from migrate_responses.queries import doubles, testcode
@@ -41,9 +41,14 @@ def _hosts_of_tests(context: Context, site: Site) -> Iterator[tuple[Node, str]]:
                     yield url.node, host
 
 
+@remembered
+def _callers(context: Context, site: Site) -> list[Node]:
+    return context.graph.callers(site.node)
+
+
 def _runs_the_call(context: Context, url: Node, site: Site) -> bool:
     """A URL inside a test is that test's. One in a fixture or a constant is its whole file's."""
-    tree, callers = context.tree, context.graph.callers(site.node)
+    tree, callers = context.tree, _callers(context, site)
     function = tree.enclosing(url, cst.FunctionDef)
     if function and function.name.value.startswith("test"):
         return any(tree.holds(function, caller) for caller in callers)

@@ -54,6 +54,8 @@ def _declared_field(context: Context, value: Value) -> cst.AnnAssign | None:
     def made_from(each: Value) -> list[Value]:
         return context.present(each.use.cell) if isinstance(each, Outside) and each.use else []
 
+    if not all(declared.may_be_a_field(context, name) for name in ("role", "content")):
+        return None
     classes = declared.classes_behind(context, reach(declared.wholes(context, value), made_from))
     return next((field for of in classes for field in _beyond_text(context, of)), None)
 
