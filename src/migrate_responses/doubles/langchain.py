@@ -4,7 +4,7 @@ import re
 
 from migrate_responses.doubles.finding import patches, stubs
 from migrate_responses.doubles.model import Target
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context, remembered, remembered_for_the_project
 from migrate_responses.engine.steps import Steps
 from migrate_responses.flow.libraries import mocks
 from migrate_responses.flow.model import Function, Use, Value
@@ -22,6 +22,7 @@ _ENDPOINT = rb"(?m)^(?!.*\bRequest\().*chat/completions"  # but not in a request
 _BELOW_LANGCHAIN = re.compile(_ENDPOINT + rb"|[cC]ompletions\.create")
 # A routed model still calls a patch of the SDK's class, but not one of its own client's method.
 _BELOW_ROUTING = re.compile(_ENDPOINT + rb"""|\.(?:async_)?client(?:\.|, *["'])create\b""")
+_LANGCHAIN = re.compile(b"langchain")
 _PATCHED_AGENT = re.compile(rb"""create_(?:react_)?agent(?:["']| = )""")
 _METHODS = langchain.RUNS | langchain.RUNS_MANY | langchain.STREAMS
 
@@ -78,17 +79,27 @@ def _runs_by(walk: Walk, method: str) -> list[Use]:
 
 def _below_langchain(context: Context, model: Model, sign: re.Pattern[bytes]) -> Steps:
     """A stub of the endpoint or the SDK may serve the model, unless it is for direct calls."""
-    for path in testcode.test_files(context):
-        data = context.project.read(path)
-        if model.name_given and _PATCHED_AGENT.search(data):
-            message = f"{path} replaces the agent's function, so the model was never made there"
-            yield doubles.stale(model.node, message)
-        if b"langchain" in data or not context.project.containing(b".completions.create("):
-            if sign.search(data):
-                yield doubles.stale(model.node, f"{path} stands in for the chat endpoint itself")
-                continue
-            for stub in stubs.of_the_sdk(context, [path]):
-                yield from [doubles.stale(stub.node, stub.message)] if stub.is_sure else ()
+    for path in _tests_matching(context, _PATCHED_AGENT) if model.name_given else ():
+        message = f"{path} replaces the agent's function, so the model was never made there"
+        yield doubles.stale(model.node, message)
+    has_direct_calls = bool(context.project.containing(b".completions.create("))
+    tests = testcode.test_files(context)
+    for path in _tests_matching(context, _LANGCHAIN) if has_direct_calls else tests:
+        if path in _tests_matching(context, sign):
+            yield doubles.stale(model.node, f"{path} stands in for the chat endpoint itself")
+        else:
+            yield from (doubles.stale(s.node, s.message) for s in _sure_stubs(context, path))
+
+
+@remembered_for_the_project
+def _tests_matching(context: Context, pattern: re.Pattern[bytes]) -> dict[str, None]:
+    paths = testcode.test_files(context)
+    return dict.fromkeys(path for path in paths if pattern.search(context.project.read(path)))
+
+
+@remembered
+def _sure_stubs(context: Context, path: str) -> list[stubs.Stub]:
+    return [stub for stub in stubs.of_the_sdk(context, [path]) if stub.is_sure]
 
 
 @remembered

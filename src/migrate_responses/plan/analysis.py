@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from migrate_responses.doubles import survey
 from migrate_responses.engine.context import Context
-from migrate_responses.engine.site import Route, Site
+from migrate_responses.engine.site import Route, Rule, Site
 from migrate_responses.engine.steps import Problem
 from migrate_responses.flow.core.budget import Budget
 from migrate_responses.flow.core.loader import Parsed
@@ -78,18 +78,21 @@ class Pass:
             found.append(site.route.find_again(context, site))
         self._analyse(list(dict.fromkeys(filter(None, [*found, *more]))), lambda *_: None)
 
-    def skipped(self) -> list[Site]:
-        """The calls that are not the tool's business for a reason that rests on the graph."""
-        codes = {site: reason.code for unit in self.units for site, reason in unit.skipped.items()}
-        return [site for site in self.sites if codes.get(site) not in (None, "kept", "test-data")]
+    def skipped(self) -> dict[Site, Rule]:
+        """The calls that are skipped for a reason that rests on the graph, and by which rule."""
+        rules = {
+            site: unit.roots[site].skipped_by
+            for unit in self.units
+            for site, reason in unit.skipped.items()
+            if reason.code not in ("kept", "test-data")
+        }
+        return {site: rule for site in self.sites if (rule := rules.get(site))}
 
-    def also_skips(self, earlier: Site) -> bool:
-        """Whether the rules skip a call that another pass found in this graph too."""
+    def also_skips(self, earlier: Site, rule: Rule) -> bool:
+        """Whether the rule that skipped a call in another pass does so in this graph too."""
         self._turn_to(earlier)
         site = earlier.route.find_again(self.context, earlier)
-        if site:
-            self.tasks.analyse(site)
-        return site is None or self.tasks.roots[site].skip is not None
+        return site is None or self.tasks.is_skipped_by(rule, site)
 
     def take_open(self, doubted: Collection[Site]) -> list[Site]:
         """Take out the calls that are not surely skipped, or blocked on every allowed way."""

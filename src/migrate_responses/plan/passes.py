@@ -16,6 +16,7 @@ from migrate_responses.doubles import survey
 from migrate_responses.doubles.finding import stubs
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem
+from migrate_responses.files.project import Project
 from migrate_responses.flow.core.budget import Budget, TooFar
 from migrate_responses.outcome import Progress
 from migrate_responses.plan import skips
@@ -40,8 +41,8 @@ LAST_GLANCE = Depth(20_000, 10_000)
 _FOR_THE_LAST_GLANCE = 120_000  # of patience, which its calls share if they are many
 _LEAST_PATIENCE = 4_000
 FIRST_EFFORT = 55_000  # for one call of a small project
-MOST_EFFORT = 150_000  # for one call in full
-LESSER_EFFORT = 40_000  # for one that can be routed instead, or once much effort is wasted
+MOST_EFFORT = 150_000  # for one call in full; half of that if it can be routed instead
+LESSER_EFFORT = 40_000  # for a routable one that is blocked in place, or once much effort is wasted
 MOST_WASTE = 150_000  # on calls that pass their limit
 _WORTH_OF_A_BYTE = 0.25
 _WORTH_OF_A_CALL = 5_000
@@ -52,7 +53,7 @@ _TRIES_AT_ONCE = 3
 def analyse(job: Job, paths: list[str], progress: Progress) -> list[Pass]:
     """Only the last of these passes has units that are ready to migrate."""
     spent = 0
-    for _ in range(_TRIES_AT_ONCE if job.parsed.project.script_size <= SMALL_PROJECT else 0):
+    for _ in range(_TRIES_AT_ONCE if _is_small(job.parsed.project, paths) else 0):
         only = Pass(job, Budget(), {})
         only.limit = lambda _: FIRST_EFFORT
         try:
@@ -67,6 +68,12 @@ def analyse(job: Job, paths: list[str], progress: Progress) -> list[Pass]:
     return _LargeProject(job, spent).analyse(paths, progress)
 
 
+def _is_small(project: Project, paths: list[str]) -> bool:
+    """A glance reads the files with calls too, so it saves work only on the others."""
+    with_calls = sum(len(project.read(path)) for path in paths if path.endswith(".py"))
+    return project.script_size <= SMALL_PROJECT + min(with_calls, SMALL_PROJECT)
+
+
 class _LargeProject:
     def __init__(self, job: Job, spent: int) -> None:
         self._job = job
@@ -75,6 +82,7 @@ class _LargeProject:
         self._may_route = job.settings.grants(adapting.ROUTING)
         self._blocked: dict[Node, Blocked] = {}
         self._hurried: set[Node | None] = set()  # what gets the lesser limit; None: the tests
+        self._routable: set[Node | None] = set()
         self._too_far: set[Node] = set()  # the calls that passed their limit on an allowed way
         self._unsettled: set[Node] = set()  # those that a glance skipped, perhaps wrongly
         self._given_up: list[Site] = []
@@ -135,12 +143,14 @@ class _LargeProject:
         """Whatever passes its limit spoils the graph, but what was parsed serves the next one."""
         memory = self._job.parsed.memory
         memory.keep(self._spent)
+        self._routable.update(site.node for site in left if self._can_be_routed(site))
         while True:
             exact = Pass(self._job, Budget(), self._blocked)
             if all(site.node in self._hurried for site in left) and not aliased:
                 self._hurried.add(None)
             exact.limit = self._limit
             if all(map(self._can_be_routed, left)) and not aliased:
+                self._routable.add(None)
                 exact.budget.ceiling = self._worth_spending(len(left))
             try:
                 if left or aliased:
@@ -165,9 +175,9 @@ class _LargeProject:
         return max(LESSER_EFFORT, worth - self._spent)
 
     def _limit(self, call: Node | None) -> int:
-        if call not in self._hurried:
-            return MOST_EFFORT
-        return LESSER_EFFORT if call else 3 * LESSER_EFFORT
+        if call and call in self._hurried:
+            return LESSER_EFFORT
+        return MOST_EFFORT // 2 if call in self._hurried or call in self._routable else MOST_EFFORT
 
     def _retreat(
         self, failed: Pass, left: list[Site], aliased: list[str]

@@ -30,7 +30,12 @@ def block_if_ruled_out(context: Context, unit: Unit) -> None:
 
 
 def files_to_raise(context: Context, unit: Unit) -> list[str]:
-    return [path for rise in _rises(context, unit) for path in stale_pins(context.project, rise)]
+    return [path for rise in _rises(context, unit) for path in _stale_pins(context, rise)]
+
+
+@remembered
+def _stale_pins(context: Context, rise: Rise) -> list[str]:
+    return list(stale_pins(context.project, rise))
 
 
 def raise_for(

@@ -17,13 +17,14 @@ class Doubts(NamedTuple):
 
 
 def about(job: Job, glance: Pass) -> Doubts:
-    doubts, left, source = Doubts([], []), deque(glance.skipped()), glance.context.tree.source
+    rules, source = glance.skipped(), glance.context.tree.source
+    doubts, left = Doubts([], []), deque(rules)
     for _ in range(_MOST_GRAPHS if left else 0):
         exact = Pass(job, Budget(), {})
         exact.limit = lambda _: _MOST_EFFORT
         try:
             while left:
-                if not exact.also_skips(left[0]):
+                if not exact.also_skips(left[0], rules[left[0]]):
                     doubts.wrong.append(left[0])
                 left.popleft()
         except TooFar:

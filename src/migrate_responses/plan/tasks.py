@@ -49,6 +49,7 @@ class Task:
     hosts: list[str] = field(default_factory=list)
     reshapes: bool = False
     skip: Problem | None = None
+    skipped_by: Rule | None = None
 
     def below(self) -> list["Task"]:
         return [*self.children, *(choice.converted or choice.in_place for choice in self.choices)]
@@ -94,6 +95,13 @@ class Tasks:
         """Run the rules for the site, and for every site that it needs."""
         self._root(site)
         self._drain(site)
+
+    def is_skipped_by(self, rule: Rule, site: Site) -> bool:
+        """Run just this rule for the site."""
+        task = Task()
+        self._pending.append((task, Then(rule, site)))
+        self._drain(site)
+        return task.skip is not None
 
     def is_settled(self, site: Site) -> bool:
         """Whether a glance has seen enough to skip the site's other rules."""
@@ -158,6 +166,7 @@ class Tasks:
                 for step in then.rule(self.context, *then.arguments):
                     self._take(task, step)
                     if task.skip:
+                        task.skipped_by = then.rule
                         break
             except (TooFar, MemoryError):
                 raise

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from migrate_responses.engine.context import Context, remembered
+from migrate_responses.engine.context import Context, remembered, remembered_for_the_project
 from migrate_responses.flow.core.walk import reach
 from migrate_responses.flow.model import Value
 from migrate_responses.queries import testcode
@@ -28,11 +28,10 @@ class _Way(NamedTuple):
 
 
 def between(context: Context, one: Node, other: Node) -> Iterator[Choice]:
-    tree = context.tree
     for ways in product(_ways_to(context, one), _ways_to(context, other)):
         first, second = (way.node for way in ways)
-        if first is not second and tree.source(first) is tree.source(second):
-            node = _parting(tree, first, second) or _parting(tree, second, first)
+        if first is not second and context.tree.source(first) is context.tree.source(second):
+            node = _parting(context, first, second) or _parting(context, second, first)
             if node and all(_is_sure(context, way) for way in ways):
                 yield Choice(node, first, second)
 
@@ -65,15 +64,21 @@ def _is_sure(context: Context, way: _Way) -> bool:
     return not way.meant or way.meant.issuperset(context.present(way.node))
 
 
-def _parting(tree: Tree, one: Node, other: Node) -> Node | None:
+@remembered_for_the_project
+def _definition_around(context: Context, node: Node) -> Node | None:
+    return context.tree.enclosing(node, cst.FunctionDef, cst.ClassDef)
+
+
+def _parting(context: Context, one: Node, other: Node) -> Node | None:
     """The choice that has them in two branches, or whose branch returns before the other."""
+    tree, definition = context.tree, _definition_around(context, one)
+    if definition and not tree.holds(definition, other):
+        return None
     returning, inner = None, one
     for outer in tree.ancestors(one):
         if tree.holds(outer, other):
             is_branch = isinstance(outer, _CHOICES) and _is_in_a_branch(tree, outer, one, other)
             return outer if is_branch else returning
-        if isinstance(outer, cst.FunctionDef | cst.ClassDef):
-            return None
         if isinstance(outer, _CHOICES) and _returns(inner):
             returning = returning or outer
         inner = outer

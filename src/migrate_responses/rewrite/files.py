@@ -26,14 +26,18 @@ def rewrite(
     imports, names = placement.imports, Names(placement)
     given = list(fold(imports.tree, edits))
     plain = [edit for edit in given if not isinstance(edit, Unused)]
-    text = Renderer(names, plain).module(imports.root)
+    first = Renderer(names, plain)
+    text = first.module(imports.root)
     extra, insertions = names.additions()
     uses = "\n".join([text, *(lines for _, lines in insertions)])
     unused = [edit for edit in given if isinstance(edit, Unused)]
     gaining = {*(edit.node for edit in extra), *names.blocks}
     extra += tidy(imports, uses, unused, gaining, is_taken)
     if extra or insertions or names.is_renamed:
-        text = Renderer(names, [*plain, *extra], insertions).module(imports.root)
+        second = Renderer(names, [*plain, *extra], insertions)
+        if not names.is_renamed:
+            second.reuse(first, extra)
+        text = second.module(imports.root)
     if problem := _problem(imports.source, text):
         raise CannotRewrite(imports.root, problem)
     return text

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import libcst as cst
 
@@ -38,6 +39,11 @@ _TO_ITSELF = re.compile(r"(\w+) *= *\1")
 _AND_ITSELF = re.compile(r"(\w+) and \1")
 
 
+class _Printed(NamedTuple):
+    code: str
+    comments: set[int]
+
+
 class Renderer:
     def __init__(
         self, names: Names, edits: Iterable[Edit], insertions: Iterable[Insertion] = ()
@@ -47,6 +53,17 @@ class Renderer:
         self._names, self.style = names, names.style
         self._skips: dict[int, int] = {}  # stretches after a node that its edit has dealt with
         self._insertions = sorted(insertions, key=lambda insertion: insertion.offset)
+        self._functions: dict[Node, _Printed] = {}
+
+    def reuse(self, earlier: "Renderer", new_edits: Iterable[Edit]) -> None:
+        """Take over the functions that it printed, unless new edits or insertions touch them."""
+        touched = Index(self.tree, new_edits).dirty
+        for node, printed in earlier._functions.items():
+            spot = self.tree.spot(node)
+            if node not in touched and not any(
+                spot.start <= offset <= spot.end for offset, _ in self._insertions
+            ):
+                self._functions[node] = printed
 
     def module(self, root: Node) -> str:
         text = self.source.text
@@ -77,7 +94,19 @@ class Renderer:
 
     def render(self, node: Node) -> str:
         """The node's code, with the parentheses that it needs in its own place."""
-        return self._placed(node, None)
+        return self._function(node) if type(node) is cst.FunctionDef else self._placed(node, None)
+
+    def _function(self, node: Node) -> str:
+        """Its code is kept, unless printing it reached any comment or text outside it."""
+        printed, spot = self.ledger.printed, self.tree.spot(node)
+        if known := self._functions.get(node):
+            printed.update(known.comments)
+            return known.code
+        before, code = len(printed), self._placed(node, None)
+        own = printed.intersection(self.source.comments_in(spot.start, spot.end))
+        if len(printed) == before + len(own) and "\0" not in code and spot.end not in self._skips:
+            self._functions[node] = _Printed(code, own)
+        return code
 
     def expand(self, template: Template, at: Node) -> str:
         lead = self.source.leading_to(self.tree.spot(at).start)

@@ -4,6 +4,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 import libcst as cst
 
@@ -42,7 +43,11 @@ class _Tidier:
     def __init__(self, imports: Imports, text: str, gaining: set[Node], is_taken: IsTaken) -> None:
         self.imports, self.tree = imports, imports.tree
         self.gaining, self.is_taken = gaining, is_taken
-        self.before, self.after = _mentions(imports.source.text), _mentions(text)
+        self.after = _mentions(text)
+
+    @cached_property
+    def before(self) -> Counter[str]:
+        return _mentions(self.imports.source.text)
 
     def definitions(self, unused: list[Unused]) -> Iterator[Edit]:
         tree = self.tree
@@ -94,7 +99,7 @@ class _Tidier:
         return bool(named) and has_no_effect and all(map(self._can_go, named))
 
     def _is_orphaned(self, alias: Alias) -> bool:
-        return self.before[alias.local] > 0 and self.after[alias.local] <= 0
+        return self.after[alias.local] <= 0 < self.before[alias.local]
 
     def _can_go(self, alias: Alias) -> bool:
         if not self._is_orphaned(alias) or alias.node.evaluated_alias == alias.node.evaluated_name:

@@ -107,16 +107,18 @@ class Loader:
     def load_matching(self, part: Part, pattern: str, word: str = "") -> bool:
         """Lower those of the part and its inner parts whose text matches.
 
-        If every match holds some whole word, giving it speeds up the search of a large file.
+        If every match holds some whole word, giving it speeds up the search.
         """
         if (part, pattern) in self._matched:
             return self._matched[part, pattern]
         if part in self._whole or not self._budget.is_patient():
             return True
         text = part.source.blanked if isinstance(pattern, InCode) else part.source.text
-        find = re.compile(pattern).finditer
-        stretches = self._words.parts(part, word)
-        matches = (match for each in stretches for match in find(text, each.start, each.end))
+        matches = (
+            match
+            for each in self._words.parts(part, word)  # with none, the pattern is not compiled
+            for match in re.compile(pattern).finditer(text, each.start, each.end)
+        )
         loaded: list[bool] = []
         for inner in dict.fromkeys(part.at(match.start()) for match in matches):
             if not self._budget.is_patient():

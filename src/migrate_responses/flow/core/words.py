@@ -31,7 +31,7 @@ class Words:
         name = word.removeprefix(".")
         self._scans[outer] += 1
         if not name.isidentifier() or self._scans[outer] <= _SCANS_BEFORE_INDEXING:
-            return [outer]
+            return [outer] if outer.source.text.find(word, outer.start, outer.end) >= 0 else []
         if outer not in self._parts:
             index = self._parts[outer] = {}
             for found in re.compile(r"\w+").finditer(outer.source.blanked, outer.start, outer.end):

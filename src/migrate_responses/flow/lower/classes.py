@@ -167,11 +167,10 @@ def bind_member(flow: Flow, use: Use, receiver: Class | Instance, value: Value) 
 
 def _is_set(flow: Flow, of: Class, name: str) -> bool:
     """Whether the class, or one that shares its `self`, gives the attribute a value."""
-    assignment = re.compile(rf"\.{name}{_ASSIGNED}")
-    return any(
-        name in member.bound or assignment.search(flow.tree.text(member.node))
-        for member in hierarchy.family(flow, of)
-    )
+    family = hierarchy.family(flow, of)
+    texts = (text for each in family if f".{name}" in (text := flow.tree.text(each.node)))
+    is_assigned = (re.search(rf"\.{name}{_ASSIGNED}", text) for text in texts)
+    return any(name in member.bound for member in family) or any(is_assigned)
 
 
 def _fill_receivers(flow: Flow, of: Class) -> None:
@@ -191,15 +190,16 @@ def _search(flow: Flow, of: Class, kind: UseKind, name: str, cell: Cell, after: 
     """Lower the uses of `.name`: all within the family, and those that match `after` beyond it."""
     family = hierarchy.family(flow, of)
     spelled = rf"""etattr\(\s*[\w.]+,\s*["']{name}["']"""
+    plain = InCode(rf"\.{name}{after or _ASSIGNED}")
     unread = [
         member.part.source.path
-        for pattern in (InCode(rf"\.{name}{after or _ASSIGNED}"), spelled, _REFLECTION[kind])
+        for pattern, held in ((plain, f".{name}"), (spelled, "etattr("), (_REFLECTION[kind], ""))
         for member in family
-        if not flow.loader.load_matching(member.part, pattern)
+        if not flow.loader.load_matching(member.part, pattern, held)
     ]
     if after and not name.startswith("__"):
         beyond = InCode(rf"\.{name}(?<!self\.{name}){after}")
-        unread += flow.loader.load_in([of.part.source.path], InCode(rf"\.{name}{after}"))
+        unread += flow.loader.load_in([of.part.source.path], plain, f".{name}")
         if kind != "attribute":
             unread += flow.loader.search(f".{name}", beyond)
         elif flow.is_in_tests(of.node):  # a fake has common names, and few places to go

@@ -94,9 +94,10 @@ def _children(flow: Flow, of: Class) -> list[Class]:
         of.children = []
         name, project = of.node.name.value, flow.loader.project
         aliases = {name}
-        for path in flow.loader.containing(name):
-            found = re.findall(rf"{name} as (\w+)".encode(), project.read(path))
-            aliases.update(alias.decode() for alias in found)
+        renaming = f"{name} as ".encode()
+        for data in map(project.read, flow.loader.containing(name)):
+            if renaming in data:
+                aliases.update(each.decode() for each in re.findall(renaming + rb"(\w+)", data))
         for alias in sorted(aliases):
             flow.loader.search(alias, rf"class [^\n(]+\([^)]*?{word(alias)}")
         of.children = [

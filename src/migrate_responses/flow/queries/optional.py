@@ -9,7 +9,7 @@ from migrate_responses.syntax.tree import Node
 
 T = TypeVar("T")
 
-MOST_EFFORT = 25_000
+MOST_EFFORT = 45_000
 _MOST_FAILURES = 2  # after which a question is not tried in any new place
 
 

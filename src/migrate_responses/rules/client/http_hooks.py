@@ -6,7 +6,7 @@ import libcst as cst
 
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.steps import Problem, Steps
-from migrate_responses.flow.core.walk import reach
+from migrate_responses.flow.core.walk import reach, visit
 from migrate_responses.flow.model import (
     Bound,
     Cell,
@@ -105,7 +105,7 @@ def _looks_inside(context: Context, hook: Function) -> Iterator[Use]:
         entry.value for rest in (hook.rest, hook.options) if rest for entry in graph.entries(rest)
     ]
     given = [v for cell in cells for v in graph.origins(cell) if isinstance(v, Outside)]
-    messages = reach(given, lambda value: _next_messages(context, value))
+    messages = visit(given, lambda value: _next_messages(context, value))
     for use in (use for message in messages for use in graph.uses(message)):
         is_alike = use.kind in ("attribute", "set-attribute") and use.key in (*_ALIKE, *_PARTS)
         if not (is_alike or _is_sent_on(use) or use.kind in ("test", "returned", "isinstance")):

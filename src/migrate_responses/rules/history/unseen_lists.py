@@ -39,10 +39,10 @@ def _list(context: Context, value: Value) -> Steps:
         yield from (Then(_message, each) for each in unseen_reads.elements(context, original))
         for use in unseen_reads.uses(context, original):
             if use.kind == "set-item" and use.given and not isinstance(use.key, str):
-                yield from _added(context, use.given, use.node)
+                yield Then(_added, use.given, use.node)
             elif use.kind == "attribute" and use.key in _ADDERS:
                 for call in (call for call in use.calls if call.positional):
-                    yield from _added(context, call.positional[-1].cell, call.node)
+                    yield Then(_added, call.positional[-1].cell, call.node)
 
 
 def _added(context: Context, given: Cell, at: Node) -> Steps:
