@@ -236,18 +236,71 @@ def test_a_reader_is_found_through_a_folder_on_the_path_that_has_an_init(folder,
     assert "ask().output_text" in migrate(files | more).files["tools/show.py"]
 
 
-def test_the_effort_grows_in_line_with_the_calls_that_share_a_history(monkeypatch):
-    turn = "def turn_{}(text):\n    chat.append({{'role': 'user', 'content': text}})\n    {}\n"
+@pytest.fixture
+def effort(monkeypatch):
+    """All that the graphs spend on the migration of some files."""
     spent, spend = [], Budget.spend
     monkeypatch.setattr(Budget, "spend", lambda self, n: (spent.append(n), spend(self, n)))
 
-    def effort_for_a_call(count):
+    def of(files):
         spent.clear()
-        turns = (turn.format(number, CALL.format("chat")) for number in range(count))
-        migrate({"main.py": "".join(["from openai import OpenAI\nchat = []\n", *turns])})
-        return sum(spent) / count
+        migrate(files)
+        return sum(spent)
 
-    assert effort_for_a_call(150) < 1.1 * effort_for_a_call(30)
+    return of
+
+
+def test_the_effort_grows_in_line_with_the_calls_that_share_a_history(effort):
+    turn = "def turn_{}(text):\n    chat.append({{'role': 'user', 'content': text}})\n    {}\n"
+
+    def for_a_call(count):
+        turns = (turn.format(number, CALL.format("chat")) for number in range(count))
+        source = "".join(["from openai import OpenAI\nchat = []\n", *turns])
+        return effort({"main.py": source}) / count
+
+    assert for_a_call(150) < 1.1 * for_a_call(30)
+
+
+def test_a_fake_does_not_lead_to_all_the_code_that_uses_its_names(effort):
+    files = {
+        "app.py": "def ask(client):\n    return " + CALL.format(HI).replace("OpenAI()", "client"),
+        "main.py": "from app import ask\nfrom openai import OpenAI\nask(OpenAI())\n",
+        "test_app.py": "from types import SimpleNamespace as NS\nfrom app import ask\n"
+        "class Completions:\n    def create(self, **_):\n"
+        "        return NS(choices=[NS(message=NS(content='Hello'))])\n"
+        "def test_it():\n    assert ask(NS(chat=NS(completions=Completions()))) == 'Hello'\n",
+    }
+    others = {f"shop/{n}.py": "def order(orders):\n    orders.create()\n" for n in range(100)}
+    assert verdicts(migrate(files | others)) == [("rewritten", "in-place")]
+    assert effort(files | others) == effort(files)
+
+
+@pytest.mark.parametrize(
+    "setting_up", ["request.cls.driver = Driver()", "request.config.register([Driver])"]
+)
+def test_a_helper_of_the_tests_is_found_by_name_once_it_is_out_of_sight(setting_up):
+    call = f"OpenAI().chat.completions.create(model='gpt-5', messages={HI})"
+    files = {
+        "app.py": f"from openai import OpenAI\ndef ask():\n    return {call}\n",
+        "conftest.py": "import pytest\nfrom app import ask\n"
+        "class Driver:\n    def send(self):\n        return ask()\n"
+        f"Driver().send()\n@pytest.fixture\ndef driver(request):\n    {setting_up}\n",
+        "test_app.py": "class TestApp:\n    def test_it(self):\n"
+        "        assert self.driver.send().usage.prompt_tokens\n",
+    }
+    assert verdicts(migrate(files)) == [("manual", None)]
+
+
+def test_calls_that_lead_too_far_for_the_search_for_faults_cost_less_and_less(effort, monkeypatch):
+    monkeypatch.setattr(faults, "_MOST_REACHED", 4_000)
+    monkeypatch.setattr(faults, "_LEAST_REACHED", 100)
+    call = "    OpenAI().responses.create(model='gpt-5', input=turns)\n"
+
+    def with_calls(count):
+        source = "from openai import OpenAI\ndef ask(turns):\n" + call * count
+        return effort(WIDE | {"alone.py": "", "wide.py": source})
+
+    assert 4_000 < with_calls(1) < with_calls(8) < 4 * with_calls(1)
 
 
 def test_a_call_is_checked_for_faults_in_a_new_glance_too(monkeypatch):

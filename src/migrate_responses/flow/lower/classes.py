@@ -198,19 +198,24 @@ def _search(flow: Flow, of: Class, kind: UseKind, name: str, cell: Cell, after: 
         if not flow.loader.load_matching(member.part, pattern, held)
     ]
     if after and not name.startswith("__"):
-        beyond = InCode(rf"\.{name}(?<!self\.{name}){after}")
         unread += flow.loader.load_in([of.part.source.path], plain, f".{name}")
-        if kind != "attribute":
-            unread += flow.loader.search(f".{name}", beyond)
-        elif flow.is_in_tests(of.node):  # a fake has common names, and few places to go
+        search = partial(_search_the_project, flow, kind, name, cell, after)
+        if kind == "attribute" and flow.is_in_tests(of.node):
+            # A fake has common names and few places to go, so it is followed as far as can be.
             for member in hierarchy.descendants(flow, of):
-                flow.track(member.instance)
+                lost.if_given_away(flow, member, partial(flow.once, ("search", cell), search))
         else:
-            unread += flow.loader.search(f".{name}", beyond)
-            unread += flow.loader.search(name, rf"attr\([^,\n]+, *\\?[\"']{name}\\?[\"']")
+            search()
     flow.watch(kind, name, family)
     flow.watch("attribute", "__dict__", family)
     flow.watch("set-attribute", "__dict__", family)
+    flow.lose(cell, kind, unread)
+
+
+def _search_the_project(flow: Flow, kind: UseKind, name: str, cell: Cell, after: str) -> None:
+    unread = flow.loader.search(f".{name}", InCode(rf"\.{name}(?<!self\.{name}){after}"))
+    if kind == "attribute":
+        unread += flow.loader.search(name, rf"attr\([^,\n]+, *\\?[\"']{name}\\?[\"']")
     flow.lose(cell, kind, unread)
 
 

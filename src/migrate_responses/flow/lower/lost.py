@@ -6,7 +6,7 @@ from functools import partial
 import libcst as cst
 
 from migrate_responses.flow.core.state import Flow
-from migrate_responses.flow.model import Cell, Container, Instance, Outside, Use, Value
+from migrate_responses.flow.model import Cell, Class, Container, Instance, Outside, Use, Value
 from migrate_responses.syntax.tree import Node
 
 
@@ -51,6 +51,17 @@ def if_it_may_be(
     if flow.budget.may_guess():
         flow.track(instance)
         flow.each(read.node, _keepers(flow, instance), None, compare)
+
+
+def give_away(flow: Flow, value: Class | Instance) -> None:
+    of = value.of if isinstance(value, Instance) else value
+    flow.add(flow.candidates("given away", of), value)
+
+
+def if_given_away(flow: Flow, of: Class, action: Callable[[], object]) -> None:
+    """Follow the class and its instances, and run the action if one goes out of sight."""
+    flow.track(of.instance)
+    flow.each(of.node, flow.candidates("given away", of), None, lambda _: action())
 
 
 def offer_field(flow: Flow, instance: Instance, name: str, field: Cell) -> None:
