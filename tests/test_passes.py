@@ -109,6 +109,20 @@ def test_a_lack_of_memory_is_a_finding_and_changes_nothing(monkeypatch, tmp_path
     assert not outcome.changes
 
 
+@pytest.mark.parametrize("name", ["main.py", "test_live.py"])
+def test_a_call_is_reported_even_if_a_glance_finds_no_use_of_it(name, monkeypatch):
+    monkeypatch.setattr(passes, "SMALL_PROJECT", 0)
+    uses = Graph.uses
+
+    def only_in_full(graph, *arguments):
+        graph.budget.is_cut |= graph.budget.is_glance
+        return [] if graph.budget.is_glance else uses(graph, *arguments)
+
+    monkeypatch.setattr(Graph, "uses", only_in_full)
+    found = verdicts(migrate({name: WIDE["alone.py"]}))
+    assert found == [("rewritten", "in-place")]
+
+
 def test_a_kept_call_stays_even_if_no_glance_saw_it(monkeypatch):
     monkeypatch.setattr(passes, "SMALL_PROJECT", 0)
     monkeypatch.setattr(passes, "GLANCES", (passes.Depth(0, 1),))

@@ -36,7 +36,8 @@ from migrate_responses.settings import Settings
 from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
-_PATIENCE = 3_000  # the effort of one question at a first look, in bytes of code
+_PATIENCE = 4_000  # the effort of one question at a first look, in bytes of code
+_SEARCHES = 3_000  # of other files, in all; less than the patience, so that some of that is left
 _FOR_A_READER = 50_000  # the effort of finding where the results that one file reads come from
 _SMALL_PROJECT = 300_000  # bytes, up to which a full graph is asked at once
 _MOST_REACHED = 150_000  # bytes of code that one call may add to the full graph
@@ -66,13 +67,12 @@ class Faults:
         """Those of the file's Responses calls."""
         offsets = calls.mentions(source)
         is_large = self._parsed.project.size > _SMALL_PROJECT
-        # Without searches of other files first, so that those cannot use up its patience.
-        glances = [self._glance(0), self._glance(_PATIENCE)] if offsets and is_large else []
+        glance = self._glance(_SEARCHES) if offsets and is_large else None
         for offset in offsets:
             question = partial(_of_responses, source, offset)
-            yield from self._ask(question, glances, source.place(offset))
-        spent = sum(glance.graph.budget.spent for glance in glances)
-        del glances
+            yield from self._ask(question, glance, source.place(offset))
+        spent = glance.graph.budget.spent if glance else 0
+        del glance
         self._parsed.memory.discard(spent)
 
     def in_reader(self, source: Source) -> Iterator[Finding]:
@@ -103,15 +103,15 @@ class Faults:
         place = site.context.tree.place(site.node)
         graph = site.context.graph
         is_tangled = not graph.is_complete and graph.budget.spent > _TANGLED
-        first = self._glance(_PATIENCE) if is_tangled else site.context  # a new one is cheaper
-        return self._ask(partial(_of_chat, site), [first], place)
+        first = self._glance(_SEARCHES) if is_tangled else site.context  # a new one is cheaper
+        return self._ask(partial(_of_chat, site), first, place)
 
-    def _ask(self, question: Question, first: list[Context], place: Place) -> list[Finding]:
+    def _ask(self, question: Question, first: Context | None, place: Place) -> list[Finding]:
         found: list[Finding] = []
         limit = self._limit
         try:
-            suspected = next(filter(None, (list(_put(question, each)) for each in first)), [])
-            if first and (first[0].graph.is_complete or not suspected):
+            suspected = list(_put(question, first)) if first else []
+            if first and (first.graph.is_complete or not suspected):
                 return suspected
             self._full = self._full or self._context()
             if suspected and all(each.severity == "note" for each in suspected):

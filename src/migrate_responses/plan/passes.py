@@ -242,6 +242,8 @@ class _LargeProject:
         share = max(_LEAST_PATIENCE, _FOR_THE_LAST_GLANCE / len(self._given_up))
         last = Pass(self._job, Budget(searches, min(share, LAST_GLANCE.question)), blocked)
         last.revisit(self._given_up, [], with_tests=False)
+        if not self._may_route:
+            last.budget.searches = 0  # its calls stay, so no note about them is worth a search
         self._job.parsed.memory.keep(exact.budget.spent + last.budget.spent)
         exact.units += [unit for unit in last.units if unit.is_ready]
         for unit in last.units:

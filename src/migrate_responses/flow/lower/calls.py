@@ -135,7 +135,7 @@ def _is_construction(use: Use) -> bool:
 def _release(flow: Flow, node: Node, reason: Reason, value: Value) -> None:
     """Anyone may call a function that goes out of sight, be it inside something else."""
     inner: list[Cell] = []
-    if isinstance(value, Class | Instance):
+    if isinstance(value, Class | Instance) and reason != "uncalled":
         lost.give_away(flow, value)
     if isinstance(value, Container):
         inner = [flow.everything(value), value.keys]

@@ -3,7 +3,7 @@
 import builtins
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import partial
 
 from migrate_responses.flow.core.imports import module_name
@@ -122,8 +122,8 @@ def _find_writers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
 def _find_readers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
     loader, unread = flow.loader, []
     if not module.path.endswith(".ipynb"):
-        importers = flow.resolver.may_import(module.path)
-        naming = sorted(importers.intersection(loader.containing(name)) - {module.path})
+        importers = _importers(flow, module)
+        naming = sorted((importers & {*loader.containing(name)}) - {module.path})
         unread += loader.load_imports(naming, name)
         unread += _search_for_attribute(flow, module, name, rf"\.{name}(?<!self\.{name})\b")
         unread += loader.search(name, rf"""{name}(?<=["'.]{name})["']\s*[,)]""", importers)
@@ -141,15 +141,20 @@ def _find_readers(flow: Flow, module: Module, name: str, cell: Cell) -> None:
     flow.lose(cell, "attribute", unread)
 
 
+def _importers(flow: Flow, module: Module) -> Set[str]:
+    """To find them takes a scan of the project, which is of no use once searches have stopped."""
+    return flow.resolver.may_import(module.path) if flow.budget.may_search() else frozenset()
+
+
 def _search_for_attribute(flow: Flow, module: Module, name: str, pattern: str) -> list[str]:
     """Lower `x.name` in the files in which `x` may be the module."""
     may_hold = partial(flow.resolver.may_hold_module, module.path)
-    importers = flow.resolver.may_import(module.path)
+    importers = _importers(flow, module)
     return flow.loader.search(f".{name}", InCode(pattern), importers, may_hold)
 
 
 def _find_indirect_readers(flow: Flow, module: Module) -> None:
-    importers = flow.resolver.may_import(module.path)
+    importers = _importers(flow, module)
     flow.loader.load_imports(sorted(_star_importers(flow, module)), "*")
     name = re.escape(module_name(module.path))
     flow.loader.search("getattr(", rf"getattr\({name},", importers)
@@ -187,8 +192,8 @@ def _track(flow: Flow, module: Module) -> None:
 
 
 def _star_importers(flow: Flow, module: Module) -> Iterator[str]:
-    importers = flow.resolver.may_import(module.path)
-    for path in importers.intersection(flow.loader.containing("import *")):
+    importers = _importers(flow, module)
+    for path in importers & {*flow.loader.containing("import *")}:
         stars = (each for each in imports.in_file(flow.loader.project, path) if each.name == "*")
         if any(module.path in flow.resolver.find(path, each.module, each.level) for each in stars):
             yield path

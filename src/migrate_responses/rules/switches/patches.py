@@ -50,7 +50,7 @@ def of_the_endpoint(context: Context) -> list[Problem]:
 def _patches(context: Context, names: tuple[str, ...]) -> list[Node]:
     """The strings and attributes by which tests replace something of these names."""
     found = []
-    for name in names:
+    for name in names if testcode.test_files(context) else ():
         pattern = rf"""{name}(?<=["'.]{name})(?:["']|[ \t]*=(?!=))"""
         for path in context.project.containing(name.encode()):
             if testcode.is_test_file(context, path):
