@@ -109,6 +109,11 @@ class Graph:
         """Whether no search was cut short. Rules need not ask: only complete answers are used."""
         return not self.budget.is_cut
 
+    @property
+    def has_searches_left(self) -> bool:
+        """Whether a scan of the project can still be afforded. If not, answers are incomplete."""
+        return self.budget.has_searches_left()
+
     def lacks_an_argument(self, cell: Cell) -> bool:
         """Whether a search was cut short before it found any value of a parameter on the way."""
         before = () if self.is_complete else reach([cell], lambda each: each.sources)

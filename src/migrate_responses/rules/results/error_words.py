@@ -50,7 +50,7 @@ _SEARCHES = (".search", ".match", ".findall", ".compile", ".find", ".startswith"
 def handlers(context: Context, site: Site) -> Steps:
     """Those of the modules that run together with the call's own."""
     own = context.tree.source(site.node).path
-    for wording in _WORDINGS if context.graph.budget.has_searches_left() else ():
+    for wording in _WORDINGS if context.graph.has_searches_left else ():
         for path in _paths(context, wording):
             if programs.run_together(context, path, own):
                 yield from _widen_all(context, path, wording)
