@@ -1,12 +1,15 @@
 """Find the code that mentions a word, for questions that start from a name and not a value."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from migrate_responses.engine.context import Context
 from migrate_responses.queries import testcode
+from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
+
+Where = Callable[[Source, int], bool]
 
 
 def nodes(
@@ -15,11 +18,12 @@ def nodes(
     pattern: str,
     in_tests: bool = True,
     witness: re.Pattern[bytes] | None = None,
+    where: Where | None = None,
 ) -> Iterator[Node]:
     """The innermost node at the start of each match, in the files that hold the word.
 
     The pattern only narrows down what is parsed. The caller judges the nodes. With a `witness`,
-    a file must match that too.
+    a file must match that too, and with `where` each match's offset must pass that test.
     """
     for path in context.graph.files_with(word):
         if witness and not witness.search(context.project.read(path)):
@@ -29,10 +33,12 @@ def nodes(
         ):
             continue
         if in_tests or _is_production(context, path):
-            yield from in_file(context, path, pattern)
+            yield from in_file(context, path, pattern, where=where)
 
 
-def in_file(context: Context, path: str, pattern: str, within: str = "") -> Iterator[Node]:
+def in_file(
+    context: Context, path: str, pattern: str, within: str = "", where: Where | None = None
+) -> Iterator[Node]:
     """With `within`, only where that name stands earlier in the same function, class or module."""
     source = context.graph.source(path)
     if source is None:
@@ -42,6 +48,8 @@ def in_file(context: Context, path: str, pattern: str, within: str = "") -> Iter
             within
             and source.blanked.rfind(within, source.top.at(found.start()).start, found.start()) < 0
         ):
+            continue
+        if where and not where(source, found.start()):
             continue
         root = context.graph.load_at(source, found.start())
         before = context.tree.between(root, 0, found.start() + 1) if root else []

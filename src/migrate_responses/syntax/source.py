@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from functools import cached_property
 
 from migrate_responses.files.documents import CELL_END, Document
@@ -11,6 +12,9 @@ from migrate_responses.syntax.blanking import blank
 from migrate_responses.syntax.outline import Definition
 
 _HASH = re.compile("#")
+
+_BRACKET = re.compile(r"[][(){}]")
+_NEAR = 10_000  # characters
 
 
 class Source:
@@ -42,6 +46,15 @@ class Source:
     def leading_to(self, offset: int) -> str:
         """The line up to the offset, counting a multi-line string as part of its first line."""
         return self.text[self.blanked.rfind("\n", 0, offset) + 1 : offset].lstrip("\f")
+
+    def open_brackets(self, offset: int) -> Iterator[int]:
+        """The offsets of the brackets around this one, from the inside, as far as they are near."""
+        depth, start = 0, max(0, offset - _NEAR)
+        for found in _BRACKET.finditer(self.blanked[start:offset][::-1]):
+            depth += 1 if found[0] in ")]}" else -1
+            if depth < 0:
+                depth = 0
+                yield offset - found.end()
 
     def indent_at(self, offset: int) -> str:
         line = self.leading_to(offset)

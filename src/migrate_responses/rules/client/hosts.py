@@ -15,6 +15,7 @@ from migrate_responses.queries.signs import Sign
 from migrate_responses.sdk import providers
 from migrate_responses.sdk.chat_hosts import CHAT_HOSTS
 from migrate_responses.syntax import nodes
+from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
 CUSTOM = "--allow custom-endpoint"
@@ -190,13 +191,20 @@ def serves_only_chat(context: Context) -> bool:
 
 
 def _has_route(context: Context, path: str) -> bool:
-    for literal in mentions.nodes(context, path, rf"""{path}/?["']""", in_tests=False):
+    pattern = rf"""{path}/?["']"""
+    for literal in mentions.nodes(context, path, pattern, in_tests=False, where=_may_add_a_route):
         call = context.tree.enclosing(literal, cst.Call)
         if call:
             is_decorator = isinstance(context.tree.parent(call), cst.Decorator)
             if is_decorator or (nodes.dotted(call.func) or "").split(".")[-1] in _ROUTE_ADDERS:
                 return True
     return False
+
+
+def _may_add_a_route(source: Source, offset: int) -> bool:
+    """Whether the text here is within the brackets of a decorator, or of a call that adds one."""
+    heads = (source.leading_to(at).strip() for at in source.open_brackets(offset))
+    return any(head.startswith("@") or head.endswith(_ROUTE_ADDERS) for head in heads)
 
 
 def _is_v1(url: str) -> bool:

@@ -15,13 +15,15 @@ from migrate_responses.queries import mentions, programs
 from migrate_responses.queries.sites import METHODS, RESOURCE_CLASS
 from migrate_responses.rules.client import http_hooks, origins
 from migrate_responses.syntax import nodes
+from migrate_responses.syntax.source import Source
 from migrate_responses.syntax.tree import Node
 
 _METHOD = "|".join(METHODS)
 _SENDING = ("post", "_post", "request", "_request")  # each request passes through these
-_ASSIGNMENT = rf"\.(?:chat|completions|{_METHOD}|(?<!self\.)(?:{'|'.join(_SENDING)}))[ \t]*=(?!=)"
+_ASSIGNMENT = rf"\.(?<!\bself\.)(?:chat|completions|{_METHOD}|{'|'.join(_SENDING)})[ \t]*=(?!=)"
 _QUOTED = (
-    rf"""["'](?:[\w.:]*[.:])?(?:chat|completions|(?:Async)?Completions|{_METHOD})["']\s*[,)]"""
+    r"""["'](?:[\w.:]*[.:]|(?<!\(.))"""  # a name without its owner is no first argument
+    rf"""(?:chat|completions|(?:Async)?Completions|{_METHOD})["']\s*[,)]"""
 )
 _BY_A_COMPUTED_NAME = r"""setattr\((?!self\b|\s*[\w.]+,\s*["'])"""
 _MAY_PATCH = rf"{_ASSIGNMENT}|{_QUOTED}"
@@ -32,6 +34,7 @@ _NAMES_THE_RESOURCE = re.compile(
 )
 _TARGET = re.compile(rf"(?:(?:Async)?Completions|chat\.completions)\.(?:{_METHOD})$")
 _ONLY_LOOK = ("getattr", "hasattr", "isinstance", "print", "attrgetter")
+_LOOKS = re.compile(rf"\b(?:{'|'.join(_ONLY_LOOK)})$")
 
 
 class Patch(NamedTuple):
@@ -75,13 +78,23 @@ def _may_be(context: Context, one: Value, other: Value) -> bool:
 @remembered
 def _patches(context: Context) -> list[Patch]:
     found: dict[Patch, None] = {}
-    for mention in mentions.nodes(context, "ompletions", _MAY_PATCH, in_tests=False):
+    for mention in mentions.nodes(
+        context, "ompletions", _MAY_PATCH, in_tests=False, where=_may_patch
+    ):
         found.update(dict.fromkeys(_patches_at(context, mention)))
     for mention in mentions.nodes(
         context, "ompletions", _BY_A_COMPUTED_NAME, in_tests=False, witness=_NAMES_THE_RESOURCE
     ):
         found.update(dict.fromkeys(_patches_at(context, mention)))
     return list(found)
+
+
+def _may_patch(source: Source, offset: int) -> bool:
+    """Whether the text leaves room for a patch. A name in quotes needs a call that can replace."""
+    opening = None if source.text[offset] == "." else next(source.open_brackets(offset), None)
+    return opening is None or (
+        source.text[opening] == "(" and not _LOOKS.search(source.leading_to(opening))
+    )
 
 
 def _patches_at(context: Context, mention: Node) -> Iterator[Patch]:
