@@ -149,7 +149,8 @@ class Faults:
 
 
 def _put(question: Question, context: Context) -> Iterator[Finding]:
-    """Each question has the bounds of a rule."""
+    """Each question has the bounds of a rule that is about one call."""
+    context.graph.budget.start_subject()
     context.graph.budget.start_rule()
     try:
         yield from question(context)

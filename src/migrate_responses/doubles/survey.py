@@ -269,7 +269,9 @@ def _may_fake(context: Context, path: str) -> bool:
 def _is_set_up(context: Context, site: Site) -> bool:
     """Whether a test only names the method, to save it or to hand it to a helper of its own.
 
-    A glance may stop before it gets to a call, so the syntax is asked first.
+    A glance may stop before it gets to a call, so there the syntax decides.
     """
+    if not testcode.holds(context, site.node) or site.requests:
+        return False
     is_called = getattr(context.tree.parent(site.node), "func", None) is site.node
-    return testcode.holds(context, site.node) and not is_called and not site.requests
+    return context.graph.is_complete or not is_called

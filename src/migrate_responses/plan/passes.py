@@ -10,6 +10,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from migrate_responses.doubles import survey
@@ -41,7 +42,7 @@ LAST_GLANCE = Depth(20_000, 10_000)
 _FOR_THE_LAST_GLANCE = 120_000  # of patience, which its calls share if they are many
 _LEAST_PATIENCE = 4_000
 FIRST_EFFORT = 55_000  # for one call of a small project
-MOST_EFFORT = 150_000  # for one call in full; half of that if it can be routed instead
+MOST_EFFORT = 150_000  # for one call in full; down to half if it can be routed instead
 LESSER_EFFORT = 40_000  # for a routable one that is blocked in place, or once much effort is wasted
 MOST_WASTE = 150_000  # on calls that pass their limit
 _WORTH_OF_A_BYTE = 0.25
@@ -143,15 +144,18 @@ class _LargeProject:
         """Whatever passes its limit spoils the graph, but what was parsed serves the next one."""
         memory = self._job.parsed.memory
         memory.keep(self._spent)
+        left = sorted(left, key=self._can_be_routed)  # those with no other way come first
         self._routable.update(site.node for site in left if self._can_be_routed(site))
         while True:
             exact = Pass(self._job, Budget(), self._blocked)
             if all(site.node in self._hurried for site in left) and not aliased:
                 self._hurried.add(None)
-            exact.limit = self._limit
+            share = 0.0
             if all(map(self._can_be_routed, left)) and not aliased:
                 self._routable.add(None)
                 exact.budget.ceiling = self._worth_spending(len(left))
+                share = exact.budget.ceiling / max(1, len(left))
+            exact.limit = partial(self._limit, share)
             try:
                 if left or aliased:
                     exact.revisit(left, aliased, with_tests=True)
@@ -174,10 +178,13 @@ class _LargeProject:
         worth = MOST_EFFORT + _WORTH_OF_A_BYTE * size + _WORTH_OF_A_CALL * calls
         return max(LESSER_EFFORT, worth - self._spent)
 
-    def _limit(self, call: Node | None) -> int:
-        if call and call in self._hurried:
-            return LESSER_EFFORT
-        return MOST_EFFORT // 2 if call in self._hurried or call in self._routable else MOST_EFFORT
+    def _limit(self, share: float, call: Node | None) -> float:
+        """For a call, or for the tests. `share` is each call's part of the pass's ceiling."""
+        if call in self._hurried:
+            return LESSER_EFFORT if call else 2 * LESSER_EFFORT
+        if call in self._routable:
+            return min(MOST_EFFORT, max(MOST_EFFORT / 2, share))
+        return MOST_EFFORT
 
     def _retreat(
         self, failed: Pass, left: list[Site], aliased: list[str]
