@@ -10,6 +10,7 @@ from migrate_responses.syntax.tree import Node
 T = TypeVar("T")
 
 MOST_EFFORT = 45_000
+_LESSER_EFFORT = 15_000  # in a new place, once the question has led too far in another
 _MOST_FAILURES = 2  # after which a question is not tried in any new place
 
 
@@ -24,7 +25,7 @@ def ask(graph: Graph, name: str, at: Node | None, question: Callable[[], T], oth
     if budget.is_glance:
         return question()
     started, limit, extra = budget.spent, budget.limit, budget.extra
-    budget.allow(MOST_EFFORT + extra // 4)
+    budget.allow((_LESSER_EFFORT if too_far and at not in answered else MOST_EFFORT) + extra // 4)
     try:
         answer = question()
     except TooFar as error:
