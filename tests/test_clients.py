@@ -81,6 +81,7 @@ PATCH = "from unittest.mock import patch\n"
         '    name="resources.chat.completions.Completions.create"\n)',
         f'{PATCH}patch("openai.resources.chat.completions.Completions.create", print).start()',
         f'{PATCH}patch.object(Completions, "create", print).start()',
+        'def reprint(*_): ...\nreprint(\n    [Completions][0],  # [\n    name="create",\n)',
     ],
 )
 def test_a_patch_in_another_module_blocks(watcher):

@@ -99,6 +99,13 @@ def test_a_unit_in_which_no_call_can_move_is_left_with_that_cause(tmp_path):
     assert "ChatCompletion" in finding.place.source
 
 
+def test_twin_functions_that_the_first_step_leaves_alone_are_both_rewritten(tmp_path):
+    twin = "class {}:\n    def ask(self):\n        return send().choices[0].message.content\n"
+    code = f"def send():\n    return {CALL})\n{twin.format('A')}{twin.format('B')}"
+    outcome = run(tmp_path, PIN | other(code + "print(A().ask(), B().ask())"))
+    assert texts(outcome)["other.py"].count("return send().output_text") == 2
+
+
 def test_each_pin_has_a_unit_of_its_own(tmp_path):
     files = {"a/app.py": ASK, "b/app.py": ASK + "openai.FineTune.list()\n"}
     pins = {f"{folder}/requirements.txt": "openai==0.27.0\n" for folder in "ab"}

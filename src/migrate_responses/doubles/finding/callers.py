@@ -40,14 +40,18 @@ def of(context: Context, site: Site) -> Callers:
     if context.project.script_size <= _LARGE_PROJECT:
         return _search(context, context.graph, site)
     known = _found_aside(context)
-    if site.node not in known:
-        cut = sum(each.is_cut for each in known.values())
-        known[site.node] = _search_aside(context, site, max(_LEAST_EFFORT, _MOST_EFFORT >> cut))
-    return known[site.node]
+    if site.node in known:
+        return known[site.node]
+    cut = sum(each.is_cut for each in known.values())
+    found = _search_aside(context, site, max(_LEAST_EFFORT, _MOST_EFFORT >> cut))
+    if context.graph.is_complete:  # a glance may miss some of the site's requests
+        known[site.node] = found
+    return found
 
 
 @remembered_for_the_project
 def _found_aside(context: Context) -> dict[Node, Callers]:
+    """By the site's node, so that later passes need not search again."""
     return {}
 
 

@@ -92,9 +92,10 @@ def _patches(context: Context) -> list[Patch]:
 def _may_patch(source: Source, offset: int) -> bool:
     """Whether the text leaves room for a patch. A name in quotes needs a call that can replace."""
     opening = None if source.text[offset] == "." else next(source.open_brackets(offset), None)
-    return opening is None or (
-        source.text[opening] == "(" and not _LOOKS.search(source.leading_to(opening))
-    )
+    if opening is None:
+        return True
+    only_looks = _LOOKS.search(source.text, opening - max(map(len, _ONLY_LOOK)), opening)
+    return source.text[opening] == "(" and not only_looks
 
 
 def _patches_at(context: Context, mention: Node) -> Iterator[Patch]:
