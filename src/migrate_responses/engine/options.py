@@ -37,7 +37,6 @@ from migrate_responses.sdk import keywords
 from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node, Tree
 
-_MOST_AT_A_GLANCE = 3  # unseen dicts of one call that are searched for added keys
 
 
 @dataclass(frozen=True)
@@ -154,8 +153,9 @@ def of_arguments(context: Context, arguments: Iterable[Argument]) -> Options:
                 else:
                     options.unseen.append((value, argument.cell))
     known = {option.node for option in options}
-    sources = list(dict.fromkeys(value for value, _ in options.unseen))
-    for unseen in sources if context.graph.is_complete else sources[:_MOST_AT_A_GLANCE]:
+    # A glance spares itself the added keys: an unseen dict, such as `**kwargs`, leads everywhere.
+    sources = [value for value, _ in options.unseen] if context.graph.is_complete else []
+    for unseen in dict.fromkeys(sources):
         for option in written_into(context, unseen):
             if option.node not in known:
                 known.add(option.node)
