@@ -48,6 +48,7 @@ MOST_WASTE = 150_000  # on calls that pass their limit
 _WORTH_OF_A_BYTE = 0.25
 _WORTH_OF_A_CALL = 5_000
 _MOST_FOR_ANOTHER_GLANCE = 40  # where more calls stay open, most will migrate
+_TEXT_AS_LARGE = 100  # bytes of the project that take as much memory as one unit of effort
 _TRIES_AT_ONCE = 3
 
 
@@ -143,7 +144,7 @@ class _LargeProject:
     def _in_full(self, left: list[Site], aliased: list[str]) -> Pass:
         """Whatever passes its limit spoils the graph, but what was parsed serves the next one."""
         memory = self._job.parsed.memory
-        memory.keep(self._spent)
+        memory.keep(self._spent + self._job.parsed.project.script_size // _TEXT_AS_LARGE)
         left = sorted(left, key=self._can_be_routed)  # those with no other way come first
         self._routable.update(site.node for site in left if self._can_be_routed(site))
         while True:
