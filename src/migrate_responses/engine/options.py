@@ -38,7 +38,6 @@ from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node, Tree
 
 
-
 @dataclass(frozen=True)
 class Option:
     """`name=value`, `"name": value`, `d["name"] = value` or `d.setdefault("name", value)`."""
