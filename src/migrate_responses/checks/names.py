@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from migrate_responses.syntax.blanking import BRACKET
 from migrate_responses.syntax.imports import Import
 from migrate_responses.syntax.source import Source
 
-_BRACKET = re.compile(r"[][(){}]")
 _OPENING = re.compile(r"[ \t]*\(")
 
 
@@ -38,7 +38,7 @@ def arguments(source: Source, end: int) -> slice | None:
     if opening is None:
         return None
     depth = 1
-    for bracket in _BRACKET.finditer(source.blanked, opening.end()):
+    for bracket in BRACKET.finditer(source.blanked, opening.end()):
         depth += 1 if bracket[0] in "([{" else -1
         if not depth:
             return slice(opening.end(), bracket.start())

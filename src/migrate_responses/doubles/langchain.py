@@ -22,7 +22,6 @@ _ENDPOINT = rb"(?m)^(?!.*\bRequest\().*chat/completions"  # but not in a request
 _BELOW_LANGCHAIN = re.compile(_ENDPOINT + rb"|[cC]ompletions\.create")
 # A routed model still calls a patch of the SDK's class, but not one of its own client's method.
 _BELOW_ROUTING = re.compile(_ENDPOINT + rb"""|\.(?:async_)?client(?:\.|, *["'])create\b""")
-_LANGCHAIN = re.compile(b"langchain")
 _PATCHED_AGENT = re.compile(rb"""create_(?:react_)?agent(?:["']| = )""")
 _METHODS = langchain.RUNS | langchain.RUNS_MANY | langchain.STREAMS
 
@@ -84,7 +83,8 @@ def _below_langchain(context: Context, model: Model, sign: re.Pattern[bytes]) ->
         yield doubles.stale(model.node, message)
     has_direct_calls = bool(context.project.containing(b".completions.create("))
     tests = testcode.test_files(context)
-    for path in _tests_matching(context, _LANGCHAIN) if has_direct_calls else tests:
+    naming = (path for path in context.project.containing(b"langchain") if path in tests)
+    for path in naming if has_direct_calls else tests:
         if path in _tests_matching(context, sign):
             yield doubles.stale(model.node, f"{path} stands in for the chat endpoint itself")
         else:

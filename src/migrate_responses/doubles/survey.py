@@ -31,6 +31,7 @@ from migrate_responses.queries.kinds import Kind
 from migrate_responses.queries.sites import discover, site_of
 from migrate_responses.rules.client import clients
 from migrate_responses.sdk.needles import CHAT
+from migrate_responses.syntax import nodes
 from migrate_responses.syntax.tree import Node
 
 _WORDS = (b"ompletions", b"choices", *stubs.WORDS)  # without one, a test has no double
@@ -273,5 +274,4 @@ def _is_set_up(context: Context, site: Site) -> bool:
     """
     if not testcode.holds(context, site.node) or site.requests:
         return False
-    is_called = getattr(context.tree.parent(site.node), "func", None) is site.node
-    return context.graph.is_complete or not is_called
+    return context.graph.is_complete or not nodes.invocation(context.tree, site.node)

@@ -33,22 +33,17 @@ def nodes(
         ):
             continue
         if in_tests or _is_production(context, path):
-            yield from in_file(context, path, pattern, where=where)
+            yield from in_file(context, path, pattern, where)
 
 
 def in_file(
-    context: Context, path: str, pattern: str, within: str = "", where: Where | None = None
+    context: Context, path: str, pattern: str, where: Where | None = None
 ) -> Iterator[Node]:
-    """With `within`, only where that name stands earlier in the same function, class or module."""
+    """The same for one file."""
     source = context.graph.source(path)
     if source is None:
         return
     for found in re.finditer(pattern, source.text):
-        if (
-            within
-            and source.blanked.rfind(within, source.top.at(found.start()).start, found.start()) < 0
-        ):
-            continue
         if where and not where(source, found.start()):
             continue
         root = context.graph.load_at(source, found.start())

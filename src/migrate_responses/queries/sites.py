@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import libcst as cst
 
@@ -188,11 +188,16 @@ def _is_in_a_field(source: Source, at: int) -> bool:
     return is_open and re.search(r"\b(?i:r?[ft]|[ft]r)$", prefix) is not None
 
 
+def _follows(name: str, source: Source, offset: int) -> bool:
+    """Whether the name stands earlier in the same function, class or module."""
+    return source.blanked.rfind(name, source.top.at(offset).start, offset) >= 0
+
+
 @remembered
 def _follow_getattr(context: Context, path: str) -> None:
     """`getattr(chat, "completions")` counts as a read once the graph knows what is called."""
     pattern = r"""completions(?<=["']completions)["']\s*[,)]"""
-    for name in mentions.in_file(context, path, pattern, within="getattr"):
+    for name in mentions.in_file(context, path, pattern, where=partial(_follows, "getattr")):
         call = context.tree.enclosing(name, cst.Call)
         if call and nodes.dotted(call.func) == "getattr":
             context.graph.origins(call.func)
@@ -204,7 +209,7 @@ def _by_attrgetter(context: Context, path: str) -> list[SdkSite]:
         return []
     sites = []
     pattern = r"""chat\.completions[\w.]*["']\s*\)"""
-    for name in mentions.in_file(context, path, pattern, within="attrgetter"):
+    for name in mentions.in_file(context, path, pattern, where=partial(_follows, "attrgetter")):
         call = context.tree.enclosing(name, cst.Call)
         if call and (nodes.dotted(call.func) or "").endswith("attrgetter"):
             sites.append(SdkSite(context, Use("attribute", call, context.graph.cell(call))))
@@ -241,8 +246,7 @@ def _imports_resources(context: Context, path: str) -> bool:
 
 def _is_of_the_class(context: Context, method: Use) -> bool:
     """Whether the method is called on the SDK's class, or on an instance that the project makes."""
-    call = context.tree.parent(method.node)
-    if not isinstance(call, cst.Call) or call.func is not method.node or method.key is None:
+    if not nodes.invocation(context.tree, method.node) or method.key is None:
         return False
     roots = (value.root for value in context.present(method.cell) if isinstance(value, Outside))
     return any(RESOURCE_CLASS.fullmatch(r or "") or _CHAT_CLASS.fullmatch(r or "") for r in roots)
@@ -280,8 +284,8 @@ def _is_given_away(context: Context, resource: Use) -> bool:
 
 def _looks_like_chat(context: Context, method: Use) -> bool:
     """Whether it is given chat's keywords, on an unseen object that is no other API's resource."""
-    call = context.tree.parent(method.node)
-    if not isinstance(call, cst.Call) or call.func is not method.node:
+    call = nodes.invocation(context.tree, method.node)
+    if call is None:
         return False
     if not {nodes.dotted(argument.keyword) for argument in call.args} >= {"model", "messages"}:
         return False

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from migrate_responses.syntax.blanking import blank
+from migrate_responses.syntax.blanking import BRACKET, blank
 
 OPENERS, CLOSERS = ("(", "[", "{"), (")", "]", "}")
-_BRACKET = re.compile(r"[][(){}]")
 
 
 def pairs(blanked: str) -> Iterator[tuple[int, int]]:
     """The offsets of the outermost brackets. One that stays open is paired with the end."""
     depth = opening = 0
-    for found in _BRACKET.finditer(blanked):
+    for found in BRACKET.finditer(blanked):
         if found[0] in OPENERS:
             opening, depth = opening if depth else found.start(), depth + 1
         elif depth:

@@ -1,12 +1,11 @@
 """Keep continuation lines in step with code that moves."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from migrate_responses.rewrite.brackets import OPENERS, indent_of, lines, spans_lines
-from migrate_responses.syntax.blanking import blank
+from migrate_responses.syntax.blanking import BRACKET, blank
 
 _SLOPPY = 3  # columns by which a line may fall short of the bracket that it aligns with
 
@@ -83,7 +82,7 @@ def _walk(code: list[str]) -> Iterator[tuple[str, _Bracket | None, list[_Bracket
     stack: list[_Bracket] = []
     for line in code:
         blanked, around, opened = blank(line).rstrip(), stack[-1] if stack else None, []
-        for found in re.finditer(r"[][(){}]", blanked):
+        for found in BRACKET.finditer(blanked):
             if found[0] in OPENERS:
                 column = len(line[: found.end()].rpartition("\n")[2].expandtabs(4))
                 opened.append(_Bracket(column * (found.end() < len(blanked)), _columns(line)))

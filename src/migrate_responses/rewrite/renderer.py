@@ -104,7 +104,8 @@ class Renderer:
             return known.code
         before, code = len(printed), self._placed(node, None)
         own = printed.intersection(self.source.comments_in(spot.start, spot.end))
-        if len(printed) == before + len(own) and "\0" not in code and spot.end not in self._skips:
+        is_apart = len(printed) == before + len(own) and spot.end not in self._skips
+        if is_apart and not MARK.search(code):
             self._functions[node] = _Printed(code, own)
         return code
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+BRACKET = re.compile(r"[][(){}]")  # for blanked text
 _LITERAL = re.compile(
     r"#[^\n]*+"
     r'|"(?:""(?:[^"\\]++|\\.|"(?!""))*+"""|(?:[^"\\\n]++|\\.)*+")?'

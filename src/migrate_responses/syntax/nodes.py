@@ -140,6 +140,12 @@ def assigned_value(tree: Tree, name: Node) -> Node | None:
     return value if value and assigned_name(tree, value) is name else None
 
 
+def invocation(tree: Tree, callee: Node) -> cst.Call | None:
+    """The call, if the expression is called where it stands."""
+    parent = tree.parent(callee)
+    return parent if isinstance(parent, cst.Call) and parent.func is callee else None
+
+
 def method_call(tree: Tree, argument: Node) -> tuple[cst.Call, cst.Attribute] | None:
     """The call and its `receiver.method`, for an argument of a method."""
     call = tree.parent(argument)

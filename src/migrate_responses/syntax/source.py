@@ -8,12 +8,10 @@ from functools import cached_property
 from migrate_responses.files.documents import CELL_END, Document
 from migrate_responses.outcome import Place
 from migrate_responses.syntax import outline
-from migrate_responses.syntax.blanking import blank
+from migrate_responses.syntax.blanking import BRACKET, blank
 from migrate_responses.syntax.outline import Definition
 
 _HASH = re.compile("#")
-
-_BRACKET = re.compile(r"[][(){}]")
 _NEAR = 10_000  # characters
 
 
@@ -50,7 +48,7 @@ class Source:
     def open_brackets(self, offset: int) -> Iterator[int]:
         """The offsets of the brackets around this one, from the inside, as far as they are near."""
         depth, start = 0, max(0, offset - _NEAR)
-        for found in _BRACKET.finditer(self.blanked[start:offset][::-1]):
+        for found in BRACKET.finditer(self.blanked[start:offset][::-1]):
             depth += 1 if found[0] in ")]}" else -1
             if depth < 0:
                 depth = 0

@@ -22,8 +22,7 @@ _BESIDE_THE_BODY = (
 
 def call_of(context: Context, site: Site) -> cst.Call | None:
     """The call, if the method is called where it is named."""
-    parent = context.tree.parent(site.node)
-    return parent if isinstance(parent, cst.Call) and parent.func is site.node else None
+    return nodes.invocation(context.tree, site.node)
 
 
 def client_of(site: Site) -> Node | None:

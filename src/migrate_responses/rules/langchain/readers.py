@@ -96,9 +96,8 @@ def _is_message(context: Context, value: Outside, followed: set[Node | None]) ->
 def prediction(walk: Walk, method: Use) -> Steps:
     """The `predict` of LangChain 0.x gives a reply's content, and raises if that is a list."""
     context, read = walk.context, method.node
-    call, walks = context.tree.parent(read), (walk, *following.of_all(context).values())
-    is_called = isinstance(call, cst.Call) and call.func is read
-    if not isinstance(read, cst.Attribute) or not isinstance(call, cst.Call) or not is_called:
+    call, walks = nodes.invocation(context.tree, read), (walk, *following.of_all(context).values())
+    if not isinstance(read, cst.Attribute) or call is None:
         raise CannotRewrite(read, "`predict` is not called where it stands")
     if not call.args or call.args[0].keyword or call.args[0].star:
         raise CannotRewrite(call, "`predict` has a rewrite only with its text given by position")

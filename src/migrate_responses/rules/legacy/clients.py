@@ -39,8 +39,8 @@ def is_needed(call: OldCall) -> bool:
 
 def own_client(context: Context, call: OldCall) -> Steps:
     assert call.row is not None
-    invocation = context.tree.parent(call.node)
-    if not isinstance(invocation, cst.Call) or invocation.func is not call.node:
+    invocation = nodes.invocation(context.tree, call.node)
+    if invocation is None:
         if call.requests:
             raise CannotRewrite(call.node, "this needs a client, and is not called where it stands")
         return
