@@ -8,7 +8,7 @@ import libcst as cst
 
 from migrate_responses.flow.core.state import Flow
 from migrate_responses.flow.libraries import concurrency
-from migrate_responses.flow.lower import calls, containers, dicts, hierarchy, modules
+from migrate_responses.flow.lower import calls, containers, dicts, hierarchy, modules, narrowing
 from migrate_responses.flow.lower.scopes import Scope
 from migrate_responses.flow.model import (
     Argument,
@@ -60,24 +60,6 @@ class Expressions(ABC):
     def sink(self, kind: UseKind, node: Node | None, at: Node | None = None) -> None:
         if node is not None:
             self.flow.use(kind, at or node, self.value(node))
-
-    def assume(self, test: Node, holds: bool) -> None:
-        """Narrow the names that a test shows to be set on this path."""
-        if isinstance(test, cst.UnaryOperation) and isinstance(test.operator, cst.Not):
-            self.assume(test.expression, not holds)
-        elif isinstance(test, cst.BooleanOperation):
-            if isinstance(test.operator, cst.And) == holds:
-                self.assume(test.left, holds)
-                self.assume(test.right, holds)
-        elif isinstance(test, cst.Call) and (checked := nodes.type_test(test)):
-            self.scope.narrow(
-                checked[0], lambda value: _is_instance(self.flow, value, checked[1]) != (not holds)
-            )
-        elif isinstance(test, cst.Name) and holds:
-            self.scope.narrow(test.value, lambda value: not is_falsy(value))
-        elif isinstance(test, cst.Comparison) and isinstance(test.left, cst.Name):
-            if nodes.presence_test(self.flow.tree, test.left) == (test, holds):
-                self.scope.narrow(test.left.value, lambda value: not is_none(value))
 
     def assign(self, target: Node, cell: Cell, annotation: Node | None = None) -> None:
         flow = self.flow
@@ -205,7 +187,7 @@ class Expressions(ABC):
 
     def _when(self, test: Node, holds: bool, node: Node, cell: Cell) -> dict[str, Cell]:
         with self.scope.branch() as frame:
-            self.assume(test, holds)
+            narrowing.assume(self.flow, self.scope, test, holds)
             self.flow.link(self.value(node), cell)
         return frame.bindings
 
@@ -362,18 +344,6 @@ class Expressions(ABC):
             containers.copy_into(flow, function.yields, self.value(node.value.item), node)
         elif node.value:
             containers.write(flow, function.yields, Entry(None, self.value(node.value), node))
-
-
-def _is_instance(flow: Flow, value: Value, names: frozenset[str]) -> bool | None:
-    """What `isinstance` says of the value for these built-in types, if that is known."""
-    if isinstance(value, Constant):
-        return type(value.value).__name__ in names or (None if "int" in names else False)
-    if isinstance(value, Container) and isinstance(value.node, cst.List | cst.Dict | cst.BaseComp):
-        return value.shape in names
-    if isinstance(value, Instance) and not hierarchy.lineage(flow, value.of).outside:
-        return False
-    is_text = isinstance(value, Computed) and value.is_text
-    return "str" in names if is_text else None
 
 
 _LOWER: dict[type, Callable[[Expressions, Any, Cell], None]] = {

@@ -10,7 +10,7 @@ from typing import Any
 import libcst as cst
 
 from migrate_responses.files.documents import CELL_END
-from migrate_responses.flow.lower import containers, hierarchy
+from migrate_responses.flow.lower import containers, hierarchy, narrowing
 from migrate_responses.flow.lower.expressions import Expressions
 from migrate_responses.flow.lower.scopes import Bindings, Frame
 from migrate_responses.flow.model import (
@@ -110,7 +110,7 @@ class Statements(Expressions):
     def _assert(self, node: cst.Assert) -> None:
         self.sink("test", node.test)
         self.sink("format", node.msg)
-        self.assume(node.test, True)
+        narrowing.assume(self.flow, self.scope, node.test, True)
 
     def _delete(self, node: cst.Del) -> None:
         for target in getattr(node.target, "elements", [node]):
@@ -130,10 +130,10 @@ class Statements(Expressions):
     def _if(self, node: cst.If) -> None:
         self.sink("test", node.test)
         with self.scope.branch() as taken:
-            self.assume(node.test, True)
+            narrowing.assume(self.flow, self.scope, node.test, True)
             self.block(node.body.body)
         with self.scope.branch() as other:
-            self.assume(node.test, False)
+            narrowing.assume(self.flow, self.scope, node.test, False)
             if node.orelse:
                 self.block(
                     [node.orelse] if isinstance(node.orelse, cst.If) else node.orelse.body.body
@@ -150,7 +150,7 @@ class Statements(Expressions):
             else:
                 self.sink("test", node.test)
                 head.repeats.append(dict(scope.frame.bindings))
-                self.assume(node.test, True)
+                narrowing.assume(self.flow, self.scope, node.test, True)
             self.block(node.body.body)
             scope.leave_loop(repeat=True)
         for path in head.repeats:
