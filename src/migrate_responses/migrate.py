@@ -11,6 +11,7 @@ from migrate_responses.outcome import Finding, Outcome, Place, Progress
 from migrate_responses.sdk.needles import may_call_responses, may_need_checks, may_read_a_result
 from migrate_responses.settings import Settings
 from migrate_responses.sites import may_hold_a_site
+from migrate_responses.syntax.loading import import_libcst
 
 _STACK_BYTES = 255 * 2**20  # the most that Windows grants; only what is used is committed
 _RECURSION_LIMIT = 100_000
@@ -75,6 +76,7 @@ def _analyse(
 
     def work() -> None:
         try:
+            import_libcst()
             from migrate_responses.plan import upgrading
 
             results.append(upgrading.run(project, settings, paths, progress or (lambda *_: None)))

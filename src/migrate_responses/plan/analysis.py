@@ -33,7 +33,10 @@ class Job(NamedTuple):
 
 
 class Pass:
-    def __init__(self, job: Job, budget: Budget, blocked: Mapping[Node, Blocked]) -> None:
+    def __init__(
+        self, job: Job, budget: Budget, blocked: Mapping[Node, Blocked], others: int = 0
+    ) -> None:
+        """With many `others`, the calls that it leaves to other passes, it lists fewer causes."""
         self.budget = budget
         self.context = Context(libraries.new_graph(job.parsed, budget), job.settings, job.routes)
         self.tasks = Tasks(self.context, blocked, self._turn_to)
@@ -43,7 +46,7 @@ class Pass:
         self.limit: Callable[[Node | None], float] = lambda _: math.inf  # for a call, or the tests
         self.current: Node | None = None  # the call being followed
         self._started_at = 0
-        self._calls = 0
+        self._calls, self._others = 0, others
         self._allowed = math.inf
         self._overdrawn = 0.0
 
@@ -124,7 +127,7 @@ class Pass:
 
     def _expect(self, sites: Sequence[Site]) -> None:
         self._calls = len(sites)
-        self.tasks.looks_past_flags = len(sites) <= _FEW_CALLS
+        self.tasks.looks_past_flags = len(sites) + self._others <= _FEW_CALLS
         for site in sites:
             self.context.graph.expect_callers(site.node)
 

@@ -2,7 +2,7 @@
 
 1. A small project is analysed in full at once, unless a call passes a low limit.
 2. Otherwise it gets glances, which follow each question only so far. What blocks a call there
-   blocks it for good, as more code only adds values. What skips one is confirmed in full.
+   blocks it for good, as more code only adds values. What skips one gets a longer look.
 3. The calls that may still migrate are analysed in full, each within a limit. A call that passes it
    falls back to a way that has to know less.
 4. Those that are left get a last glance, which is enough to route them or to say why they stay.
@@ -86,7 +86,6 @@ class _LargeProject:
         self._hurried: set[Node | None] = set()  # what gets the lesser limit; None: the tests
         self._routable: set[Node | None] = set()
         self._too_far: set[Node] = set()  # the calls that passed their limit on an allowed way
-        self._unsettled: set[Node] = set()  # those that a glance skipped, perhaps wrongly
         self._given_up: list[Site] = []
         self._wasted = 0
 
@@ -96,16 +95,13 @@ class _LargeProject:
         if not first.budget.is_cut:
             return [first]
         glances, aliased = [first], first.overlooked(paths)
-        doubts = skips.about(self._job, first)
-        self._unsettled = {site.node for site in doubts.unsettled}
-        for site in doubts.unsettled:
-            self._give_up(site)
-        left = self._learn_from(first, {*doubts.wrong, *doubts.unsettled})
+        left = self._learn_from(first, set(skips.in_doubt(self._job, first)))
         for depth in GLANCES[1:]:
             unsure = {site: None for site in left if self._may_stay_unexplained(site)}
             if 0 < len(unsure) <= _MOST_FOR_ANOTHER_GLANCE:
                 left = [site for site in left if site not in unsure]
-                glances.append(Pass(self._job, Budget(*depth), {}))
+                others = len(left) + sum(len(glance.sites) for glance in glances)
+                glances.append(Pass(self._job, Budget(*depth), {}, others))
                 glances[-1].revisit(list(unsure), [], with_tests=True)
                 left += self._learn_from(glances[-1])
         self._spent += sum(glance.budget.spent for glance in glances)
@@ -124,7 +120,7 @@ class _LargeProject:
 
     def _learn_from(self, glance: Pass, doubted: Collection[Site] = ()) -> list[Site]:
         """Note which calls cannot migrate in place, and return those that may still migrate."""
-        left = [site for site in glance.take_open(doubted) if site.node not in self._unsettled]
+        left = glance.take_open(doubted)
         for site in (*glance.sites, *left):
             if blockers := glance.sure_blockers(site):
                 self._blocked[site.node] = Blocked(blockers, ())
@@ -256,12 +252,11 @@ class _LargeProject:
         exact.units += [unit for unit in last.units if unit.is_ready]
         for unit in last.units:
             for site in unit.sites:
-                unit.problems[site] = self._without_idle_limit(site, unit.problems[site])
+                unit.problems[site] = _without_idle_limit(unit.problems[site])
         return [last]
 
-    def _without_idle_limit(self, site: Site, problems: list[Problem]) -> list[Problem]:
-        """The limit is not the cause where another stands that no limit or flag would lift."""
-        others = [problem for problem in problems if problem.code != "too-far"]
-        was_never_tried = site.node in self._unsettled
-        is_explained = any(is_sure(each) and (was_never_tried or not each.flag) for each in others)
-        return others if is_explained else problems
+
+def _without_idle_limit(problems: list[Problem]) -> list[Problem]:
+    """The limit is not the cause where another stands that no limit or flag would lift."""
+    others = [problem for problem in problems if problem.code != "too-far"]
+    return others if any(is_sure(each) and not each.flag for each in others) else problems

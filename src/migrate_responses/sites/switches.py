@@ -7,7 +7,7 @@ from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Route, Site
 from migrate_responses.rules.common import keep_comments
 from migrate_responses.rules.switches import agents, litellm, pydantic_ai
-from migrate_responses.rules.switches.switch import Switch, switch_at, turn
+from migrate_responses.rules.switches.switch import Switch, data, switch_at, turn
 from migrate_responses.sdk import needles
 from migrate_responses.syntax.tree import Node
 
@@ -40,7 +40,7 @@ ROUTE = Route(
     name="switches",
     site_type=Switch,
     package="openai",  # for the floors of the shared rules; each library names its own
-    rules={"in-place": (keep_comments.kept, turn)},
+    rules={"in-place": (keep_comments.kept, turn, data)},
     discover=_discover,
     at=_at,
 )

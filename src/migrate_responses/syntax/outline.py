@@ -20,7 +20,7 @@ class Definition(NamedTuple):
 def definitions(blanked: str, within: Definition | None = None) -> list[Definition]:
     """The functions and classes directly in a module, or in the body of a class."""
     if within is None:
-        if _depth(blanked, 0, len(blanked)):
+        if _depth(blanked):
             return []  # broken: the parser will read it whole, and say so
         indent, start, end = "", 0, len(blanked)
     else:
@@ -49,14 +49,15 @@ def _line_starts(
     blanked: str, pattern: re.Pattern[str], start: int, end: int
 ) -> Iterator[re.Match[str]]:
     """The matches that are not within brackets or after a backslash."""
-    depth = 0
+    brackets = 0
     for found in pattern.finditer(blanked, start, end):
-        depth += _depth(blanked, start, found.start())
+        brackets += _depth(blanked[start : found.start()])
         start = found.start()
-        if not depth and blanked[start - 1 : start] != "\\":
+        if not brackets and blanked[start - 1 : start] != "\\":
             yield found
 
 
-def _depth(blanked: str, start: int, end: int) -> int:
-    piece = blanked[start:end]
-    return sum(map(piece.count, "([{")) - sum(map(piece.count, ")]}"))
+def _depth(blanked: str) -> int:
+    """How many more brackets the text opens than it closes."""
+    count = blanked.count
+    return count("(") + count("[") + count("{") - count(")") - count("]") - count("}")

@@ -187,8 +187,12 @@ def _reach_receivers(flow: Flow, of: Class, pattern: str) -> None:
 
 
 def _search(flow: Flow, of: Class, kind: UseKind, name: str, cell: Cell, after: str | None) -> None:
-    """Lower the uses of `.name`: all within the family, and those that match `after` beyond it."""
-    family = hierarchy.family(flow, of)
+    """Lower the uses of `.name`: all within the family, and those that match `after` beyond it.
+
+    Through `self` or `cls`, a subclass reads what this class holds, but writes a slot of its own.
+    """
+    is_inherited = kind == "attribute" and cell.owner is of
+    family = hierarchy.family(flow, of) if is_inherited else hierarchy.lineage(flow, of).order
     spelled = rf"""etattr\(\s*[\w.]+,\s*["']{name}["']"""
     plain = InCode(rf"\.{name}{after or _ASSIGNED}")
     unread = [

@@ -1,5 +1,7 @@
 """Fields that another vendor adds to a chat result. No response has them, converted or not."""
 
+from collections.abc import Iterator
+
 import libcst as cst
 
 from migrate_responses.engine.context import Context
@@ -11,6 +13,7 @@ from migrate_responses.rules.client.clients import is_surely_openai
 from migrate_responses.rules.results import fields
 from migrate_responses.sdk import result_shape
 from migrate_responses.syntax import nodes
+from migrate_responses.syntax.tree import Node
 
 _OF_AZURE = ("prompt_filter_results", "content_filter_results", "content_filter_result", "context")
 _LISTS = ("choices", "calls", "chunk choices", "fragments")
@@ -38,8 +41,16 @@ def _is_optional(context: Context, use: Use) -> bool:
     if use.kind == "has" or reads.default_of(use):
         return True
     for test, _ in none_errors.tests_before(context, use.node):
-        calls = context.tree.within(test, cst.Call)
-        if any(nodes.string(each.value) == use.key for call in calls for each in call.args):
+        if use.key in map(nodes.string, _looked_for(context, test)):
             return True
     handler = handlers.first(context, use.node, "AttributeError")
     return handler is not None and "AttributeError" in handler.classes
+
+
+def _looked_for(context: Context, test: Node) -> Iterator[Node]:
+    """What a test may take as a field's name, as in `hasattr(reply, name)` or `name in reply`."""
+    for call in context.tree.within(test, cst.Call):
+        yield from (argument.value for argument in call.args)
+    for comparison in context.tree.within(test, cst.Comparison):
+        if isinstance(comparison.comparisons[0].operator, cst.In):
+            yield comparison.left

@@ -56,9 +56,15 @@ def _call(context: Context, switch: Switch) -> Steps:
     yield Floor(switches.LITELLM_FLOOR, "litellm")
     yield from patches.inspected(context, (*LITELLM_FUNCTIONS, "litellm", *_aliases(switch)))
     yield from patches.of_the_endpoint(context)
-    yield from bridged.results(context, switch)
     for request in switch.requests:
         yield from _request(context, switch, request)
+
+
+def _data(context: Context, switch: Switch) -> Steps:
+    yield from bridged.results(context, switch)
+    for request in switch.requests:
+        yield from bridged.messages(context, request)
+        yield from bridged.tools(context, request, _calls_given)
 
 
 def _request(context: Context, switch: Switch, request: Request) -> Steps:
@@ -83,8 +89,6 @@ def _request(context: Context, switch: Switch, request: Request) -> Steps:
         )
     for cell in models:
         yield from _prefixed(context, cell, request.strings("custom_llm_provider") == {"openai"})
-    yield from bridged.messages(context, request)
-    yield from bridged.tools(context, request, _calls_given)
     for option in given["store"]:
         yield from storing.explicit(context, request, option)
     if not any(a.name or a.star for a in request.call.arguments) and not context.settings.store:
@@ -198,5 +202,5 @@ def _calls_given(context: Context, use: Use) -> list[Switch]:
     return [switch_at(context, _CALL, members.call_given(use))]
 
 
-_CALL = Selector(LITELLM, _find, _call)
+_CALL = Selector(LITELLM, _find, _call, _data)
 SELECTORS = (_CALL,)

@@ -22,6 +22,8 @@ class Selector:
     find: Callable[[Context, list[str]], Iterable[Use]]
     # Checks what the switch affects, and turns it.
     rule: Callable[[Context, "Switch"], Steps]
+    # Checks the data that passes through it. A glance spares itself this once the call is blocked.
+    data: Callable[[Context, "Switch"], Steps] | None = None
 
 
 @dataclass(eq=False)
@@ -71,3 +73,8 @@ def _switches(context: Context) -> dict[tuple[Selector, Node], Switch]:
 
 def turn(context: Context, switch: Switch) -> Steps:
     return switch.selector.rule(context, switch)
+
+
+def data(context: Context, switch: Switch) -> Steps:
+    if switch.selector.data:
+        yield from switch.selector.data(context, switch)
