@@ -11,6 +11,7 @@ from migrate_responses.flow.core.budget import Budget
 from migrate_responses.flow.graph import Graph
 from migrate_responses.migrate import migrate as migrate_project
 from migrate_responses.plan import passes
+from migrate_responses.sdk import needles
 from migrate_responses.settings import Settings
 from migrate_responses.sites.sdk import ROUTE
 from support.cases import case_name, case_paths, changed, read_case, sampled
@@ -26,6 +27,7 @@ WIDE = {
     "relay.py": "from wide import ask\nsend = ask\n",
     **{f"user_{number}.py": f"from relay import send\nsend({HI})\n" for number in range(200)},
 }
+NEEDLES = sites.NEEDLES | {"legacy": needles.may_use_the_old_sdk}
 
 
 def migrate_case(case, more=None):
@@ -33,14 +35,14 @@ def migrate_case(case, more=None):
 
 
 def may_use(case, route):
-    return case.header["expect"] == "migrate" and sites.NEEDLES[route](
+    return case.header["expect"] == "migrate" and NEEDLES[route](
         "".join(case.files.values()).encode()
     )
 
 
 def is_migrated_by(migration, route):
     """A route that serves several libraries reports each under the library's name."""
-    others = sites.NEEDLES.keys() - {route}
+    others = NEEDLES.keys() - {route}
     rewritten = (site for site in migration.report["sites"] if site["status"] == "rewritten")
     return any(site["route"] not in others for site in rewritten)
 
@@ -58,7 +60,7 @@ def test_the_shortest_glance_leads_to_the_same_changes(path, monkeypatch):
     assert changed(case.files, migration.files) == case.expected
 
 
-@pytest.mark.parametrize("route", sites.NEEDLES)
+@pytest.mark.parametrize("route", NEEDLES)
 def test_every_kind_of_site_fares_alike_in_a_large_project(route):
     """It takes the first cases that the route migrates, so a new route needs a case."""
     cases = (read_case(path) for path in [*CASES, *case_paths(needs=True)])

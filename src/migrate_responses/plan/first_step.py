@@ -14,7 +14,7 @@ from migrate_responses.files.documents import Unreadable, open_document
 from migrate_responses.flow.core.budget import Budget, TooFar
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import Change, Finding, Outcome
-from migrate_responses.plan import marks, output, passes, pinning, units, verdicts
+from migrate_responses.plan import marks, output, passes, units, verdicts
 from migrate_responses.plan.places import Places
 from migrate_responses.plan.tasks import Tasks, is_sure, too_far
 from migrate_responses.queries import testcode
@@ -92,7 +92,7 @@ class Upgrade:
         calls = (site for site in unit.sites if isinstance(site, OldCall) and site.is_a_chat_call)
         return sorted(calls, key=partial(_position, self._context))
 
-    def render(self, with_marks: bool) -> output.Output:
+    def render(self, with_marks: bool) -> Outcome:
         context = self._context
         result = output.render(context, self.units)
         while self._block_half_done(result):
@@ -102,10 +102,10 @@ class Upgrade:
             skipped = (pair for unit in self.units for pair in unit.skipped.items())
             self._given_up -= {site for site, reason in skipped if reason.code == "kept"}
             result = output.render(context, self.units, comments)
-        result.changes = [pins.with_packages(c, self._packages_for(c)) for c in result.changes]
-        return result
+        changes = (pins.with_packages(c, self._packages_for(c)) for c in result.changes)
+        return result._replace(changes=tuple(changes))
 
-    def join(self, first: output.Output, second: Outcome) -> Outcome:
+    def join(self, first: Outcome, second: Outcome) -> Outcome:
         """One outcome for both steps, with the places of the files as the user has them."""
         places = Places(first.changes)
         others = [
@@ -133,7 +133,7 @@ class Upgrade:
             sites=tuple(sites),
             findings=tuple(dict.fromkeys(findings)),
             changes=tuple(sorted(changes, key=lambda change: change.path)),
-            floors=tuple({**dict(pinning.floors(self.units)), **dict(second.floors)}.items()),
+            floors=tuple({**dict(first.floors), **dict(second.floors)}.items()),
         )
 
     def give_up_where_nothing_moves(self) -> bool:
@@ -153,7 +153,7 @@ class Upgrade:
                     unit.problems[site].insert(0, Problem(code, site.node, ""))
         return bool(idle)
 
-    def _block_half_done(self, result: output.Output) -> bool:
+    def _block_half_done(self, result: Outcome) -> bool:
         """Distrust the rules: code that they could not read or follow would break with the pin."""
         context, edited = self._context, {change.path: change.after for change in result.changes}
         for unit in self.ready:

@@ -9,7 +9,7 @@ from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem
 from migrate_responses.flow.core.loader import Parsed
 from migrate_responses.outcome import Finding, Outcome, Place, Progress
-from migrate_responses.plan import marks, output, passes, pinning, units, verdicts
+from migrate_responses.plan import marks, output, passes, units, verdicts
 from migrate_responses.plan.passes import Pass
 from migrate_responses.settings import Settings
 from migrate_responses.syntax.validity import syntax_error
@@ -37,12 +37,7 @@ def run(parsed: Parsed, settings: Settings, paths: list[str], progress: Progress
     findings += checks.check(parsed, made[0].context, paths, staying, migrating)
     findings += _unread(context, paths)
     reported.sort(key=lambda site: (site.place.path, site.place.cell or 0, site.place.line))
-    return Outcome(
-        tuple(reported),
-        tuple(dict.fromkeys(findings)),
-        tuple(result.changes),
-        pinning.floors(formed),
-    )
+    return result._replace(sites=tuple(reported), findings=tuple(dict.fromkeys(findings)))
 
 
 def _verdicts(judged: Pass, exact: Pass) -> Iterator[tuple[Site, outcome.SiteVerdict]]:

@@ -1,5 +1,6 @@
 """From a place in text that a first step has edited, back to the user's own line."""
 
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import cache
 
@@ -9,7 +10,7 @@ from migrate_responses.syntax.source import Source
 
 
 class Places:
-    def __init__(self, changes: list[Change]) -> None:
+    def __init__(self, changes: Iterable[Change]) -> None:
         self._changes = {change.path: change for change in changes}
         self._lines = cache(self._lines_of)
 

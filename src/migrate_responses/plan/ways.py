@@ -4,6 +4,7 @@ The calls of a blocked unit try the next way together, each with that way's rule
 user has not allowed is tried too, so that the report can name the flags that would free a call.
 """
 
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -12,7 +13,7 @@ import libcst as cst
 
 from migrate_responses.engine.site import Site
 from migrate_responses.engine.steps import Problem, Way
-from migrate_responses.plan import pinning, units
+from migrate_responses.plan import units
 from migrate_responses.plan.tasks import Above, Tasks, is_sure, reach
 from migrate_responses.plan.units import Unit
 from migrate_responses.plan.verdicts import shared_causes
@@ -57,6 +58,8 @@ class Ways:
         first = units.form(self._tasks, self._context.settings)
         for unit in first:
             if unit.is_ready and any(site.route.package != "openai" for site in unit.sites):
+                from migrate_responses.plan import pinning
+
                 pinning.block_if_ruled_out(self._context, unit)  # routing needs no such rise
             for site in unit.sites:
                 if unit.is_ready and site in unseen and "routed" in site.route.rules:
@@ -92,8 +95,10 @@ class Ways:
             return
         self._context.settle_ways(self.taken | dict.fromkeys(sites, way))
         tasks = self._tasks.for_another_way(set(sites))
-        for site in sites:
-            tasks.analyse(site)
+        is_a_rough_estimate = way == "routed" and not is_allowed and not tasks.looks_past_flags
+        with self._context.graph.budget.in_haste() if is_a_rough_estimate else nullcontext():
+            for site in sites:
+                tasks.analyse(site)
         for unit in units.form(tasks, self._context.settings):
             for site in unit.sites:
                 found_in_place = self.attempts[site][0].blockers

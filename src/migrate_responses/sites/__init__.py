@@ -1,6 +1,7 @@
 """The routes to Chat Completions. Each is a module here that defines `ROUTE`, and a row below.
 
 A route's module is imported only if a file holds its needle, so this one stays free of LibCST.
+`legacy` has no row, as it runs in a step of its own.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,14 +16,13 @@ if TYPE_CHECKING:
 NEEDLES: dict[str, Callable[[bytes], bool]] = {
     "http": needles.may_post,
     "sdk": needles.may_call_chat,
-    "legacy": needles.may_use_the_old_sdk,
     "langchain": needles.may_use_langchain,
     "switches": needles.may_use_a_switch,
 }
 
 
 def may_hold_a_site(data: bytes) -> bool:
-    return any(needle(data) for needle in NEEDLES.values())
+    return any(needle(data) for needle in NEEDLES.values()) or needles.may_use_the_old_sdk(data)
 
 
 def routes(files: Sequence[bytes]) -> list["Route"]:

@@ -5,7 +5,6 @@ routes, in `plan/upgrading.py`, and the rules for the SDK's calls go on from the
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from migrate_responses.doubles.legacy import doubles
 from migrate_responses.engine.context import Context
@@ -66,5 +65,3 @@ UPGRADE = Route(
     rules={"in-place": (keep_comments.kept, _with_its_scope, methods.method)},
     discover=_discover,
 )
-# What is left of these calls by the time of the other routes has its verdict.
-ROUTE = replace(UPGRADE, discover=lambda *_: [])

@@ -1,31 +1,37 @@
 """The Agents SDK, pydantic-ai and litellm, which each have a switch between the two APIs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from importlib import import_module
 from itertools import chain
 
 from migrate_responses.engine.context import Context
 from migrate_responses.engine.site import Route, Site
 from migrate_responses.rules.common import keep_comments
-from migrate_responses.rules.switches import agents, litellm, pydantic_ai
-from migrate_responses.rules.switches.switch import Switch, data, switch_at, turn
+from migrate_responses.rules.switches.switch import Selector, Switch, data, switch_at, turn
 from migrate_responses.sdk import needles
 from migrate_responses.syntax.tree import Node
 
-_SELECTORS = (
-    (needles.may_use_agents_on_chat, agents.SELECTORS),
-    (needles.may_use_pydantic_ai, pydantic_ai.SELECTORS),
-    (needles.may_use_litellm, litellm.SELECTORS),
-)
+# Each is a module in `rules/switches` that defines `SELECTORS`, and is imported only if in use.
+_LIBRARIES = {
+    "agents": needles.may_use_agents_on_chat,
+    "pydantic_ai": needles.may_use_pydantic_ai,
+    "litellm": needles.may_use_litellm,
+}
 
 
 def _discover(context: Context, paths: Iterable[str]) -> list[Site]:
     found: dict[Site, None] = {}
     for path in sorted(paths):
-        for needle, selectors in _SELECTORS:
-            for selector in selectors if needle(context.project.read(path)) else ():
-                for use in selector.find(context, [path]):
-                    found[switch_at(context, selector, use)] = None
+        for selector in _selectors(context.project.read(path)):
+            for use in selector.find(context, [path]):
+                found[switch_at(context, selector, use)] = None
     return list(found)
+
+
+def _selectors(data: bytes) -> Iterator[Selector]:
+    for name, needle in _LIBRARIES.items():
+        if needle(data):
+            yield from import_module(f"migrate_responses.rules.switches.{name}").SELECTORS
 
 
 def _at(context: Context, node: Node) -> Site | None:

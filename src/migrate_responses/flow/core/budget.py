@@ -5,9 +5,12 @@ work of lowering one byte of code, and memory grows in step with it.
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _LAST_RESORT = 3  # times the patience, after which a question is dropped altogether
 _FOR_ONE_SUBJECT = 3  # times the patience
+_HASTE = 10
 _QUESTIONS = 100_000  # that one rule may ask of a small graph
 _QUESTIONS_PER_EFFORT = 2  # more, as the graph grows
 
@@ -57,6 +60,16 @@ class Budget:
             self._payer.spend(effort)
         if self.spent > self.limit or self.spent > self.ceiling:
             raise TooFar
+
+    @contextmanager
+    def in_haste(self) -> Iterator[None]:
+        """A glance that has left out work already gets less patience for these questions."""
+        patience = self.patience
+        self.patience = patience / _HASTE if self.is_cut else patience
+        try:
+            yield
+        finally:
+            self.patience = patience
 
     def start_rule(self) -> None:
         """Raise TooManyQuestions if the rule asks more than any graph of this size calls for."""

@@ -41,7 +41,7 @@ def _is_optional(context: Context, use: Use) -> bool:
     if use.kind == "has" or reads.default_of(use):
         return True
     for test, _ in none_errors.tests_before(context, use.node):
-        if use.key in map(nodes.string, _looked_for(context, test)):
+        if any(nodes.string(each) == use.key for each in _looked_for(context, test)):
             return True
     handler = handlers.first(context, use.node, "AttributeError")
     return handler is not None and "AttributeError" in handler.classes
