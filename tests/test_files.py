@@ -109,10 +109,11 @@ BROKEN = {
     "unused.py": (f"{HEAD}{CALL}\nclass A:\n    def f():\n        1 +\n", 7, "syntax"),
     "beside_blocked.py": (f"{HEAD}{BLOCKED}\ndef f():\n    print 1\n", 6, "syntax"),
     "beside_newer.py": (f"{HEAD}type A = int\n{CALL}\ndef f():\n    print 1\n", 7, "syntax"),
+    "handlers.py": (f"{HEAD}try: {CALL}\nexcept: pass\nexcept OSError: pass\n", 5, "syntax"),
+    "bytes.py": (f"{HEAD}{CALL}\na = 'b' b'c'\n", 5, "syntax"),
     "open_bracket.py": (f"{HEAD}def f():\n    g(\ndef h():\n    {CALL}\n", 5, "syntax"),
     "open_field.py": (f'{HEAD}a = f"{{b"\n{CALL}\n', 4, "syntax"),
     "stray_quotes.py": (f'{HEAD}def f():\n    """\n    {CALL}\n    """Doc."""\n', 7, "syntax"),
-    "async_for.py": (f"{HEAD}{CALL}\na = (b async\nfor b in c)\n", None, "LibCST"),
     "terms.py": (f"{HEAD}{CALL}\na = {'1 + ' * 50_000}1\n", None, "operators"),
     "calls.py": (f"{HEAD}{CALL}\na = f{'()' * 50_000}\n", None, "operators"),
     "in_a_field.py": (f"{HEAD}{CALL}\na = f'{{{'-' * 50_000}1}}'\n", None, "operators"),
@@ -137,6 +138,15 @@ def test_a_broken_file_is_named_and_the_rest_goes_on(broken_tree, name):
     assert line in lines if line else lines
     assert (status, after[name]) == (1, text.encode())
     assert RESPONSES in after["good.py"].decode()
+
+
+def test_a_line_break_within_async_for_is_migrated_or_named(tmp_path):
+    """LibCST's own validation fails on it, and only the command does without that."""
+    before, after = (f"{HEAD}{c}\na = (b async\nfor b in c)\n" for c in SPELLINGS["CALL"])
+    run(lay_out(tmp_path, {"a.py": before}), "--write")
+    assert snapshot(tmp_path) == {"a.py": after.encode()}
+    in_this_process = migrate({"a.py": before})
+    assert (in_this_process.codes(), in_this_process.files["a.py"]) == ({"not-analysed"}, before)
 
 
 def test_a_syntax_error_alone_fails_the_check(tmp_path):

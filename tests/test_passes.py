@@ -328,3 +328,13 @@ def test_a_call_is_checked_for_faults_in_a_new_glance_too(monkeypatch):
     migration = migrate(files, "--allow", "routing")
     assert verdicts(migration)[0] == ("skipped", None)
     assert "internal-error" not in migration.codes()
+
+
+def test_a_field_that_is_looked_for_with_in_is_optional():
+    call = "OpenAI(base_url=os.environ['URL']).chat.completions.create"
+    code = (
+        f"import os\nfrom openai import OpenAI\nreply = {call}(model='gpt-5', messages={HI})\n"
+        "for choice in reply.choices:\n    if 'text' in choice:\n        print(choice.text)\n"
+    )
+    ((status, _),) = verdicts(migrate({"app.py": code}, "--allow", "all"))
+    assert status == "rewritten"
