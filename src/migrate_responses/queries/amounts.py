@@ -8,7 +8,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
-from migrate_responses.flow.model import Cell, Constant, Outside, Value
+from migrate_responses.flow.model import Cell, Constant, Container, Outside, Value
 from migrate_responses.flow.queries import paths
 from migrate_responses.queries import declared, none_errors, signs
 from migrate_responses.syntax import nodes
@@ -101,6 +101,8 @@ def _numbers(context: Context, value: Value, depth: int) -> list[float]:
         return []
     if isinstance(value, Outside) and value.use and value.use.kind == "iterate":
         return _of(context, value.use.cell, depth + 1) if value.root == "range" else []
+    if isinstance(value, Outside) and (given := _given_under_its_key(context, value)):
+        return [number for cell in given for number in _of(context, cell, depth + 1)]
     if isinstance(node, cst.Call):
         return _of_call(context, node, depth)
     if isinstance(node, cst.BinaryOperation):
@@ -119,6 +121,23 @@ def _numbers(context: Context, value: Value, depth: int) -> list[float]:
         return [0]
     divides = apply in (operator.truediv, operator.floordiv)
     return [apply(a, b) for a in left for b in right if b or not divides] if apply else []
+
+
+def _given_under_its_key(context: Context, value: Outside) -> list[Cell]:
+    """What a library's mapping was made with, as the 5 of `ChainMap({"a": 5})["a"]`."""
+    graph, read = context.graph, value.use
+    if read is None or not value.root:
+        return []
+    key, holder = read.key, read.cell
+    if read.call and read.call.positional and holder.maker and holder.maker.key == "get":
+        key, holder = nodes.string(read.call.positional[0].cell.node), holder.maker.cell
+    if not isinstance(key, str):
+        return []
+    made = (v.use.call for v in graph.origins(holder) if isinstance(v, Outside) and v.use)
+    arguments = [argument for call in made if call for argument in call.arguments]
+    dicts = (v for each in arguments if not each.name for v in graph.origins(each.cell))
+    entries = (e for each in dicts if isinstance(each, Container) for e in graph.entries(each))
+    return [entry.value for entry in entries if entry.key == key]
 
 
 @remembered

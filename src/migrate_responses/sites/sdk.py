@@ -7,7 +7,13 @@ from migrate_responses.rules.client import clients, fallbacks, resource, tracing
 from migrate_responses.rules.common import keep_comments
 from migrate_responses.rules.conversion import result, routing, wrapping
 from migrate_responses.rules.request import keywords
-from migrate_responses.rules.results import code_in_strings, cut_off, error_words, filter_errors
+from migrate_responses.rules.results import (
+    code_in_strings,
+    cut_off,
+    error_words,
+    failed_requests,
+    filter_errors,
+)
 from migrate_responses.rules.streams import returned
 
 _CLIENT = (clients.client, clients.models)
@@ -17,6 +23,7 @@ _AROUND = (
     tracing.tracing,
     error_words.handlers,
     filter_errors.readers,
+    failed_requests.readers,
     doubles,
 )
 

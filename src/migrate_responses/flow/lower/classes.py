@@ -11,6 +11,8 @@ from migrate_responses.flow.model import (
     Bound,
     Cell,
     Class,
+    Constant,
+    Container,
     Function,
     Instance,
     Key,
@@ -155,6 +157,8 @@ def bind_member(flow: Flow, use: Use, receiver: Class | Instance, value: Value) 
     of = receiver.of if isinstance(receiver, Instance) else receiver
     if not isinstance(value, Function) or value.binding == "static":
         flow.add(use.result, value)
+        if receiver is of and isinstance(value, Constant | Container):
+            _as_a_member_of_an_enum(flow, use.result, of, value)
     elif value.binding == "class":
         flow.add(use.result, bound(flow, value, of))
     elif receiver is of:
@@ -171,6 +175,18 @@ def _is_set(flow: Flow, of: Class, name: str) -> bool:
     texts = (text for each in family if f".{name}" in (text := flow.tree.text(each.node)))
     is_assigned = (re.search(rf"\.{name}{_ASSIGNED}", text) for text in texts)
     return any(name in member.bound for member in family) or any(is_assigned)
+
+
+def _as_a_member_of_an_enum(flow: Flow, result: Cell, of: Class, value: Value) -> None:
+    """An enum's `__init__` gets each member's value, a tuple spread, and may give it fields."""
+    order, outside = hierarchy.lineage(flow, of)
+    is_enum = any(base.startswith("enum.") for base in outside)
+    if is_enum and (home := hierarchy.definer(order, "__init__")):
+        star = "*" if isinstance(value, Container) and value.shape == "tuple" else ""
+        arguments = (Argument(Cell(of.node)), Argument(flow.holding(value), star=star))
+        initialise = partial(flow.call, of.node, flow.slot(home, "__init__"), arguments)
+        flow.once(("enum member", of, value), initialise)
+        flow.add(result, of.instance)
 
 
 def _fill_receivers(flow: Flow, of: Class) -> None:

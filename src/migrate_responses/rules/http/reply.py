@@ -166,7 +166,7 @@ def _choices(context: Context, use: Use) -> Steps:
         return
     elif isinstance(use.node, cst.Call) and len(use.node.args) == 2:  # `get`, with a default
         default = use.node.args[1].value
-        if context.tree.text(default) != "[{}]" or not parent or not index:
+        if not _is_one_empty_dict(default) or not parent or not index:
             raise CannotRewrite(use.node, "this default for `choices` has no rewrite")
         yield Replace(parent, ('{"output": [], **', Operand(base), "}"))
     else:
@@ -248,3 +248,10 @@ HTTP = Shape(
     },
     {"enter": same, "format": same},
 )
+
+
+def _is_one_empty_dict(node: cst.BaseExpression) -> bool:
+    match node:
+        case cst.List(elements=[cst.Element(value=cst.Dict(elements=[]))]):
+            return True
+    return False
