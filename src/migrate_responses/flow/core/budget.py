@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 _LAST_RESORT = 3  # times the patience, after which a question is dropped altogether
 _FOR_ONE_SUBJECT = 3  # times the patience
-_HASTE = 10
+_HASTE = 10  # by which the patience is divided for a rough estimate
 _QUESTIONS = 100_000  # that one rule may ask of a small graph
 _QUESTIONS_PER_EFFORT = 2  # more, as the graph grows
 
