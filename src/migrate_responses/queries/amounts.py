@@ -8,7 +8,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from migrate_responses.engine.context import Context, remembered
-from migrate_responses.flow.model import Cell, Constant, Container, Outside, Value
+from migrate_responses.flow.model import Cell, Constant, Container, Entry, Outside, Value
 from migrate_responses.flow.queries import paths
 from migrate_responses.queries import declared, none_errors, signs
 from migrate_responses.syntax import nodes
@@ -101,7 +101,7 @@ def _numbers(context: Context, value: Value, depth: int) -> list[float]:
         return []
     if isinstance(value, Outside) and value.use and value.use.kind == "iterate":
         return _of(context, value.use.cell, depth + 1) if value.root == "range" else []
-    if isinstance(value, Outside) and (given := _given_under_its_key(context, value)):
+    if isinstance(value, Outside) and (given := _given_under_its_key(context, value, depth)):
         return [number for cell in given for number in _of(context, cell, depth + 1)]
     if isinstance(node, cst.Call):
         return _of_call(context, node, depth)
@@ -123,21 +123,30 @@ def _numbers(context: Context, value: Value, depth: int) -> list[float]:
     return [apply(a, b) for a in left for b in right if b or not divides] if apply else []
 
 
-def _given_under_its_key(context: Context, value: Outside) -> list[Cell]:
+def _given_under_its_key(context: Context, value: Outside, depth: int) -> list[Cell]:
     """What a library's mapping was made with, as the 5 of `ChainMap({"a": 5})["a"]`."""
-    graph, read = context.graph, value.use
-    if read is None or not value.root:
+    step = signs.step_back(context, value) if value.root and depth < _DEEPEST else None
+    if step is None or len(step[1]) != 1:
         return []
-    key, holder = read.key, read.cell
-    if read.call and read.call.positional and holder.maker and holder.maker.key == "get":
-        key, holder = nodes.string(read.call.positional[0].cell.node), holder.maker.cell
-    if not isinstance(key, str):
-        return []
-    made = (v.use.call for v in graph.origins(holder) if isinstance(v, Outside) and v.use)
-    arguments = [argument for call in made if call for argument in call.arguments]
-    dicts = (v for each in arguments if not each.name for v in graph.origins(each.cell))
-    entries = (e for each in dicts if isinstance(each, Container) for e in graph.entries(each))
-    return [entry.value for entry in entries if entry.key == key]
+    graph, (holder, (key,)) = context.graph, step
+    found: list[Cell] = []
+    sources: list[Cell] = []  # of the dicts that the mapping was made from
+    for owner in graph.origins(holder):
+        if isinstance(owner, Outside) and owner.use:
+            arguments = owner.use.call.arguments if owner.use.call else ()
+            found += (each.cell for each in arguments if each.name and each.name == key)
+            sources += (each.cell for each in arguments if not each.name)
+            sources += _given_under_its_key(context, owner, depth + 1)
+    dicts = (v for cell in sources for v in graph.origins(cell) if isinstance(v, Container))
+    entries = (entry for each in dicts for entry in graph.entries(each))
+    return found + [entry.value for entry in entries if key in _keys(context, entry)]
+
+
+def _keys(context: Context, entry: Entry) -> set[str]:
+    if isinstance(entry.key, str):
+        return {entry.key}
+    written = entry.key_node
+    return context.graph.strings(written) if written and context.graph.knows(written) else set()
 
 
 @remembered

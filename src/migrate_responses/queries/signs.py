@@ -133,7 +133,7 @@ def _only_string(context: Context, cell: Cell) -> str | None:
 def _in_loaded_file(context: Context, value: Outside, keys: Keys = ()) -> list[Sign]:
     root = value.root
     for _ in range(_DEEPEST):
-        step = _step_back(context, value)
+        step = step_back(context, value)
         owners = context.graph.origins(step[0]) if step else []
         owner = next((v for v in owners if isinstance(v, Outside) and v.root == root), None)
         if step is None or owner is None:
@@ -146,7 +146,7 @@ def _in_loaded_file(context: Context, value: Outside, keys: Keys = ()) -> list[S
     return settings_files.of_keys(context, keys, files)
 
 
-def _step_back(context: Context, value: Outside) -> tuple[Cell, Keys] | None:
+def step_back(context: Context, value: Outside) -> tuple[Cell, Keys] | None:
     """What the value is read from, and by which keys."""
     use = value.use
     if use is None:

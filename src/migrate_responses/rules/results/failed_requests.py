@@ -43,7 +43,7 @@ def _reads(context: Context) -> list[Node]:
 def _may_matter(source: Source, offset: int) -> bool:
     """Whether the body is read on the spot or through a variable, or the owner is a caught name."""
     part, code, line = source.top.at(offset), source.blanked, source.leading_to(offset)
-    kept = re.match(r"\s*([\w.]+) *=", line)
+    kept = re.match(r"\s*([\w.]+) *[:=]", line)
     owner = re.search(r"\b(\w+)(?<!\bresponse)(?:\.response)?$", line[-_LONGEST_NAME:])
     if re.compile(rf"\.request{_READ}").match(code, offset):
         return True
